@@ -1,0 +1,165 @@
+// Package db opens SQLite or PostgreSQL. No other package knows which of the two it has.
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/glebarez/sqlite"
+	"github.com/pressly/goose/v3"
+	"gorm.io/driver/postgres"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+)
+
+// DB is a migrated database.
+type DB struct {
+	orm *gorm.DB
+	// writer queues SQLite's writers, which would otherwise sleep and poll. It is nil on PostgreSQL.
+	writer chan struct{}
+	unlock func() error
+}
+
+// OpenSQLite opens or creates the database in the file at path.
+func OpenSQLite(ctx context.Context, path string, migrations fs.FS) (*DB, error) {
+	// SQLite gives its journal the mode of the main file.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Close(); err != nil {
+		return nil, err
+	}
+	// A step is recorded before it acts, so a commit has to survive a power cut: synchronous(FULL).
+	pragmas := []string{"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)", "foreign_keys(ON)"}
+	query := url.Values{"_txlock": {"immediate"}, "_pragma": pragmas}
+	dsn := url.URL{Scheme: "file", OmitHost: true, Path: path, RawQuery: query.Encode()}
+	d, err := open(sqlite.Open(dsn.String()))
+	if err != nil {
+		return nil, err
+	}
+	d.writer = make(chan struct{}, 1)
+	return d.migrated(ctx, goose.DialectSQLite3, migrations)
+}
+
+// OpenPostgres connects to the database at dsn and keeps other servers off it.
+func OpenPostgres(ctx context.Context, dsn string, migrations fs.FS) (*DB, error) {
+	d, err := open(postgres.Open(dsn))
+	if err != nil {
+		return nil, err
+	}
+	if err := d.lockPostgres(ctx); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d.migrated(ctx, goose.DialectPostgres, migrations)
+}
+
+func open(dialect gorm.Dialector) (*DB, error) {
+	orm, err := gorm.Open(dialect, &gorm.Config{
+		Logger: logger.Discard, TranslateError: true, SkipDefaultTransaction: true, NowFunc: Now, CreateBatchSize: 500,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	pool, err := orm.DB()
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxOpenConns(16)
+	pool.SetMaxIdleConns(8)
+	return &DB{orm: orm, unlock: func() error { return nil }}, nil
+}
+
+func (d *DB) lockPostgres(ctx context.Context) error {
+	const serverLock = 0x736863 // "shc"
+	pool, err := d.orm.DB()
+	if err != nil {
+		return err
+	}
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	d.unlock = conn.Close
+	// PostgreSQL takes a moment to notice that a killed server is gone.
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	_, err = conn.ExecContext(ctx, "SELECT pg_advisory_lock($1)", serverLock)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return errors.New("another shc server is using this database")
+	}
+	return err
+}
+
+func (d *DB) migrated(ctx context.Context, dialect goose.Dialect, migrations fs.FS) (*DB, error) {
+	if err := d.migrate(ctx, dialect, migrations); err != nil {
+		return nil, errors.Join(fmt.Errorf("migrate the database: %w", err), d.Close())
+	}
+	return d, nil
+}
+
+func (d *DB) migrate(ctx context.Context, dialect goose.Dialect, migrations fs.FS) error {
+	pool, err := d.orm.DB()
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(dialect, pool, migrations, goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if stored > known {
+		return fmt.Errorf("its schema is version %d, and this shc knows only %d: use a newer shc", stored, known)
+	}
+	_, err = provider.Up(ctx)
+	return err
+}
+
+// Read is for queries. Every change goes through Write.
+func (d *DB) Read(ctx context.Context) *gorm.DB { return d.orm.WithContext(ctx) }
+
+// Write runs change in one transaction. Calls must not nest.
+func (d *DB) Write(ctx context.Context, change func(tx *gorm.DB) error) error {
+	if d.writer != nil {
+		select {
+		case d.writer <- struct{}{}:
+			defer func() { <-d.writer }()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	// A commit that a caller's hang-up cut short would have an unknown outcome.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	return d.orm.WithContext(ctx).Transaction(change)
+}
+
+// Ping checks that the database answers.
+func (d *DB) Ping(ctx context.Context) error { return d.Read(ctx).Exec("SELECT 1").Error }
+
+// Close releases the connections.
+func (d *DB) Close() error {
+	pool, err := d.orm.DB()
+	if err != nil {
+		return err
+	}
+	_ = d.unlock() // closing the pool ends the session, and the lock with it
+	return pool.Close()
+}
+
+// Now is the present in UTC, at the precision that both databases keep.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+// Within narrows a query to one tenant's environment. The condition is spelled out because GORM
+// drops empty struct fields, so an empty tenant would match everyone.
+func Within(query *gorm.DB, tenant, environment string) *gorm.DB {
+	return query.Where("tenant = ? AND environment = ?", tenant, environment)
+}

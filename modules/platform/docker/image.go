@@ -1,0 +1,107 @@
+package docker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/docker/docker/api/types/image"
+)
+
+// A pull may take any time, as long as the engine keeps reporting.
+const pullSilence = 5 * time.Minute
+
+// Image is what shc needs to know of a local image.
+type Image struct {
+	ID       string
+	Digests  []string
+	OS, Arch string
+	User     string
+	Volumes  []string
+}
+
+// Image inspects a local image.
+func (c *Client) Image(ctx context.Context, ref string) (Image, error) {
+	ctx, cancel := reading(ctx)
+	defer cancel()
+	found, err := c.api.ImageInspect(ctx, ref)
+	if err != nil {
+		return Image{}, err
+	}
+	img := Image{ID: found.ID, Digests: found.RepoDigests, OS: found.Os, Arch: found.Architecture}
+	if found.Config != nil {
+		img.User, img.Volumes = found.Config.User, slices.Sorted(maps.Keys(found.Config.Volumes))
+	}
+	return img, nil
+}
+
+// PullEvent is one line of the engine's account of a pull.
+type PullEvent struct {
+	ID       string `json:"id"`
+	Status   string `json:"status"`
+	Progress struct {
+		Current int64 `json:"current"`
+		Total   int64 `json:"total"`
+	} `json:"progressDetail"`
+	Failure *struct {
+		Message string `json:"message"`
+	} `json:"errorDetail"`
+}
+
+// Pull fetches an image from its registry.
+func (c *Client) Pull(ctx context.Context, ref, platform string, report func(PullEvent)) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(pullSilence, func() { cancel(errors.New("the pull made no progress for " + pullSilence.String())) })
+	defer silence.Stop()
+	stream, err := c.api.ImagePull(ctx, ref, image.PullOptions{Platform: platform})
+	if err == nil {
+		err = readEvents(stream, func(event PullEvent) {
+			silence.Reset(pullSilence)
+			report(event)
+		})
+	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// Import makes an image of a tar archive. changes are Dockerfile instructions.
+func (c *Client) Import(ctx context.Context, ref string, archive io.Reader, changes ...string) error {
+	ctx, cancel := changing(ctx)
+	defer cancel()
+	stream, err := c.api.ImageImport(ctx, image.ImportSource{Source: archive, SourceName: "-"}, ref, image.ImportOptions{Changes: changes})
+	if err != nil {
+		return err
+	}
+	return readEvents(stream, func(PullEvent) {})
+}
+
+// readEvents reads to the end, because a failure can come inside a 200 reply.
+func readEvents(stream io.ReadCloser, report func(PullEvent)) error {
+	defer stream.Close()
+	for decoder := json.NewDecoder(stream); ; {
+		var event PullEvent
+		switch err := decoder.Decode(&event); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case event.Failure != nil:
+			return errors.New(event.Failure.Message)
+		}
+		report(event)
+	}
+}
+
+// Tag gives a local image another name.
+func (c *Client) Tag(ctx context.Context, ref, name string) error {
+	ctx, cancel := changing(ctx)
+	defer cancel()
+	return c.api.ImageTag(ctx, ref, name)
+}

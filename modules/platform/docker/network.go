@@ -1,0 +1,85 @@
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/docker/docker/api/types/network"
+)
+
+// ErrOverlap says that a subnet clashes with another network's.
+var ErrOverlap = errors.New("the subnet overlaps another network's")
+
+// NetworkRequest describes a network to create.
+type NetworkRequest struct {
+	Name     string
+	Owner    Labels
+	Labels   Labels
+	Driver   string
+	Options  map[string]string
+	Pools    []AddressPool
+	Internal bool
+	IPv6     bool
+}
+
+// EnsureNetwork creates the network unless it exists. Its fixed subnet keeps engines below 25,
+// whose check for a taken name can race, from making two.
+func (c *Client) EnsureNetwork(ctx context.Context, req NetworkRequest) (created bool, err error) {
+	ctx, cancel := changing(ctx)
+	defer cancel()
+	_, err = c.api.NetworkCreate(ctx, req.Name, network.CreateOptions{
+		Driver: req.Driver, Options: req.Options, Labels: req.Labels, Internal: req.Internal, EnableIPv6: &req.IPv6,
+		IPAM: &network.IPAM{Config: req.Pools},
+	})
+	if err == nil {
+		return true, nil
+	}
+	if _, lookErr := c.OwnedNetwork(ctx, req.Name, req.Owner); !IsNotFound(lookErr) {
+		return false, lookErr
+	}
+	if strings.Contains(err.Error(), "overlap") {
+		return false, fmt.Errorf("network %s: %w", req.Name, ErrOverlap)
+	}
+	return false, err
+}
+
+// OwnedNetwork inspects the network of that name, if it has the owner's labels.
+func (c *Client) OwnedNetwork(ctx context.Context, name string, owner Labels) (Network, error) {
+	ctx, cancel := reading(ctx)
+	defer cancel()
+	found, err := c.api.NetworkInspect(ctx, name, network.InspectOptions{})
+	if err == nil && !owner.On(found.Labels) {
+		return Network{}, fmt.Errorf("network %s: %w", name, ErrNotOurs)
+	}
+	return found, err
+}
+
+// Networks lists the networks that have the labels.
+func (c *Client) Networks(ctx context.Context, labels Labels) ([]Network, error) {
+	ctx, cancel := reading(ctx)
+	defer cancel()
+	return c.api.NetworkList(ctx, network.ListOptions{Filters: labels.filter()})
+}
+
+// RemoveNetwork removes a network by id. Absent counts as removed.
+func (c *Client) RemoveNetwork(ctx context.Context, id string) error {
+	ctx, cancel := changing(ctx)
+	defer cancel()
+	return ignoreNotFound(c.api.NetworkRemove(ctx, id))
+}
+
+// Join connects a container to a network unless it is connected.
+func (c *Client) Join(ctx context.Context, id, networkName string) error {
+	ctx, cancel := changing(ctx)
+	defer cancel()
+	return settle(ctx, func() (bool, error) {
+		found, err := c.Inspect(ctx, id)
+		if err != nil || found.NetworkSettings.Networks[networkName] != nil {
+			return false, err
+		}
+		err = c.api.NetworkConnect(ctx, networkName, id, nil)
+		return err != nil && strings.Contains(err.Error(), "already exists"), err
+	})
+}

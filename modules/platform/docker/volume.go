@@ -1,0 +1,54 @@
+package docker
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/docker/docker/api/types/volume"
+)
+
+// VolumeRequest describes a volume to create.
+type VolumeRequest struct {
+	Name    string
+	Owner   Labels
+	Labels  Labels
+	Driver  string
+	Options map[string]string
+}
+
+// EnsureVolume creates the volume unless it exists. One that existed keeps its labels.
+func (c *Client) EnsureVolume(ctx context.Context, req VolumeRequest) (Volume, error) {
+	ctx, cancel := changing(ctx)
+	defer cancel()
+	made, err := c.api.VolumeCreate(ctx, volume.CreateOptions{Name: req.Name, Labels: req.Labels, Driver: req.Driver, DriverOpts: req.Options})
+	if err == nil && !req.Owner.On(made.Labels) {
+		return Volume{}, fmt.Errorf("volume %s: %w", req.Name, ErrNotOurs)
+	}
+	return made, err
+}
+
+// OwnedVolume inspects the volume of that name, if it has the owner's labels.
+func (c *Client) OwnedVolume(ctx context.Context, name string, owner Labels) (Volume, error) {
+	ctx, cancel := reading(ctx)
+	defer cancel()
+	found, err := c.api.VolumeInspect(ctx, name)
+	if err == nil && !owner.On(found.Labels) {
+		return Volume{}, fmt.Errorf("volume %s: %w", name, ErrNotOurs)
+	}
+	return found, err
+}
+
+// Volumes lists the volumes that have the labels.
+func (c *Client) Volumes(ctx context.Context, labels Labels) ([]*Volume, error) {
+	ctx, cancel := reading(ctx)
+	defer cancel()
+	found, err := c.api.VolumeList(ctx, volume.ListOptions{Filters: labels.filter()})
+	return found.Volumes, err
+}
+
+// RemoveVolume deletes a volume that no container uses. Absent counts as removed.
+func (c *Client) RemoveVolume(ctx context.Context, name string) error {
+	ctx, cancel := changing(ctx)
+	defer cancel()
+	return ignoreNotFound(c.api.VolumeRemove(ctx, name, false))
+}

@@ -1,0 +1,125 @@
+package errs
+
+// Scripts match on these codes: add to them, and never change one.
+const (
+	BadRequest     Code = "X400001BADREQ"
+	InvalidName    Code = "X400069INVNME"
+	InvalidApp     Code = "X400070INVAPP"
+	InvalidCompose Code = "X400071INVCMP"
+	InvalidVars    Code = "X400072INVVAR"
+	InvalidBundle  Code = "X400073INVBDL"
+	InvalidRoute   Code = "X400074INVRTE"
+	InvalidRepo    Code = "X400075INVREP"
+	Unsupported    Code = "X400076UNSUPP"
+
+	Unauthenticated Code = "X401001NOAUTH"
+
+	Forbidden     Code = "X403001FORBID"
+	GrantNeeded   Code = "X403010GRANTS"
+	WrongPlatform Code = "X403012PLATFM"
+	NoCapacity    Code = "X403013NODCAP"
+	NoSubnet      Code = "X403015SUBNET"
+
+	NotFound      Code = "X404001NOTFND"
+	AppNotFound   Code = "X404002APPNOF"
+	StackNotFound Code = "X404003STKNOF"
+
+	Conflict     Code = "X409001CONFLC"
+	StackExists  Code = "X409003STKEXS"
+	HostTaken    Code = "X409004HSTTKN"
+	PortTaken    Code = "X409005PRTTKN"
+	StackBusy    Code = "X409006STKBSY"
+	DataKept     Code = "X409007DATKPT"
+	FileConflict Code = "X409008FILCNF"
+
+	TooLarge Code = "X413001TOOBIG"
+
+	Internal       Code = "X500001INTERN"
+	StepFailed     Code = "X500900STPFAL"
+	Cancelled      Code = "X500901CANCEL"
+	TimedOut       Code = "X500902TIMOUT"
+	OutcomeUnknown Code = "X500903OUTUNK"
+	PullFailed     Code = "X500905IMGPUL"
+	HookFailed     Code = "X500906HOKFAL"
+	StackFailed    Code = "X500907STKFAL"
+
+	Unavailable Code = "X503001UNAVLB"
+
+	CleanupFailed Code = "X200003OPFAIL"
+
+	StackInstalled   Code = "A200100STKINS"
+	StackUninstalled Code = "A200101STKUNI"
+	StackStopped     Code = "A200102STKSTP"
+	StackStarted     Code = "A200103STKSTA"
+	StackEntered     Code = "A200104STKEXE"
+	DataRemoved      Code = "A200110DATREM"
+	RepoAdded        Code = "A200120REPADD"
+	RepoRemoved      Code = "A200121REPREM"
+)
+
+// Entry describes one code.
+type Entry struct {
+	Code    Code
+	Title   string
+	Meaning string
+}
+
+// Catalogue lists every code, in the order of docs/errors.md.
+func Catalogue() []Entry {
+	return []Entry{
+		{BadRequest, "Bad request", "A flag, parameter or body field is missing or malformed."},
+		{InvalidName, "Bad name", "A name is 1 to 40 lower-case letters, digits and dashes, with a letter first and no dash last."},
+		{InvalidApp, "Bad app", "`app.yaml`, a job file or a template is wrong. Each fault has its file and line."},
+		{InvalidCompose, "Bad compose file", "The compose file is wrong, or uses a field that shc refuses. Each fault has its file and line."},
+		{InvalidVars, "Bad vars", "A var is missing, undeclared, or not of its declared type."},
+		{InvalidBundle, "Bad bundle", "The folder or archive holds no app, or holds an entry that is not a plain file inside it."},
+		{InvalidRoute, "Bad host or port", "A `--host` or `--port` is malformed, or does not say which service and port it is for."},
+		{InvalidRepo, "Bad repo", "The repo's source cannot be read."},
+		{Unsupported, "Not supported", "This version of shc, or this engine, cannot do what was asked."},
+		{Unauthenticated, "Not signed in", "The bearer token is missing or unknown."},
+		{Forbidden, "Not allowed", "The token does not allow this call."},
+		{GrantNeeded, "Grant needed", "The app reaches the host. An operator allows that with `--allow`; each finding names the grant."},
+		{WrongPlatform, "Wrong platform", "The node lacks the system, architecture or feature that the app needs."},
+		{NoCapacity, "No room on the node", "The stack reserves more CPU or memory than the node has free."},
+		{NoSubnet, "No free addresses", "The ranges of `--subnet-pool`, or an environment's shared network, are used up."},
+		{NotFound, "Not found", "The object does not exist, or belongs to another tenant."},
+		{AppNotFound, "No such app", "No visible repo has the app at that version."},
+		{StackNotFound, "No such stack", "The environment has no stack of that name."},
+		{Conflict, "Conflict", "The object is in a state that rules the call out."},
+		{StackExists, "Stack exists", "The environment already has a stack of that name."},
+		{HostTaken, "Host taken", "Another stack holds the host name."},
+		{PortTaken, "Port taken", "Another stack or program holds the port."},
+		{StackBusy, "Stack busy", "A deployment of the stack is running, or its clean-up is stuck."},
+		{DataKept, "Data kept", "Another app's data is kept under that stack name."},
+		{FileConflict, "File conflict", "A mounted file changed both in the bundle and in the app's volume."},
+		{TooLarge, "Too large", "The input is past a stated limit."},
+		{Internal, "Internal error", "The server failed. Its log has the cause."},
+		{StepFailed, "Step failed", "A step of the deployment failed."},
+		{Cancelled, "Cancelled", "Someone cancelled the deployment."},
+		{TimedOut, "Timed out", "A step, a block or the whole deployment passed its deadline."},
+		{OutcomeUnknown, "Outcome unknown", "The server stopped while a hook ran. A hook never runs twice, so the deployment fails."},
+		{PullFailed, "Pull failed", "The engine could not get an image."},
+		{HookFailed, "Hook failed", "A hook exited with an error. The exit code and output are attached."},
+		{StackFailed, "Stack failed to start", "A service crashed or never became ready. The exit code and output are attached."},
+		{Unavailable, "Unavailable", "The server is stopping, or cannot reach its engine or database."},
+		{CleanupFailed, "Clean-up step failed", "An undo failed. The others still ran, and shc retries this one."},
+		{StackInstalled, "Stack installed", "Audit event."},
+		{StackUninstalled, "Stack uninstalled", "Audit event."},
+		{StackStopped, "Stack stopped", "Audit event."},
+		{StackStarted, "Stack started", "Audit event."},
+		{StackEntered, "Command run in a stack", "Audit event."},
+		{DataRemoved, "Kept data removed", "Audit event."},
+		{RepoAdded, "Repo added", "Audit event."},
+		{RepoRemoved, "Repo removed", "Audit event."},
+	}
+}
+
+// Title is the code's short name.
+func (c Code) Title() string {
+	for _, entry := range Catalogue() {
+		if entry.Code == c {
+			return entry.Title
+		}
+	}
+	return "Error"
+}

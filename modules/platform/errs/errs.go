@@ -1,0 +1,106 @@
+// Package errs is the catalogue of coded errors that users see.
+package errs
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Code is X (or A for an audit event), an HTTP status, a serial and six letters.
+type Code string
+
+// Status is the HTTP status that the code carries.
+func (c Code) Status() int {
+	if len(c) >= 4 {
+		if status, err := strconv.Atoi(string(c[1:4])); err == nil {
+			return status
+		}
+	}
+	return 500
+}
+
+// Newf makes an error whose message names the cause.
+func (c Code) Newf(format string, args ...any) *Error {
+	return &Error{Code: c, Message: fmt.Sprintf(format, args...)}
+}
+
+// Error is a failure that is fit to show to the caller and to store.
+type Error struct {
+	Code     Code      `json:"code"`
+	Message  string    `json:"message"`
+	Next     string    `json:"hint,omitempty" doc:"What to do next."`
+	Findings []Finding `json:"findings,omitempty" doc:"Every fault found in the input."`
+	Output   string    `json:"output,omitempty" doc:"The last lines that a failed container or hook wrote."`
+	ExitCode *int      `json:"exit_code,omitempty"`
+}
+
+func (e *Error) Error() string {
+	var text strings.Builder
+	text.WriteString(string(e.Code) + ": " + e.Message)
+	for _, finding := range e.Findings {
+		text.WriteString("\n  " + finding.String())
+	}
+	return text.String()
+}
+
+// Hint says what to do next.
+func (e *Error) Hint(format string, args ...any) *Error {
+	e.Next = fmt.Sprintf(format, args...)
+	return e
+}
+
+// With attaches the faults that were found.
+func (e *Error) With(findings ...Finding) *Error {
+	e.Findings = append(e.Findings, findings...)
+	return e
+}
+
+// Masked returns a copy with mask applied to every text that could quote a secret.
+func (e *Error) Masked(mask func(string) string) *Error {
+	masked := *e
+	masked.Message, masked.Output, masked.Findings = mask(e.Message), mask(e.Output), nil
+	for _, finding := range e.Findings {
+		finding.Message = mask(finding.Message)
+		masked.Findings = append(masked.Findings, finding)
+	}
+	return &masked
+}
+
+// Finding is one fault in a file or a request.
+type Finding struct {
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Field   string `json:"field,omitempty"`
+	Message string `json:"message"`
+	Grant   string `json:"grant,omitempty" doc:"The grant that would allow it."`
+}
+
+func (f Finding) String() string {
+	var parts []string
+	switch {
+	case f.Line > 0:
+		parts = append(parts, f.File+":"+strconv.Itoa(f.Line))
+	case f.File != "":
+		parts = append(parts, f.File)
+	}
+	if f.Field != "" {
+		parts = append(parts, f.Field)
+	}
+	return strings.Join(append(parts, f.Message), ": ")
+}
+
+// From returns the coded error in err's chain, or err's text under fallback.
+func From(err error, fallback Code) *Error {
+	if coded, ok := errors.AsType[*Error](err); ok {
+		return coded
+	}
+	return fallback.Newf("%v", err)
+}
+
+// Is reports whether err carries code.
+func Is(err error, code Code) bool {
+	coded, ok := errors.AsType[*Error](err)
+	return ok && coded.Code == code
+}

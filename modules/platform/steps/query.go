@@ -1,0 +1,138 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shc/modules/platform/db"
+	"shc/modules/platform/errs"
+)
+
+// Watchers get at most one snapshot in this time, except for the last, which is never delayed.
+const watchInterval = 80 * time.Millisecond
+
+// Find returns the run, if visible lets the caller see it.
+func (e *Engine) Find(ctx context.Context, id string, visible func(tenant, environment string) bool) (Run, error) {
+	var row Run
+	var err error
+	if r := e.activeRun(id); r != nil {
+		row = r.steps[0].Run()
+	} else {
+		err = e.db.Read(ctx).Where("id = ?", id).Take(&row).Error
+	}
+	if errors.Is(err, gorm.ErrRecordNotFound) || err == nil && !visible(row.Tenant, row.Environment) {
+		return Run{}, errs.NotFound.Newf("there is no deployment %q", id).Hint("list them with: shc deployments")
+	}
+	return row, err
+}
+
+// List returns an environment's newest runs first. An empty subject matches all.
+func (e *Engine) List(ctx context.Context, tenant, environment, subject string, limit int) ([]Run, error) {
+	query := db.Within(e.db.Read(ctx), tenant, environment)
+	if subject != "" {
+		query = query.Where("subject = ?", subject)
+	}
+	var rows []Run
+	if err := query.Order("created_at DESC").Limit(limit).Find(&rows).Error; err != nil {
+		return nil, err
+	}
+	for i, row := range rows {
+		if r := e.activeRun(row.ID); r != nil {
+			snap, _ := r.snapshot()
+			rows[i] = snap.Run
+		}
+	}
+	return rows, nil
+}
+
+// Holder returns the run that holds a subject's lock.
+func (e *Engine) Holder(ctx context.Context, tenant, environment, subjectID string) (Run, bool, error) {
+	var row Run
+	found := db.Within(e.db.Read(ctx), tenant, environment).Where("lock_key = ?", subjectID).Limit(1).Find(&row)
+	return row, found.RowsAffected > 0, found.Error
+}
+
+// current returns the run from memory, else as stored now: it may have ended since it was found.
+func (e *Engine) current(ctx context.Context, run Run, load func(context.Context, Run) (*activeRun, error)) (*activeRun, error) {
+	if r := e.activeRun(run.ID); r != nil {
+		return r, nil
+	}
+	var row Run
+	if err := db.Within(e.db.Read(ctx), run.Tenant, run.Environment).Where("id = ?", run.ID).Take(&row).Error; err != nil {
+		return nil, err
+	}
+	return load(ctx, row)
+}
+
+// Snapshot returns the run with its tree.
+func (e *Engine) Snapshot(ctx context.Context, run Run) (Snapshot, error) {
+	r, err := e.current(ctx, run, e.load)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	snap, _ := r.snapshot()
+	return snap, nil
+}
+
+// Watch calls seen with the run as it changes, and returns it as it ended.
+func (e *Engine) Watch(ctx context.Context, run Run, seen func(Snapshot) error) (Snapshot, error) {
+	r, err := e.current(ctx, run, e.load)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	for {
+		snap, changed := r.snapshot()
+		if err := seen(snap); err != nil || snap.FinishedAt != nil {
+			return snap, err
+		}
+		if err := r.awaitNews(ctx, changed); err != nil {
+			return snap, err
+		}
+	}
+}
+
+func (r *activeRun) awaitNews(ctx context.Context, changed <-chan struct{}) error {
+	pause, news := time.After(watchInterval), false
+	for !news || pause != nil {
+		select {
+		case <-pause:
+			pause = nil
+		case <-changed:
+			r.mu.Lock()
+			news, changed = true, r.changed
+			if r.row.FinishedAt != nil {
+				pause = nil
+			}
+			r.mu.Unlock()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-r.engine.life.Done():
+			if r.steps[0].Run().FinishedAt != nil {
+				return nil
+			}
+			return errs.Unavailable.Newf("the server is stopping; deployment %s goes on when it is back", r.row.ID)
+		}
+	}
+	return nil
+}
+
+// Logs returns the logs of the steps that have one.
+func (e *Engine) Logs(ctx context.Context, run Run) ([]Log, error) {
+	r, err := e.current(ctx, run, e.loadWithLogs)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var logs []Log
+	for _, s := range r.steps {
+		if len(s.log.text) > 0 {
+			logs = append(logs, Log{s.number, s.node.Label, slices.Clone(s.log.text), s.log.dropped})
+		}
+	}
+	return logs, nil
+}

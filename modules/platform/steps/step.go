@@ -1,0 +1,119 @@
+package steps
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+)
+
+// Step is an action's handle on its own row. Only the engine writes its status.
+type Step struct {
+	run      *activeRun
+	number   int
+	parent   int
+	node     Node
+	children []*Step
+
+	// Guarded by run.mu.
+	state State
+	log   tail
+}
+
+// Run describes the run that the step is in.
+func (s *Step) Run() Run {
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	return s.run.row
+}
+
+// Number is unique in the run, and the same after a restart.
+func (s *Step) Number() int { return s.number }
+
+// Label is the step's name for people.
+func (s *Step) Label() string { return s.node.Label }
+
+// Report shows how far the step has come.
+func (s *Step) Report(progress Progress) { s.update(func(st *State) { st.Progress = &progress }) }
+
+// ReportPart adds a sub-step, or replaces the one of the same name.
+func (s *Step) ReportPart(part Part) {
+	s.update(func(st *State) {
+		st.Parts = slices.Clone(st.Parts) // snapshots share the old slice
+		if at := slices.IndexFunc(st.Parts, func(p Part) bool { return p.Name == part.Name }); at >= 0 {
+			st.Parts[at] = part
+		} else {
+			st.Parts = append(st.Parts, part)
+		}
+	})
+}
+
+// SetOutput stores the step's result, which must hold no secret.
+func (s *Step) SetOutput(output any) {
+	encoded := mustJSON(output)
+	s.update(func(st *State) { st.Output = encoded })
+}
+
+// Save stores what a repeated Do, or Undo, will need. It is durable when Save returns.
+func (s *Step) Save(value any) error {
+	encoded := mustJSON(value)
+	s.update(func(st *State) { st.Saved = encoded })
+	return s.run.flush()
+}
+
+// Saved reads what Save stored, and reports whether there was anything.
+func (s *Step) Saved(into any) (bool, error) {
+	saved := s.current().Saved
+	if saved == nil {
+		return false, nil
+	}
+	return true, json.Unmarshal(saved, into)
+}
+
+func (s *Step) current() State {
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	return s.state
+}
+
+func (s *Step) update(change func(*State)) {
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	change(&s.state)
+	s.run.dirty[s] = true
+	s.run.notifyLocked()
+}
+
+type memo[T any] struct {
+	mu    sync.Mutex
+	value *T
+}
+
+// Shared returns the run's one value of type T, loading it on first use. It lives in memory only.
+func Shared[T any](ctx context.Context, s *Step, load func(context.Context) (*T, error)) (*T, error) {
+	m := memoOf[T](s)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.value == nil {
+		value, err := load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		m.value = value
+	}
+	return m.value, nil
+}
+
+// Share replaces the run's value of type T.
+func Share[T any](s *Step, value *T) {
+	m := memoOf[T](s)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.value = value
+}
+
+func memoOf[T any](s *Step) *memo[T] {
+	stored, _ := s.run.shared.LoadOrStore((*T)(nil), &memo[T]{})
+	m, _ := stored.(*memo[T])
+	return m
+}

@@ -1,0 +1,38 @@
+package spec
+
+import (
+	"crypto/rand"
+	"regexp"
+	"strings"
+
+	"shc/modules/platform/errs"
+)
+
+var namePattern = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,38}[a-z0-9])?$`)
+
+// CheckName refuses what cannot name a stack, app, repo, tenant or environment.
+func CheckName(what, name string) error {
+	if namePattern.MatchString(name) {
+		return nil
+	}
+	return errs.InvalidName.Newf("%.60q is not a valid %s name", name, what).
+		Hint("use 1 to 40 lower-case letters, digits and dashes, with a letter first and no dash last")
+}
+
+// NewID returns 60 random bits as 12 characters that are safe in any name on an engine.
+func NewID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// Scope is a tenant's environment. Every query on tenants' rows takes one.
+type Scope struct {
+	Tenant      string `json:"tenant"`
+	Environment string `json:"environment"`
+}
+
+// DefaultScope is what a new installation starts with.
+func DefaultScope() Scope { return Scope{Tenant: "default", Environment: "production"} }
+
+// SystemScope holds what every tenant may see.
+func SystemScope() Scope { return Scope{Tenant: "system", Environment: "system"} }
+
+// Path is the scope as "tenant/environment".
+func (s Scope) Path() string { return s.Tenant + "/" + s.Environment }

@@ -1,0 +1,184 @@
+// Package spec describes an admitted stack: what policy allowed, free of compose and Docker types.
+// Revisions store it as JSON, so its field tags are a stored format.
+package spec
+
+import (
+	"slices"
+)
+
+// Stack is everything needed to run an app. It holds secrets, so it is only ever stored sealed.
+type Stack struct {
+	App      string    `json:"app"`
+	Version  string    `json:"version,omitempty"`
+	Platform Platform  `json:"platform,omitzero"`
+	Storage  Storage   `json:"storage,omitzero"`
+	Vars     []Var     `json:"vars,omitempty"`     // sorted by name; includes shc_stack, shc_host and shc_url
+	Services []Service `json:"services,omitempty"` // sorted by name
+	Networks []Network `json:"networks,omitempty"` // sorted by name; only those in use
+	Volumes  []Volume  `json:"volumes,omitempty"`  // sorted by name; only those in use
+	Routes   []Route   `json:"routes,omitempty"`   // the first one's host is shc_host
+	Hooks    Hooks     `json:"hooks,omitempty"`
+	Grants   []Grant   `json:"grants,omitempty"` // those that the stack uses
+	// Rendered holds what the .tmpl files became, for the readable copy in the stack's directory.
+	Rendered []File `json:"rendered,omitempty"`
+	// Secrets are values to mask besides those of secret vars: compose secrets and env_file values.
+	Secrets []string `json:"secrets,omitempty"`
+	Notes   []Note   `json:"notes,omitempty"`
+}
+
+// Platform is what an app needs of a node. Empty fields allow anything.
+type Platform struct {
+	OS       string   `json:"os,omitempty"`
+	Arch     []string `json:"arch,omitempty"`
+	Features []string `json:"features,omitempty"`
+}
+
+// Storage is the provider and size that the app hints at or the caller chose.
+type Storage struct {
+	Provider string `json:"provider,omitempty"`
+	Disk     int64  `json:"disk,omitempty"`
+}
+
+// Var is a merged variable.
+type Var struct {
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+	Secret bool   `json:"secret,omitempty"`
+}
+
+// Note tells the user of a rewrite, or of something that has no effect.
+type Note struct {
+	Field   string `json:"field"`
+	Message string `json:"message"`
+}
+
+// Network is private to one stack.
+type Network struct {
+	Name     string            `json:"name"`
+	Internal bool              `json:"internal,omitempty"`
+	Labels   map[string]string `json:"labels,omitempty"`
+
+	// The rest needs the driver-options grant.
+	Driver  string            `json:"driver,omitempty"`
+	Options map[string]string `json:"options,omitempty"`
+	Pools   []AddressPool     `json:"pools,omitempty"`
+	IPv6    bool              `json:"ipv6,omitempty"`
+}
+
+// AddressPool is a subnet that the compose file chose itself.
+type AddressPool struct {
+	Subnet   string            `json:"subnet"`
+	Gateway  string            `json:"gateway,omitempty"`
+	Range    string            `json:"range,omitempty"`
+	Reserved map[string]string `json:"reserved,omitempty"`
+}
+
+// Volumes that hold single files. No container mounts one of them whole, so none can swap a
+// file for a link to the host.
+const (
+	// BoundFiles holds the bundle's files that are bind-mounted one by one. It is kept.
+	BoundFiles = "(bound files)"
+	// ConfigFiles holds configs and secrets. It goes with the stack.
+	ConfigFiles = "(configs and secrets)"
+)
+
+// Volume belongs to the stack's data record.
+type Volume struct {
+	// Name is the compose key, "./path" for a relative bind, BoundFiles, ConfigFiles, or the
+	// result of AnonymousVolume.
+	Name string `json:"name"`
+	// PerReplica gives each replica a volume of its own, as anonymous volumes have.
+	PerReplica bool              `json:"per_replica,omitempty"`
+	Labels     map[string]string `json:"labels,omitempty"`
+	// Files are written before any container starts. They are sorted by path.
+	Files []File `json:"files,omitempty"`
+
+	// The rest needs the driver-options grant.
+	Driver  string            `json:"driver,omitempty"`
+	Options map[string]string `json:"options,omitempty"`
+}
+
+// AnonymousVolume names the volume behind a path that a service or its image declares without a name.
+func AnonymousVolume(service, target string) string { return service + ":" + target }
+
+// Kept reports whether the volume outlives an uninstall.
+func (v Volume) Kept() bool { return v.Name != ConfigFiles }
+
+// File is a file or folder inside a volume. The path "." sets the owner and mode of its root.
+type File struct {
+	Path    string `json:"path"`
+	Dir     bool   `json:"dir,omitempty"`
+	Mode    uint32 `json:"mode"`
+	UID     int    `json:"uid,omitempty"`
+	GID     int    `json:"gid,omitempty"`
+	Content []byte `json:"content,omitempty"`
+}
+
+// Route sends a host's requests under a path prefix to a service's port.
+type Route struct {
+	Host    string `json:"host"`
+	Path    string `json:"path,omitempty"` // empty, or starts and does not end with a slash
+	Service string `json:"service"`
+	Port    uint16 `json:"port"`
+	Health  string `json:"health,omitempty"` // a path that must answer before the service is ready
+}
+
+// Service returns the named service.
+func (s *Stack) Service(name string) (Service, bool) {
+	at := slices.IndexFunc(s.Services, func(service Service) bool { return service.Name == name })
+	if at < 0 {
+		return Service{}, false
+	}
+	return s.Services[at], true
+}
+
+// Volume returns the named volume.
+func (s *Stack) Volume(name string) (Volume, bool) {
+	at := slices.IndexFunc(s.Volumes, func(volume Volume) bool { return volume.Name == name })
+	if at < 0 {
+		return Volume{}, false
+	}
+	return s.Volumes[at], true
+}
+
+// RoutesTo returns the routes that end at the service.
+func (s *Stack) RoutesTo(service string) []Route {
+	return slices.DeleteFunc(slices.Clone(s.Routes), func(route Route) bool { return route.Service != service })
+}
+
+// Hosts returns each routed host name once, in order.
+func (s *Stack) Hosts() []string {
+	var hosts []string
+	for _, route := range s.Routes {
+		if !slices.Contains(hosts, route.Host) {
+			hosts = append(hosts, route.Host)
+		}
+	}
+	return hosts
+}
+
+// SecretVars returns the values of the secret vars by name.
+func (s *Stack) SecretVars() map[string]string {
+	values := map[string]string{}
+	for _, v := range s.Vars {
+		if v.Secret {
+			values[v.Name] = v.Value
+		}
+	}
+	return values
+}
+
+// NetworkOwner returns the service whose network stack the named one uses: itself, unless it
+// has network_mode: service:NAME.
+func (s *Stack) NetworkOwner(name string) string {
+	service, _ := s.Service(name)
+	if other, ok := service.NetworkMode.Service(); ok {
+		return s.NetworkOwner(other)
+	}
+	return name
+}
+
+// JoinsShared reports whether the gateway must reach the service's network stack.
+func (s *Stack) JoinsShared(name string) bool {
+	return slices.ContainsFunc(s.Routes, func(route Route) bool { return s.NetworkOwner(route.Service) == name })
+}

@@ -1,0 +1,166 @@
+// Package wire holds the requests and replies of the HTTP API.
+package wire
+
+import (
+	"time"
+
+	"shc/modules/platform/errs"
+)
+
+// StackRequest asks for a stack. Only the server defaults and validates it.
+type StackRequest struct {
+	Name    string `json:"name,omitempty" doc:"Defaults to the app's name, else the folder's."`
+	App     string `json:"app,omitempty" doc:"An app of the catalogue. Give this or bundle."`
+	Repo    string `json:"repo,omitempty"`
+	Version string `json:"version,omitempty" doc:"An exact version, or a constraint such as ^1.2."`
+	Bundle  string `json:"bundle,omitempty" doc:"The digest of an uploaded bundle."`
+	Folder  string `json:"folder,omitempty" doc:"The name of the bundle's folder; it names an app that has no app.yaml."`
+
+	Vars  map[string]string `json:"vars,omitempty"`
+	Hosts []string          `json:"hosts,omitempty" doc:"Each is NAME or NAME=SERVICE:PORT."`
+	Ports []string          `json:"ports,omitempty" doc:"Each is N/tcp or N/tcp=SERVICE:PORT; udp works too."`
+	Scale map[string]int    `json:"scale,omitempty" doc:"Replicas by service."`
+	Allow []string          `json:"allow,omitempty" doc:"Grants. Only an operator may give them."`
+
+	Runtime         string   `json:"runtime,omitempty" doc:"compose, the default."`
+	Nodes           []string `json:"nodes,omitempty"`
+	Disk            string   `json:"disk,omitempty" doc:"A size such as 5GiB."`
+	StorageProvider string   `json:"storage_provider,omitempty" doc:"local, the default."`
+
+	SkipPostInstall bool   `json:"skip_post_install,omitempty"`
+	NoRollback      bool   `json:"no_rollback,omitempty" doc:"Leave a failed install in place, to look at."`
+	Timeout         string `json:"timeout,omitempty" doc:"Bounds the whole deployment, such as 10m."`
+}
+
+// Removal says how to uninstall a stack. Its fields are query parameters.
+type Removal struct {
+	Volumes   bool   `query:"volumes" doc:"Also delete the stack's volumes and secrets."`
+	SkipHooks bool   `query:"skip_hooks" doc:"Do not run pre_uninstall and post_uninstall."`
+	Timeout   string `query:"timeout" doc:"Bounds the whole deployment, such as 10m."`
+}
+
+// Stack is an installed app.
+type Stack struct {
+	Name        string    `json:"name"`
+	Tenant      string    `json:"tenant"`
+	Environment string    `json:"environment"`
+	Status      string    `json:"status" enum:"created,running,degraded,stopped,failed"`
+	Revision    int       `json:"revision"`
+	App         string    `json:"app"`
+	Version     string    `json:"version"`
+	Runtime     string    `json:"runtime"`
+	Node        string    `json:"node"`
+	Services    []Service `json:"services"`
+	URLs        []string  `json:"urls"`
+	Ports       []string  `json:"ports" doc:"The node's ports that the stack holds, such as 5432/tcp."`
+	CreatedBy   string    `json:"created_by"`
+	CreatedAt   time.Time `json:"created_at"`
+
+	Vars map[string]string `json:"vars,omitempty" doc:"Secrets are masked. Lists leave this out."`
+}
+
+// Service is one service of a stack, as the engine reports it.
+type Service struct {
+	Name       string      `json:"name"`
+	Image      string      `json:"image"`
+	Replicas   int         `json:"replicas"`
+	Running    int         `json:"running"`
+	Containers []Container `json:"containers"`
+}
+
+// Container is one replica.
+type Container struct {
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Replica int    `json:"replica"`
+	State   string `json:"state" doc:"The engine's state, such as running or exited."`
+	Status  string `json:"status" doc:"The engine's sentence, such as Up 2 minutes (healthy)."`
+}
+
+// Plan is what a deployment would change.
+type Plan struct {
+	Stack   string            `json:"stack"`
+	App     string            `json:"app"`
+	Version string            `json:"version"`
+	Changes []Change          `json:"changes"`
+	Notes   []Note            `json:"notes" doc:"What shc rewrote or left without effect."`
+	Vars    map[string]string `json:"vars" doc:"Secrets are masked."`
+	Grants  []string          `json:"grants"`
+	URLs    []string          `json:"urls"`
+}
+
+// Change is one line of a plan.
+type Change struct {
+	Op       string `json:"op" doc:"Such as create, keep or delete."`
+	Resource string `json:"resource" enum:"service,volume,network,host,port"`
+	Name     string `json:"name"`
+	Cause    string `json:"cause"`
+}
+
+// Note is a remark on one field.
+type Note struct {
+	Field   string `json:"field"`
+	Message string `json:"message"`
+}
+
+// Bundle is an uploaded app folder.
+type Bundle struct {
+	Digest string `json:"digest"`
+}
+
+// Volume is a stack's volume, in use or kept after an uninstall.
+type Volume struct {
+	Stack      string    `json:"stack"`
+	Name       string    `json:"name"`
+	App        string    `json:"app"`
+	EngineName string    `json:"engine_name"`
+	Status     string    `json:"status" enum:"in use,kept"`
+	CreatedAt  time.Time `json:"created_at"`
+}
+
+// LogQuery selects container logs. Its fields are query parameters.
+type LogQuery struct {
+	Service string `query:"service" doc:"Only this service."`
+	Follow  bool   `query:"follow"`
+	Tail    int    `query:"tail" minimum:"0" doc:"Only the last lines of each container; 0 gives all."`
+}
+
+// LogLine is one line of the logs reply, which is a JSON object a line.
+type LogLine struct {
+	Time    time.Time `json:"time"`
+	Service string    `json:"service"`
+	Replica int       `json:"replica"`
+	Stream  string    `json:"stream" enum:"stdout,stderr"`
+	Text    string    `json:"text"`
+	// Error ends a reply that broke off.
+	Error *errs.Error `json:"error,omitempty"`
+}
+
+// ExecRequest is the first JSON value in the body of an exec call. ExecInput values may follow it
+// while the reply streams; the end of the body ends the command's input.
+type ExecRequest struct {
+	Service string    `json:"service"`
+	Replica int       `json:"replica,omitempty" doc:"Defaults to the first that runs."`
+	Command []string  `json:"command"`
+	TTY     *Terminal `json:"tty,omitempty"`
+}
+
+// Terminal is the size of a terminal.
+type Terminal struct {
+	Rows    uint `json:"rows"`
+	Columns uint `json:"columns"`
+}
+
+// ExecInput carries input, or a new terminal size.
+type ExecInput struct {
+	Stdin  []byte    `json:"stdin,omitempty"`
+	Resize *Terminal `json:"resize,omitempty"`
+}
+
+// ExecOutput is one line of an exec reply. The last has ExitCode or Error.
+type ExecOutput struct {
+	Stdout   []byte      `json:"stdout,omitempty"`
+	Stderr   []byte      `json:"stderr,omitempty"`
+	ExitCode *int        `json:"exit_code,omitempty"`
+	Error    *errs.Error `json:"error,omitempty"`
+}
