@@ -1,5 +1,10 @@
 package spec
 
+import (
+	"maps"
+	"slices"
+)
+
 // Hook names a point in a stack's life.
 type Hook string
 
@@ -13,6 +18,15 @@ const (
 
 // Hooks are an app's actions by hook, with every {job: NAME} already replaced by that job.
 type Hooks map[Hook]Action
+
+// Commands returns the commands of every hook, in the order of the hooks' names.
+func (h Hooks) Commands() []Action {
+	var commands []Action
+	for _, hook := range slices.Sorted(maps.Keys(h)) {
+		commands = append(commands, h[hook].Commands()...)
+	}
+	return commands
+}
 
 // Action is a command, or a block of further actions.
 type Action struct {

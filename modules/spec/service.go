@@ -1,6 +1,10 @@
 package spec
 
 import (
+	"maps"
+	"net"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -54,6 +58,15 @@ type Service struct {
 	Resources Resources `json:"resources,omitzero"`
 	Logging   Logging   `json:"logging,omitzero"`
 	Isolation Isolation `json:"isolation,omitzero"`
+}
+
+// Environ lists variables as NAME=VALUE, in order.
+func Environ(values map[string]string) []string {
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		env = append(env, name+"="+values[name])
+	}
+	return env
 }
 
 // Duration is a time.Duration that is stored and shown as text.
@@ -146,6 +159,23 @@ type Port struct {
 	Host     uint16 `json:"published"`
 	Target   uint16 `json:"target"`
 	Protocol string `json:"protocol"`
+}
+
+// String is the node's side of the port, such as "5432/tcp" or "127.0.0.1:53/udp".
+func (p Port) String() string {
+	number := strconv.Itoa(int(p.Host))
+	if p.HostIP != "" {
+		number = net.JoinHostPort(p.HostIP, number)
+	}
+	return number + "/" + p.Protocol
+}
+
+// HeldPorts returns the node's ports that the service's replicas take.
+func (s Service) HeldPorts() []Port {
+	if s.Replicas == 0 {
+		return nil
+	}
+	return s.Ports
 }
 
 // Mount puts a volume, one file of a volume, or a host path into a container.

@@ -19,7 +19,7 @@ type Stack struct {
 	Routes   []Route   `json:"routes,omitempty"`   // the first one's host is shc_host
 	Hooks    Hooks     `json:"hooks,omitempty"`
 	Grants   []Grant   `json:"grants,omitempty"` // those that the stack uses
-	// Rendered holds what the .tmpl files became, for the readable copy in the stack's directory.
+	// Rendered holds the .tmpl files rendered with masks for secrets, for the stack's directory.
 	Rendered []File `json:"rendered,omitempty"`
 	// Secrets are values to mask besides those of secret vars: compose secrets and env_file values.
 	Secrets []string `json:"secrets,omitempty"`
@@ -44,6 +44,8 @@ type Var struct {
 	Name   string `json:"name"`
 	Value  string `json:"value"`
 	Secret bool   `json:"secret,omitempty"`
+	// Default marks a value that nobody gave and shc did not generate, which is not worth keeping.
+	Default bool `json:"default,omitempty"`
 }
 
 // Note tells the user of a rewrite, or of something that has no effect.
@@ -168,6 +170,28 @@ func (s *Stack) SecretVars() map[string]string {
 	return values
 }
 
+// KeptVars returns the secret vars that a reinstall gets back.
+func (s *Stack) KeptVars() map[string]string {
+	values := map[string]string{}
+	for _, v := range s.Vars {
+		if v.Secret && !v.Default {
+			values[v.Name] = v.Value
+		}
+	}
+	return values
+}
+
+// ShownVars returns every var by name, with the secret ones masked.
+func (s *Stack) ShownVars() map[string]string {
+	values := map[string]string{}
+	for _, v := range s.Vars {
+		if values[v.Name] = v.Value; v.Secret {
+			values[v.Name] = Masked
+		}
+	}
+	return values
+}
+
 // NetworkOwner returns the service whose network stack the named one uses: itself, unless it
 // has network_mode: service:NAME.
 func (s *Stack) NetworkOwner(name string) string {
@@ -181,4 +205,9 @@ func (s *Stack) NetworkOwner(name string) string {
 // JoinsShared reports whether the gateway must reach the service's network stack.
 func (s *Stack) JoinsShared(name string) bool {
 	return slices.ContainsFunc(s.Routes, func(route Route) bool { return s.NetworkOwner(route.Service) == name })
+}
+
+// MayFinish reports whether exit 0 makes the service a finished one-shot.
+func (s *Stack) MayFinish(service Service) bool {
+	return service.Restart.MayFinish() && len(s.RoutesTo(service.Name)) == 0
 }

@@ -6,7 +6,7 @@ import "shc/modules/platform/errs"
 type RepoRequest struct {
 	Name     string `json:"name"`
 	Source   string `json:"source" doc:"An absolute path on the server."`
-	Priority *int   `json:"priority,omitempty" doc:"The lowest wins. Defaults to 100; the built-in repo has 1000."`
+	Priority *int   `json:"priority,omitempty" minimum:"0" maximum:"1000000" doc:"The lowest wins. Defaults to 100; the built-in repo has 1000."`
 }
 
 // Repo is a source of apps.

@@ -44,7 +44,7 @@ type Stack struct {
 	Name        string    `json:"name"`
 	Tenant      string    `json:"tenant"`
 	Environment string    `json:"environment"`
-	Status      string    `json:"status" enum:"created,running,degraded,stopped,failed"`
+	Status      string    `json:"status" enum:"created,running,degraded,stopped,down,failed"`
 	Revision    int       `json:"revision"`
 	App         string    `json:"app"`
 	Version     string    `json:"version"`

@@ -31,6 +31,8 @@ type Client struct {
 	api *client.Client
 	// Engines below 23 can deadlock when containers go down at the same time.
 	teardown chan struct{}
+	// Engine 29 gives containers only 1024 open files unless asked, which databases outgrow.
+	fewOpenFiles bool
 
 	mu       sync.Mutex
 	watchers map[string]map[chan struct{}]bool
@@ -58,6 +60,7 @@ func Connect(ctx context.Context) (*Client, error) {
 	if !c.Speaks("1.41") {
 		return nil, fmt.Errorf("the engine speaks API %s; shc needs Engine 20.10 or later", api.ClientVersion())
 	}
+	c.fewOpenFiles = versions.GreaterThanOrEqualTo(ping.APIVersion, "1.52")
 	if !c.Speaks("1.42") {
 		c.teardown = make(chan struct{}, 1)
 	}
@@ -103,6 +106,9 @@ func (c *Client) Info(ctx context.Context) (Info, error) {
 
 // IsNotFound reports whether the engine said that the object is absent.
 func IsNotFound(err error) bool { return cerrdefs.IsNotFound(err) }
+
+// IsUnreachable reports whether the engine could not be asked.
+func IsUnreachable(err error) bool { return client.IsErrConnectionFailed(err) }
 
 // IsConflict reports whether the engine refused because of an object's state.
 func IsConflict(err error) bool { return cerrdefs.IsConflict(err) }

@@ -1,8 +1,11 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +36,9 @@ type Endpoint struct {
 func (c *Client) EnsureContainer(ctx context.Context, req ContainerRequest) (id string, created bool, err error) {
 	ctx, cancel := changing(ctx)
 	defer cancel()
+	if err := c.suitEngine(&req); err != nil {
+		return "", false, err
+	}
 	joined := map[string]*EndpointConfig{}
 	for i, endpoint := range req.Endpoints {
 		if i == 0 {
@@ -61,6 +67,49 @@ func (c *Client) EnsureContainer(ctx context.Context, req ContainerRequest) (id 
 		}
 	}
 	return id, created, err
+}
+
+// suitEngine evens out the differences between engine versions.
+func (c *Client) suitEngine(req *ContainerRequest) error {
+	if c.fewOpenFiles && !slices.ContainsFunc(req.Host.Ulimits, func(u *Ulimit) bool { return u.Name == "nofile" }) {
+		req.Host.Ulimits = append(slices.Clone(req.Host.Ulimits), &Ulimit{Name: "nofile", Soft: 65536, Hard: 65536})
+	}
+	if check := req.Config.Healthcheck; check != nil && !c.Speaks("1.44") {
+		req.Config.Healthcheck = new(*check)
+		req.Config.Healthcheck.StartInterval = 0 // it only hastens the engine's first checks
+	}
+	if c.Speaks("1.42") {
+		return nil
+	}
+	var mounts []Mount
+	for _, m := range req.Host.Mounts {
+		if m.BindOptions == nil || !m.BindOptions.CreateMountpoint {
+			mounts = append(mounts, m)
+			continue
+		}
+		// Only a bind in this form makes a missing host path, and a colon would change its meaning.
+		if strings.Contains(m.Source+m.Target, ":") {
+			return fmt.Errorf("engines before 23 cannot mount %s at %s, because of the colon", m.Source, m.Target)
+		}
+		access := "rw"
+		if m.ReadOnly {
+			access = "ro"
+		}
+		req.Host.Binds = append(req.Host.Binds,
+			fmt.Sprintf("%s:%s:%s,%s", m.Source, m.Target, access, cmp.Or(m.BindOptions.Propagation, "rprivate")))
+	}
+	req.Host.Mounts = mounts
+	return nil
+}
+
+// RotatedLog bounds the log of the engine's file drivers, where options do not. An empty driver is json-file.
+func RotatedLog(driver string, options map[string]string) LogConfig {
+	log := LogConfig{Type: cmp.Or(driver, "json-file"), Config: map[string]string{}}
+	if log.Type == "json-file" || log.Type == "local" {
+		log.Config["max-size"], log.Config["max-file"] = "10m", "3"
+	}
+	maps.Copy(log.Config, options)
+	return log
 }
 
 func platformOf(platform string) *ocispec.Platform {

@@ -1,0 +1,17 @@
+// Command shc is the server, the gateway and the command line, in one binary.
+package main
+
+import (
+	"context"
+	"os"
+
+	"shc/modules/cli"
+	"shc/modules/gateway"
+	"shc/modules/server"
+	"shc/modules/toolbox"
+)
+
+func main() {
+	streams := cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	os.Exit(cli.Main(context.Background(), os.Args[1:], streams, server.Command(nil), gateway.Command(), toolbox.Hello(), toolbox.SyncFiles()))
+}

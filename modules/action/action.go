@@ -1,0 +1,160 @@
+// Package action turns a hook's actions and blocks into steps. No command ever runs twice.
+package action
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"shc/modules/node"
+	"shc/modules/platform/docker"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
+	"shc/modules/spec"
+	"shc/modules/stack"
+)
+
+const (
+	defaultTimeout = 15 * time.Minute
+	shownLines     = 20
+)
+
+// Containers is what actions need of the runtime.
+type Containers interface {
+	Throwaway(ctx context.Context, s *steps.Step, installed *stack.Installed, command spec.Action, env map[string]string) (docker.ContainerRequest, error)
+	ThrowawayOf(s *steps.Step, installed *stack.Installed) (name string, owner docker.Labels)
+	Running(ctx context.Context, installed *stack.Installed, service string, replica int) (id string, err error)
+}
+
+// SetVars stores the secret vars that a hook wrote. It may be called again with the same values.
+type SetVars func(ctx context.Context, s *steps.Step, hook spec.Hook, values map[string]string) error
+
+// Runner makes the steps of hooks.
+type Runner struct {
+	stacks     *stack.Store
+	containers Containers
+	setVars    SetVars
+
+	throwaway, exec, host steps.Maker[options]
+}
+
+// options point at a command of the sealed stack.
+type options struct {
+	Hook    spec.Hook `json:"hook"`
+	Command int       `json:"command"`
+}
+
+// call is one command in its step.
+type call struct {
+	step    *steps.Step
+	stack   *stack.Installed
+	host    node.Host
+	hook    spec.Hook
+	command spec.Action
+}
+
+// New defines the kinds of step that run commands.
+func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, containers Containers, setVars SetVars) *Runner {
+	r := &Runner{stacks: stacks, containers: containers, setVars: setVars}
+	handler := func(act func(context.Context, call) error) func(context.Context, *steps.Step, options) error {
+		return stack.With(stacks, func(ctx context.Context, s *steps.Step, installed *stack.Installed, o options) error {
+			return act(ctx, call{s, installed, nodes.Host(installed.Node), o.Hook, installed.Spec().Hooks[o.Hook].Commands()[o.Command]})
+		})
+	}
+	r.throwaway = steps.Define(engine, steps.Kind[options]{Name: "hook.run", Do: handler(r.runThrowaway), Undo: handler(r.removeThrowaway), Irreversible: true})
+	r.exec = steps.Define(engine, steps.Kind[options]{Name: "hook.exec", Do: handler(r.runExec), Once: true, Irreversible: true})
+	r.host = steps.Define(engine, steps.Kind[options]{Name: "hook.host", Do: handler(r.runOnHost), Once: true, Irreversible: true})
+	return r
+}
+
+// Hook returns the steps of a hook, or the zero Node if the app has none.
+func (r *Runner) Hook(stack *spec.Stack, hook spec.Hook) steps.Node {
+	action, declared := stack.Hooks[hook]
+	if !declared {
+		return steps.Node{}
+	}
+	b := builder{runner: r, hook: hook}
+	node := b.node(action)
+	if node.IsBlock() {
+		node.Label = string(hook)
+	}
+	return node
+}
+
+// builder numbers commands in the order of spec.Action.Commands.
+type builder struct {
+	runner   *Runner
+	hook     spec.Hook
+	commands int
+}
+
+func (b *builder) node(a spec.Action) steps.Node {
+	timeout := time.Duration(a.Timeout)
+	switch {
+	case len(a.Run) > 0:
+		return b.command(a).Within(cmp.Or(timeout, defaultTimeout))
+	case len(a.Sequence) > 0:
+		return steps.Sequence(cmp.Or(a.Name, "sequence"), b.nodes(a.Sequence)...).Within(timeout)
+	case len(a.Parallel) > 0:
+		return steps.Parallel(cmp.Or(a.Name, "parallel"), b.nodes(a.Parallel)...).Within(timeout)
+	case len(a.Nodes) > 0:
+		nodes := b.nodes(a.Nodes)
+		for i, child := range a.Nodes {
+			nodes[i] = nodes[i].Named(child.Name, child.Deps...)
+		}
+		return steps.DAG(cmp.Or(a.Name, "nodes"), nodes...).Within(timeout)
+	}
+	return steps.Try(cmp.Or(a.Name, "try"), b.phase(a.Try), b.phase(a.Catch), b.phase(a.Finally)).Within(timeout)
+}
+
+func (b *builder) nodes(actions []spec.Action) []steps.Node {
+	nodes := make([]steps.Node, len(actions))
+	for i, a := range actions {
+		nodes[i] = b.node(a)
+	}
+	return nodes
+}
+
+func (b *builder) phase(a *spec.Action) steps.Node {
+	if a == nil {
+		return steps.Node{}
+	}
+	return b.node(*a)
+}
+
+func (b *builder) command(a spec.Action) steps.Node {
+	maker, place := b.runner.throwaway, "like "+a.Service
+	switch {
+	case a.Exec != "":
+		maker, place = b.runner.exec, "in "+a.Exec
+	case a.Host:
+		maker, place = b.runner.host, "on the node"
+	case a.Image != "":
+		place = "in " + a.Image
+	}
+	label := fmt.Sprintf("%s %s", b.hook, place)
+	if a.Name != "" {
+		label = fmt.Sprintf("%s: %s %s", b.hook, a.Name, place)
+	}
+	b.commands++
+	return maker(label, options{b.hook, b.commands - 1})
+}
+
+// conclude turns a command's end into the step's.
+func (r *Runner) conclude(ctx context.Context, c call, exitCode int, output []byte) error {
+	c.step.SetOutput(struct {
+		ExitCode int `json:"exit_code"`
+	}{exitCode})
+	if exitCode != 0 {
+		failure := errs.HookFailed.Newf("%s ended with exit code %d", c.step.Label(), exitCode).
+			Hint("read the rest with: shc deployments logs %s", c.step.Run().ID)
+		failure.ExitCode, failure.Output = &exitCode, c.step.LastLines(shownLines)
+		return failure
+	}
+	values, err := parseOutput(output)
+	if err != nil || len(values) == 0 {
+		return err
+	}
+	return r.setVars(ctx, c.step, c.hook, values)
+}

@@ -1,0 +1,55 @@
+package action
+
+import (
+	"slices"
+	"strings"
+
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+)
+
+const (
+	// outputVar holds the path of the file in which a hook sets secret vars.
+	outputVar = "shc_output"
+	maxOutput = 256 << 10
+)
+
+// env is how vars reach a command. They are never spliced into it.
+func (c call) env(outputPath string) map[string]string {
+	env := map[string]string{}
+	for _, v := range c.stack.Spec().Vars {
+		env[v.Name] = v.Value
+	}
+	if c.stack.Current.Reinstall {
+		env["shc_reinstall"] = "true"
+	}
+	if outputPath != "" && c.maySetVars() {
+		env[outputVar] = outputPath
+	}
+	return env
+}
+
+func (c call) maySetVars() bool {
+	return (c.hook == spec.PreInstall || c.hook == spec.PostInstall) &&
+		slices.ContainsFunc(c.stack.Spec().Vars, func(v spec.Var) bool { return v.Secret })
+}
+
+// parseOutput reads lines of NAME=VALUE, whose values are taken as they stand.
+func parseOutput(output []byte) (map[string]string, error) {
+	if len(output) > maxOutput {
+		return nil, errs.HookFailed.Newf("the hook wrote more than %d KiB to $%s", maxOutput>>10, outputVar)
+	}
+	values, number := map[string]string{}, 0
+	for line := range strings.Lines(string(output)) {
+		number++
+		line = strings.TrimRight(line, "\r\n")
+		name, value, found := strings.Cut(line, "=")
+		switch {
+		case found:
+			values[name] = value
+		case strings.TrimSpace(line) != "": // it may be a secret, so it is not quoted
+			return nil, errs.HookFailed.Newf("line %d of $%s is not NAME=VALUE", number, outputVar)
+		}
+	}
+	return values, nil
+}

@@ -1,0 +1,70 @@
+package action
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+
+	"shc/modules/node"
+	"shc/modules/platform/docker"
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+)
+
+// The script prints at most $2 bytes of the file $1, and removes it.
+const takeOutput = `[ -f "$1" ] || exit 0; head -c "$2" "$1"; rm -f "$1"`
+
+func (r *Runner) runExec(ctx context.Context, c call) error {
+	id, err := r.containers.Running(ctx, c.stack, c.command.Exec, 0)
+	if err != nil {
+		return errs.HookFailed.Newf("%s cannot run: %s", c.step.Label(), errs.From(err, errs.HookFailed).Message)
+	}
+	// Any user may write there, even in a read-only container, and it never reaches the disk.
+	outputPath := fmt.Sprintf("/dev/shm/.shc-output-%s-%d", c.step.Run().ID, c.step.Number())
+	engine, log := c.host.Engine(), c.step.Log(ctx)
+	code, err := engine.Exec(ctx, id, docker.Process{Command: c.command.Run, Env: spec.Environ(c.env(outputPath)), Stdout: log, Stderr: log})
+	if log.End(); err != nil {
+		return err
+	}
+	var output bytes.Buffer
+	if code == 0 && c.maySetVars() {
+		take := docker.Process{Command: []string{"sh", "-c", takeOutput, "sh", outputPath, strconv.Itoa(maxOutput + 1)}, Stdout: &bounded{&output}, Stderr: io.Discard}
+		if taken, err := engine.Exec(ctx, id, take); err != nil {
+			return fmt.Errorf("read $%s: %w", outputVar, err)
+		} else if taken != 0 { // the image has no shell, and what was printed is the engine's complaint
+			output.Reset()
+		}
+	}
+	return r.conclude(ctx, c, code, output.Bytes())
+}
+
+// bounded does not trust the container's own head to stop.
+type bounded struct{ to *bytes.Buffer }
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if b.to.Len() > maxOutput {
+		return 0, io.ErrShortWrite
+	}
+	return b.to.Write(p)
+}
+
+func (r *Runner) runOnHost(ctx context.Context, c call) error {
+	files, err := r.stacks.Bundle(ctx, c.stack.Scope, c.stack.Current.Bundle)
+	if err != nil {
+		return err
+	}
+	log := c.step.Log(ctx)
+	command := node.Command{Args: c.command.Run, Env: spec.Environ(c.env("")), Log: log, OutputVar: outputVar, MaxOutput: maxOutput + 1}
+	for _, file := range files.Files() {
+		command.Files = append(command.Files, spec.File{Path: file.Path, Dir: file.Dir, Mode: file.Mode(), Content: file.Content})
+	}
+	result, err := c.host.Command(ctx, command)
+	if log.End(); err != nil && ctx.Err() == nil {
+		return errs.HookFailed.Newf("%s could not be started: %v", c.step.Label(), err)
+	} else if err != nil {
+		return err
+	}
+	return r.conclude(ctx, c, result.ExitCode, result.Output)
+}

@@ -1,0 +1,122 @@
+// Package api is the only door to the server, and holds every access rule.
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+
+	"shc/modules/app"
+	"shc/modules/auth"
+	"shc/modules/node"
+	"shc/modules/platform/errs"
+	"shc/modules/tenant"
+)
+
+const (
+	root    = "/api/v1"
+	inScope = root + "/tenants/{tenant}/environments/{environment}"
+	// Vars may hold certificates and whole files.
+	maxBody = 4 << 20
+)
+
+type handlers struct {
+	*app.Service
+	api     huma.API
+	log     *slog.Logger
+	tokens  *auth.Tokens
+	tenants *tenant.Directory
+}
+
+// New returns the server's whole HTTP interface.
+func New(apps *app.Service, tokens *auth.Tokens, tenants *tenant.Directory, log *slog.Logger) http.Handler {
+	h := &handlers{Service: apps, log: log, tokens: tokens, tenants: tenants}
+	router := chi.NewRouter()
+	router.Use(h.logRequests)
+	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		writeProblem(w, h.problem(errs.NotFound.Newf("there is no %.200s", r.URL.Path).Hint("/openapi.json lists the calls")))
+	})
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		writeProblem(w, h.problem(errs.BadRequest.Newf("%.200s takes no %.20s", r.URL.Path, r.Method).Hint("/openapi.json lists the calls")))
+	})
+	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
+	router.Get("/readyz", h.ready)
+
+	huma.NewError = refusedByHuma // the library's one way to choose the form of its own errors
+	h.api = humachi.New(router, config())
+	h.api.UseMiddleware(h.authenticate)
+	h.routeIdentity()
+	h.routeChanges()
+	h.routeStacks()
+	h.routeStreams()
+	h.routeDeployments()
+	h.routeVolumes()
+	h.routeCatalogue()
+	return router
+}
+
+func config() huma.Config {
+	config := huma.DefaultConfig("shc", "1")
+	// The docs page would load scripts from another site, and the schema links would add a field to every reply.
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	// A misspelt dry_run must not install.
+	config.RejectUnknownQueryParameters = true
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"token": {}}}
+	return config
+}
+
+func (h *handlers) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 5*time.Second)
+	defer cancel()
+	var away string
+	switch {
+	case h.DB.Ping(ctx) != nil:
+		away = "database"
+	case h.Nodes.Host(node.LocalName).Engine().Ping(ctx) != nil:
+		away = "engine"
+	default:
+		_, _ = w.Write([]byte("ok\n"))
+		return
+	}
+	writeProblem(w, h.problem(errs.Unavailable.Newf("the %s does not answer", away)))
+}
+
+func (h *handlers) logRequests(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		began, counted := time.Now(), middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+		defer func() {
+			if cause := recover(); cause != nil {
+				h.log.Error("a request panicked", "path", r.URL.Path, "panic", cause, "trace", string(debug.Stack()))
+				writeProblem(counted, h.problem(internalError()))
+			}
+			level := slog.LevelInfo
+			if r.Method == http.MethodGet && counted.Status() < http.StatusBadRequest {
+				level = slog.LevelDebug
+			}
+			h.log.Log(r.Context(), level, "request", "method", r.Method, "path", r.URL.Path, "status", counted.Status(), "took", time.Since(began).String())
+		}()
+		next.ServeHTTP(counted, r)
+	})
+}
+
+// reply is a JSON body.
+type reply[T any] struct{ Body T }
+
+func answer[T any](body T, err error) (*reply[T], error) { return &reply[T]{body}, err }
+
+// each maps a list, and gives [] rather than null for an empty one.
+func each[From, To any](list []From, view func(From) To) []To {
+	viewed := make([]To, len(list))
+	for i, item := range list {
+		viewed[i] = view(item)
+	}
+	return viewed
+}

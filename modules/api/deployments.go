@@ -1,0 +1,151 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"shc/modules/app"
+	"shc/modules/auth"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
+	"shc/modules/spec"
+	"shc/modules/stack"
+	"shc/modules/wire"
+)
+
+const eventStream = "text/event-stream"
+
+type deploymentsInput struct {
+	InScope
+	Stack string `query:"stack" doc:"Only the deployments of stacks that have or had this name."`
+	Limit int    `query:"limit" default:"50" minimum:"1" maximum:"10000"`
+}
+
+type deploymentInput struct {
+	ID string `path:"id"`
+}
+
+func (h *handlers) routeDeployments() {
+	scoped(h, operation(http.MethodGet, "/deployments", "list-deployments", "List deployments, newest first"), h.listDeployments)
+	ofDeployment(h, operation(http.MethodGet, "", "get-deployment", "Show a deployment and its steps"), h.getDeployment)
+	ofDeployment(h, operation(http.MethodGet, "/logs", "deployment-logs", "Read the logs of a deployment's steps"), h.deploymentLogs)
+
+	events := operation(http.MethodGet, "/events", "watch-deployment", "Follow a deployment until it ends")
+	events.Responses = map[string]*huma.Response{"200": response(
+		"A deployment event holds the whole deployment. An error event holds a problem, and ends a stream that broke off.",
+		eventStream, schemaOf[wire.Deployment](h))}
+	ofDeployment(h, events, h.watchDeployment)
+
+	cancel := operation(http.MethodPost, "/cancel", "cancel-deployment", "Cancel a deployment, which is then undone")
+	cancel.DefaultStatus = http.StatusAccepted
+	ofDeployment(h, cancel, func(ctx context.Context, who auth.Principal, run steps.Run) (*reply[wire.Deployment], error) {
+		if err := h.Steps.Cancel(run.ID, who.Actor); err != nil {
+			return nil, err
+		}
+		return h.getDeployment(ctx, who, run)
+	})
+}
+
+// ofDeployment registers a call on a deployment that the caller may see.
+func ofDeployment[O any](h *handlers, op huma.Operation, handle func(context.Context, auth.Principal, steps.Run) (*O, error)) {
+	op.Path = root + "/deployments/{id}" + op.Path
+	route(h, op, func(ctx context.Context, who auth.Principal, in *deploymentInput) (*O, error) {
+		run, err := h.Steps.Find(ctx, in.ID, func(tenant, environment string) bool {
+			return sees(who, spec.Scope{Tenant: tenant, Environment: environment})
+		})
+		if err != nil {
+			return nil, err
+		}
+		return handle(ctx, who, run)
+	})
+}
+
+func (h *handlers) listDeployments(ctx context.Context, c caller, in *deploymentsInput) (*reply[[]wire.Deployment], error) {
+	runs, err := h.Steps.List(ctx, c.Tenant, c.Environment, in.Stack, in.Limit)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := h.Stacks.List(ctx, c.Scope)
+	byName := map[string]stack.Stack{}
+	for _, row := range rows {
+		byName[row.Name] = row
+	}
+	return answer(each(runs, func(run steps.Run) wire.Deployment { return h.viewRun(run, byName[run.Subject]) }), err)
+}
+
+func (h *handlers) getDeployment(ctx context.Context, _ auth.Principal, run steps.Run) (*reply[wire.Deployment], error) {
+	snap, err := h.Steps.Snapshot(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	return answer(h.viewDeployment(ctx, snap))
+}
+
+func (h *handlers) deploymentLogs(ctx context.Context, _ auth.Principal, run steps.Run) (*reply[[]wire.StepLog], error) {
+	logs, err := h.Steps.Logs(ctx, run)
+	return answer(each(logs, func(log steps.Log) wire.StepLog {
+		return wire.StepLog{Step: log.Number, Label: log.Label, Text: strings.ToValidUTF8(string(log.Text), "\uFFFD"), Dropped: log.Dropped}
+	}), err)
+}
+
+func (h *handlers) watchDeployment(_ context.Context, _ auth.Principal, run steps.Run) (*huma.StreamResponse, error) {
+	return streaming(eventStream, func(ctx context.Context, s stream) {
+		_, err := h.Steps.Watch(ctx, run, func(snap steps.Snapshot) error {
+			view, err := h.viewDeployment(ctx, snap)
+			if err != nil {
+				return err
+			}
+			return s.line("event: deployment\ndata: ", view, "\n\n")
+		})
+		if err != nil {
+			_ = s.line("event: error\ndata: ", h.problem(causeOf(ctx, err)), "\n\n") // the caller may be gone
+		}
+	}), nil
+}
+
+func (h *handlers) viewDeployment(ctx context.Context, snap steps.Snapshot) (wire.Deployment, error) {
+	var row stack.Stack
+	if snap.Status == steps.Succeeded && snap.Kind == app.KindInstall {
+		var err error
+		if row, err = h.Stacks.Find(ctx, stack.ScopeOf(snap.Run), snap.Subject); err != nil && !errs.Is(err, errs.StackNotFound) {
+			return wire.Deployment{}, err
+		}
+	}
+	view := h.viewRun(snap.Run, row)
+	view.Flags, view.Steps = snap.Flags, []wire.Step{viewStep(snap.Root)}
+	return view, nil
+}
+
+// viewRun takes the stack that now has the run's name, or the zero Stack.
+func (h *handlers) viewRun(run steps.Run, now stack.Stack) wire.Deployment {
+	view := wire.Deployment{
+		ID: run.ID, Kind: run.Kind, Status: string(run.Status), Tenant: run.Tenant, Environment: run.Environment,
+		Stack: run.Subject, Revision: run.Revision, Actor: run.Actor, Error: run.Error, Progress: run.Progress,
+		Live:     run.Status == steps.Succeeded && now.Deployment == run.ID,
+		Rollback: string(run.Rollback), RollingBack: run.Error != nil && run.FinishedAt == nil,
+		CreatedAt: run.CreatedAt.UTC(), FinishedAt: run.FinishedAt,
+	}
+	if view.Live {
+		view.URLs = h.Ingress.URLs(now.Summary)
+	}
+	return view
+}
+
+func viewStep(tree steps.Tree) wire.Step {
+	node, state := tree.Node, tree.State
+	view := wire.Step{
+		ID: tree.Number, Kind: node.Kind, Label: node.Label, Phase: node.Phase, Flag: node.Flag, Options: node.Options,
+		Status: string(state.Status), Reason: state.Reason, Error: state.Error, Output: state.Output,
+		StartedAt: state.StartedAt, FinishedAt: state.FinishedAt, Deadline: state.Deadline,
+		Progress: (*wire.Progress)(state.Progress),
+		Parts:    each(state.Parts, func(part steps.Part) wire.Part { return wire.Part(part) }),
+		Steps:    each(tree.Steps, viewStep),
+	}
+	if state.Undo != "" {
+		view.Undo = &wire.Undo{Status: string(state.Undo), Order: state.Order, Error: state.UndoError}
+	}
+	return view
+}

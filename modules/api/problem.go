@@ -1,0 +1,71 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"shc/modules/platform/docker"
+	"shc/modules/platform/errs"
+	"shc/modules/wire"
+)
+
+const problemType = "application/problem+json"
+
+// problem is the one form of every error reply.
+type problem struct{ wire.Problem }
+
+func (p *problem) Error() string             { return p.Detail }
+func (p *problem) GetStatus() int            { return p.Status }
+func (p *problem) ContentType(string) string { return problemType }
+
+func internalError() *errs.Error {
+	return errs.Internal.Newf("the server failed").Hint("the server's log has the cause")
+}
+
+// coded keeps the text of an unexpected error, which may name paths or other tenants, for the log.
+func (h *handlers) coded(err error) *errs.Error {
+	if coded, ok := errors.AsType[*errs.Error](err); ok {
+		return coded
+	}
+	if !errors.Is(err, context.Canceled) {
+		h.log.Error("a request failed", "error", err)
+	}
+	if docker.IsUnreachable(err) {
+		return errs.Unavailable.Newf("the server cannot reach its engine").Hint("check that Docker runs")
+	}
+	return internalError()
+}
+
+func (h *handlers) problem(err error) *problem {
+	if ready, ok := errors.AsType[*problem](err); ok {
+		return ready
+	}
+	return &problem{wire.NewProblem(h.coded(err))}
+}
+
+func writeProblem(w http.ResponseWriter, p *problem) {
+	w.Header().Set("Content-Type", problemType)
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) //nolint:errchkjson // the caller has hung up
+}
+
+// refusedByHuma codes what the library refuses. It leaves out the offending values, which may be secrets.
+func refusedByHuma(status int, message string, causes ...error) huma.StatusError {
+	refusal := errs.BadRequest.Newf("%s", message).Hint("/openapi.json describes the call")
+	switch {
+	case status == http.StatusRequestEntityTooLarge:
+		refusal = errs.TooLarge.Newf("the body is larger than %d MiB", maxBody>>20)
+	case status >= http.StatusInternalServerError:
+		return &problem{wire.NewProblem(internalError())}
+	}
+	for _, cause := range causes {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
+			refusal = refusal.With(errs.Finding{Field: detail.Location, Message: detail.Message})
+		}
+	}
+	return &problem{wire.NewProblem(refusal)}
+}

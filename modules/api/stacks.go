@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"shc/modules/runtime"
+	"shc/modules/stack"
+	"shc/modules/wire"
+)
+
+func (h *handlers) routeStacks() {
+	scoped(h, operation(http.MethodGet, "/stacks", "list-stacks", "List the stacks"), h.listStacks)
+	scoped(h, operation(http.MethodGet, "/stacks/{name}", "get-stack", "Show a stack"), h.getStack)
+}
+
+func (h *handlers) listStacks(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.Stack], error) {
+	rows, err := h.Stacks.List(ctx, c.Scope)
+	if err != nil {
+		return nil, err
+	}
+	replicas, err := h.Runtime.ObserveAll(ctx, c.Scope)
+	byStack := map[string][]runtime.Replica{}
+	for _, replica := range replicas {
+		byStack[replica.StackID] = append(byStack[replica.StackID], replica)
+	}
+	return answer(each(rows, func(row stack.Stack) wire.Stack { return h.viewStack(row, byStack[row.ID]) }), err)
+}
+
+func (h *handlers) getStack(ctx context.Context, c caller, in *OfStack) (*reply[wire.Stack], error) {
+	installed, err := h.Open(ctx, c.Scope, in.Name)
+	if err != nil {
+		return nil, err
+	}
+	replicas, err := h.Runtime.Observe(ctx, installed, "")
+	view := h.viewStack(installed.Stack, replicas)
+	view.Vars = installed.Spec().ShownVars()
+	return answer(view, err)
+}
+
+func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica) wire.Stack {
+	view := wire.Stack{
+		Name: row.Name, Tenant: row.Tenant, Environment: row.Environment, Status: string(row.Status), Revision: row.Revision,
+		App: row.App, Version: row.Version, Runtime: row.Runtime, Node: row.Node, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt.UTC(),
+		URLs: h.Ingress.URLs(row.Summary), Ports: row.Summary.Ports,
+	}
+	view.Services = each(row.Summary.Services, func(summary stack.ServiceSummary) wire.Service {
+		service, whole := viewService(summary, replicas)
+		if !whole && row.Status == stack.Running {
+			view.Status = string(stack.Degraded)
+		}
+		return service
+	})
+	return view
+}
+
+func viewService(summary stack.ServiceSummary, replicas []runtime.Replica) (view wire.Service, whole bool) {
+	view = wire.Service{Name: summary.Name, Image: summary.Image, Replicas: summary.Replicas, Containers: []wire.Container{}}
+	well := 0
+	for _, r := range replicas {
+		if r.Service != summary.Name {
+			continue
+		}
+		view.Containers = append(view.Containers, wire.Container{ID: r.ID, Name: r.Name, Replica: r.Number, State: r.State, Status: r.Status})
+		if r.Running() {
+			view.Running++
+		}
+		if r.Running() && !r.Unhealthy || r.Finished && summary.MayFinish {
+			well++
+		}
+	}
+	return view, well >= summary.Replicas
+}

@@ -1,0 +1,153 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/docker/go-units"
+
+	"shc/modules/bundle"
+	"shc/modules/manifest"
+	"shc/modules/node"
+	"shc/modules/placement"
+	"shc/modules/platform/errs"
+	"shc/modules/repo"
+	"shc/modules/runtime"
+	"shc/modules/spec"
+	"shc/modules/stack"
+	"shc/modules/storage"
+	"shc/modules/wire"
+)
+
+// admission is an install that has passed every check that needs no lock. Nothing is stored yet.
+type admission struct {
+	*stack.Installed
+	bundle  *bundle.Bundle
+	timeout time.Duration
+	// kept is the data record that was found, which is empty on a first install. record is the one to use.
+	kept, record storage.Record
+}
+
+func (s *Service) admit(ctx context.Context, caller Caller, req wire.StackRequest) (*admission, error) {
+	timeout, err := parseTimeout(req.Timeout)
+	if err = cmp.Or(checkRequest(req), err); err != nil {
+		return nil, err
+	}
+	files, app, err := s.resolve(ctx, caller.Scope, req)
+	if err != nil {
+		return nil, err
+	}
+	if req.Name, err = stackName(req, app); err != nil {
+		return nil, err
+	}
+	if err := stack.RequireFree(s.DB.Read(ctx), caller.Scope, req.Name); err != nil {
+		return nil, err
+	}
+	kept, keptVars, err := s.keptData(ctx, caller.Scope, req.Name, app.Name)
+	if err != nil {
+		return nil, err
+	}
+	st, err := s.load(caller.Scope, files, app, req, keptVars)
+	if err != nil {
+		return nil, err
+	}
+	if err := placement.CheckPlatform(s.Nodes.Host(node.LocalName).Describe(), st.Platform); err != nil {
+		return nil, err
+	}
+	if st.Storage, err = chooseStorage(req, st.Storage); err != nil {
+		return nil, err
+	}
+	a := newAdmission(caller, req, st, kept)
+	a.bundle, a.timeout = files, timeout
+	return a, nil
+}
+
+func checkRequest(req wire.StackRequest) error {
+	if req.Name != "" {
+		if err := spec.CheckName("stack", req.Name); err != nil {
+			return err
+		}
+	}
+	switch {
+	case (req.App == "") == (req.Bundle == ""):
+		return errs.BadRequest.Newf("give either app or bundle")
+	case req.Bundle != "" && req.Repo+req.Version != "":
+		return errs.BadRequest.Newf("--repo and --version choose among the catalogue's apps, and do not go with a folder")
+	case req.Runtime != "" && req.Runtime != runtime.Compose:
+		return errs.Unsupported.Newf("this server has no runtime %.40q", req.Runtime).Hint("use --runtime %s", runtime.Compose)
+	case slices.ContainsFunc(req.Nodes, func(name string) bool { return name != node.LocalName }):
+		return errs.NotFound.Newf("the only node is %q", node.LocalName)
+	}
+	return nil
+}
+
+func (s *Service) resolve(ctx context.Context, scope spec.Scope, req wire.StackRequest) (*bundle.Bundle, *manifest.App, error) {
+	if req.App != "" {
+		entry, err := s.Catalogue.Resolve(ctx, scope, repo.Query{Name: req.App, Repo: req.Repo, Version: req.Version})
+		return entry.Bundle, entry.App, err
+	}
+	files, err := s.Stacks.Bundle(ctx, scope, req.Bundle)
+	if err != nil {
+		return nil, nil, err
+	}
+	app, err := manifest.ReadApp(files, cmp.Or(req.Folder, req.Name))
+	return files, app, err
+}
+
+func stackName(req wire.StackRequest, app *manifest.App) (string, error) {
+	name := cmp.Or(req.Name, app.Name)
+	if err := spec.CheckName("stack", name); err != nil {
+		refusal := errs.From(err, errs.InvalidName)
+		return "", refusal.Hint("name the stack with --stack; %s", refusal.Next)
+	}
+	return name, nil
+}
+
+func (s *Service) keptData(ctx context.Context, scope spec.Scope, name, app string) (storage.Record, map[string]string, error) {
+	kept, err := storage.Find(s.DB.Read(ctx), scope, name)
+	if err != nil || kept.ID == "" {
+		return kept, nil, err
+	}
+	// The record may belong to an install that has just won the name.
+	if err := cmp.Or(stack.RequireFree(s.DB.Read(ctx), scope, name), kept.CheckReusable(app)); err != nil || kept.SecretsKey == "" {
+		return kept, nil, err
+	}
+	// An error here must never be taken for "none": new passwords would lock the app out of its data.
+	values, err := s.Secrets.Get(ctx, storage.SecretsNamespace(kept.ID), kept.SecretsKey)
+	if err != nil {
+		err = fmt.Errorf("read the secrets kept under %s: %w", name, err)
+	}
+	return kept, values, err
+}
+
+func chooseStorage(req wire.StackRequest, hint spec.Storage) (spec.Storage, error) {
+	provider, err := storage.ChooseProvider(req.StorageProvider, hint.Provider)
+	if err != nil || req.Disk == "" {
+		return spec.Storage{Provider: provider, Disk: hint.Disk}, err
+	}
+	disk, err := units.RAMInBytes(req.Disk)
+	if err != nil || disk < 0 {
+		return spec.Storage{}, errs.BadRequest.Newf("the disk %.40q is not a size such as 5GiB", req.Disk)
+	}
+	return spec.Storage{Provider: provider, Disk: disk}, nil
+}
+
+func newAdmission(caller Caller, req wire.StackRequest, st *spec.Stack, kept storage.Record) *admission {
+	record := kept
+	if kept.ID == "" {
+		record = storage.Record{
+			ID: spec.NewID(), Scope: caller.Scope, Name: req.Name, App: st.App, Node: node.LocalName,
+			Provider: st.Storage.Provider, Disk: st.Storage.Disk, CreatedBy: caller.Actor,
+		}
+	}
+	row := stack.Stack{
+		ID: spec.NewID(), Scope: caller.Scope, Name: req.Name, Status: stack.Created, Revision: 1,
+		App: st.App, Version: st.Version, Runtime: runtime.Compose, Summary: stack.Summarise(st),
+		Node: record.Node, DataID: record.ID, Deployment: spec.NewID(), CreatedBy: caller.Actor,
+	}
+	revision := stack.Revision{Spec: st, Request: req, Reinstall: kept.ID != ""}
+	return &admission{Installed: &stack.Installed{Stack: row, Current: revision}, kept: kept, record: record}
+}

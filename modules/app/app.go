@@ -1,0 +1,161 @@
+// Package app admits a request, composes its step tree and submits it. It owns no table, and
+// holds no rule but order.
+package app
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shc/modules/action"
+	"shc/modules/audit"
+	"shc/modules/ingress"
+	"shc/modules/node"
+	"shc/modules/platform/db"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
+	"shc/modules/repo"
+	"shc/modules/runtime"
+	"shc/modules/secret"
+	"shc/modules/spec"
+	"shc/modules/stack"
+	"shc/modules/storage"
+)
+
+// The kinds of deployment.
+const (
+	KindInstall   = "install"
+	KindUninstall = "uninstall"
+	KindStop      = "stop"
+	KindStart     = "start"
+	KindRestart   = "restart"
+)
+
+// Parts are the modules that the verbs put in order.
+type Parts struct {
+	DB        *db.DB
+	Steps     *steps.Engine
+	Secrets   secret.Store
+	Stacks    *stack.Store
+	Data      *storage.Store
+	Catalogue *repo.Catalogue
+	Nodes     *node.Nodes
+	Runtime   *runtime.Runtime
+	Ingress   *ingress.Service
+}
+
+// Caller is who asks, and where.
+type Caller struct {
+	spec.Scope
+	Actor string
+}
+
+// Service has the verbs.
+type Service struct {
+	Parts
+	hooks *action.Runner
+
+	recorded, takeDown, deleteSecrets steps.Maker[steps.None]
+	storeSecrets                      steps.Maker[secretsOptions]
+
+	amending sync.Mutex
+	removing sync.Mutex
+}
+
+// New defines the verbs' own kinds of step, and what their ends mean.
+func New(parts Parts) *Service {
+	s := &Service{Parts: parts}
+	s.hooks = action.New(s.Steps, s.Stacks, s.Nodes, s.Runtime, s.setVars)
+	s.defineRecords()
+	s.Steps.OnEnd(KindInstall, endInstall)
+	s.Steps.OnEnd(KindUninstall, endUninstall)
+	s.Steps.OnEnd(KindStop, endStop)
+	s.Steps.OnEnd(KindStart, endStart)
+	s.Steps.OnEnd(KindRestart, endStart)
+	return s
+}
+
+func newRun(kind, id string, caller Caller, row stack.Stack) steps.Run {
+	return steps.Run{
+		ID: id, Kind: kind, Tenant: caller.Tenant, Environment: caller.Environment, Actor: caller.Actor,
+		Subject: row.Name, SubjectID: row.ID, Revision: row.Revision,
+	}
+}
+
+// change submits a deployment for a stack that exists. tree is given the stack as it then still is.
+func (s *Service) change(ctx context.Context, caller Caller, kind, name, timeout string, tree func(*stack.Installed) (steps.Node, error)) (steps.Snapshot, error) {
+	limit, err := parseTimeout(timeout)
+	if err != nil {
+		return steps.Snapshot{}, err
+	}
+	installed, err := s.Open(ctx, caller.Scope, name)
+	if err != nil {
+		return steps.Snapshot{}, err
+	}
+	if err := s.requireIdle(ctx, installed.Stack); err != nil {
+		return steps.Snapshot{}, err
+	}
+	root, err := tree(installed)
+	if err != nil {
+		return steps.Snapshot{}, err
+	}
+	run, err := s.Steps.Submit(ctx, newRun(kind, spec.NewID(), caller, installed.Stack), root.Within(limit), func(tx *gorm.DB) error {
+		now, err := stack.Find(tx, caller.Scope, name)
+		if err == nil && (now.ID != installed.ID || now.Status != installed.Status) {
+			return steps.ErrLocked
+		}
+		return err
+	})
+	if errors.Is(err, steps.ErrLocked) {
+		err = errs.StackBusy.Newf("another deployment of stack %s came first", name).Hint("see it with: shc deployments %s", name)
+	}
+	return run, err
+}
+
+// Open returns a stack with its revision.
+func (s *Service) Open(ctx context.Context, scope spec.Scope, name string) (*stack.Installed, error) {
+	row, err := s.Stacks.Find(ctx, scope, name)
+	if err != nil {
+		return nil, err
+	}
+	return s.Stacks.Open(ctx, row)
+}
+
+func (s *Service) requireIdle(ctx context.Context, row stack.Stack) error {
+	holder, held, err := s.Steps.Holder(ctx, row.Tenant, row.Environment, row.ID)
+	switch {
+	case err != nil || !held:
+		return err
+	case holder.Rollback == steps.RollbackStuck:
+		return errs.StackBusy.Newf("the clean-up of stack %s is stuck, and shc keeps retrying it", row.Name).
+			Hint("see what is in the way with: shc deployments get %s", holder.ID)
+	}
+	return errs.StackBusy.Newf("stack %s is busy with %s %s", row.Name, holder.Kind, holder.ID).
+		Hint("wait for it with `shc deployments watch %s`, or cancel it", holder.ID)
+}
+
+func parseTimeout(text string) (time.Duration, error) {
+	if text == "" {
+		return 0, nil
+	}
+	timeout, err := time.ParseDuration(text)
+	if err != nil || timeout < 0 {
+		return 0, errs.BadRequest.Newf("the timeout %.40q is not a duration such as 90s or 10m", text)
+	}
+	return timeout, nil
+}
+
+func recordEvent(tx *gorm.DB, run steps.Run, code errs.Code) error {
+	return audit.Record(tx, audit.Event{Scope: stack.ScopeOf(run), Actor: run.Actor, Code: code, Subject: run.Subject, Deployment: run.ID})
+}
+
+// conclude gives the stack its new status, and records the event.
+func conclude(tx *gorm.DB, run steps.Run, status stack.Status, code errs.Code) error {
+	if err := stack.SetStatus(tx, stack.ScopeOf(run), run.SubjectID, status); err != nil {
+		return err
+	}
+	return recordEvent(tx, run, code)
+}

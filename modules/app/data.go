@@ -1,0 +1,79 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"shc/modules/audit"
+	"shc/modules/node"
+	"shc/modules/platform/errs"
+	"shc/modules/stack"
+	"shc/modules/storage"
+)
+
+// RemoveData deletes what an uninstalled stack left: one volume, or with an empty name every
+// volume and the secrets. If it is interrupted, installs under that name wait until it is run again.
+func (s *Service) RemoveData(ctx context.Context, caller Caller, name, volume string) error {
+	s.removing.Lock()
+	defer s.removing.Unlock()
+	ctx = context.WithoutCancel(ctx)
+	record, err := s.beginRemoval(ctx, caller, name)
+	if err != nil {
+		return err
+	}
+	removal := s.removeFrom(ctx, record, volume)
+	return errors.Join(removal, s.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := storage.SetRemoving(tx, caller.Scope, record.ID, false); err != nil || removal != nil {
+			return err
+		}
+		if err := storage.DeleteIfEmpty(tx, caller.Scope, name); err != nil {
+			return err
+		}
+		return audit.Record(tx, audit.Event{Scope: caller.Scope, Actor: caller.Actor, Code: errs.DataRemoved, Subject: strings.TrimSpace(name + " " + volume)})
+	}))
+}
+
+func (s *Service) beginRemoval(ctx context.Context, caller Caller, name string) (record storage.Record, err error) {
+	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := node.Lock(tx, node.LocalName); err != nil {
+			return err
+		}
+		if err := stack.RequireFree(tx, caller.Scope, name); errs.Is(err, errs.StackExists) {
+			return errs.Conflict.Newf("stack %s is using this data", name).Hint("remove both with: shc uninstall %s --volumes", name)
+		} else if err != nil {
+			return err
+		}
+		if record, err = storage.Find(tx, caller.Scope, name); err != nil {
+			return err
+		} else if record.ID == "" {
+			return errs.NotFound.Newf("no data is kept under %.60q in %s", name, caller.Path()).Hint("list it with: shc volume list")
+		}
+		return storage.SetRemoving(tx, caller.Scope, record.ID, true)
+	})
+	return record, err
+}
+
+func (s *Service) removeFrom(ctx context.Context, record storage.Record, only string) error {
+	volumes, err := s.Data.Volumes(ctx, record.Scope, record.ID)
+	if err != nil {
+		return err
+	}
+	volumes = slices.DeleteFunc(volumes, func(v storage.Volume) bool { return only != "" && v.Name != only })
+	secrets := only == "" || only == storage.SecretsEntry && record.SecretsKey != ""
+	if len(volumes) == 0 && !secrets {
+		return errs.NotFound.Newf("no volume %.200q is kept under %s", only, record.Name).Hint("list them with: shc volume list")
+	}
+	for _, volume := range volumes {
+		if err := s.Runtime.RemoveVolume(ctx, record.Node, volume); err != nil {
+			return errs.Conflict.Newf("cannot remove volume %s: %v", volume.Name, err)
+		}
+	}
+	if !secrets {
+		return nil
+	}
+	return s.deleteSecretsOf(ctx, record.Scope, record.ID)
+}

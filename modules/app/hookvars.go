@@ -1,0 +1,105 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+
+	"slices"
+
+	"shc/modules/manifest"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
+	"shc/modules/runtime"
+	"shc/modules/spec"
+	"shc/modules/stack"
+)
+
+// setVars takes the secret vars that a hook wrote into the revision being installed. Those of
+// pre_install reach the containers that are still to be made.
+func (s *Service) setVars(ctx context.Context, step *steps.Step, hook spec.Hook, values map[string]string) error {
+	s.amending.Lock() // parallel hooks would lose each other's values
+	defer s.amending.Unlock()
+	installed, err := s.Stacks.Of(ctx, step)
+	if err != nil {
+		return err
+	}
+	if hook != spec.PreInstall && hook != spec.PostInstall {
+		return errs.HookFailed.Newf("%s cannot set vars", hook)
+	}
+	amended := *installed
+	if amended.Current.Spec, err = withValues(installed.Spec(), values); err != nil {
+		return err
+	}
+	amended.Current.Request.Vars = maps.Clone(values)
+	for name, value := range installed.Current.Request.Vars {
+		if _, set := values[name]; !set {
+			amended.Current.Request.Vars[name] = value
+		}
+	}
+	if hook == spec.PreInstall {
+		if amended.Current.Spec, err = s.reload(ctx, &amended); err != nil {
+			return err
+		}
+	}
+	if err := s.Stacks.Amend(ctx, step, &amended); err != nil {
+		return err
+	}
+	return s.keepSecrets(ctx, &amended)
+}
+
+func withValues(before *spec.Stack, values map[string]string) (*spec.Stack, error) {
+	after := *before
+	after.Vars = slices.Clone(before.Vars)
+	// Containers that exist still hold the old values.
+	after.Secrets = slices.AppendSeq(slices.Clone(before.Secrets), maps.Values(before.SecretVars()))
+	for name, value := range values {
+		at := slices.IndexFunc(after.Vars, func(v spec.Var) bool { return v.Name == name && v.Secret })
+		if at < 0 {
+			return nil, errs.HookFailed.Newf("the hook set %.40q, which is not a secret var of the app", name)
+		}
+		after.Vars[at] = spec.Var{Name: name, Value: value, Secret: true}
+	}
+	return &after, nil
+}
+
+func (s *Service) reload(ctx context.Context, installed *stack.Installed) (*spec.Stack, error) {
+	before := installed.Spec()
+	files, err := s.Stacks.Bundle(ctx, installed.Scope, installed.Current.Bundle)
+	if err != nil {
+		return nil, err
+	}
+	app, err := manifest.ReadApp(files, before.App)
+	if err != nil {
+		return nil, err
+	}
+	after, err := s.load(installed.Scope, files, app, installed.Current.Request, before.KeptVars())
+	if err != nil {
+		return nil, errs.From(err, errs.HookFailed).Masked(before.Masker().Text)
+	}
+	after.Version, after.Storage, after.Secrets = before.Version, before.Storage, slices.Concat(after.Secrets, before.Secrets)
+	if settled(before) != settled(after) {
+		return nil, errs.HookFailed.Newf("the vars that pre_install set change more than the settings and files of services that have not started").
+			Hint("let them reach only environment, command, entrypoint, health checks, labels and files")
+	}
+	return after, nil
+}
+
+// settled is the part of a stack that has been reserved, planned or started by the end of pre_install.
+// It goes through JSON, as a resumed deployment's stack has.
+func settled(st *spec.Stack) string {
+	early := runtime.NeededBy(st, st.Hooks[spec.PreInstall])
+	part := spec.Stack{Networks: st.Networks, Routes: st.Routes, Grants: st.Grants, Hooks: st.Hooks}
+	for _, service := range st.Services {
+		if !slices.Contains(early, service.Name) {
+			service.Env, service.Labels, service.Command, service.Entrypoint, service.Health = nil, nil, nil, nil, nil
+		}
+		part.Services = append(part.Services, service)
+	}
+	for _, volume := range st.Volumes {
+		volume.Files = nil
+		part.Volumes = append(part.Volumes, volume)
+	}
+	encoded, _ := json.Marshal(part) //nolint:errchkjson // plain data always encodes
+	return string(encoded)
+}

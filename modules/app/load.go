@@ -1,0 +1,21 @@
+package app
+
+import (
+	"shc/modules/bundle"
+	"shc/modules/manifest"
+	"shc/modules/policy"
+	"shc/modules/spec"
+	"shc/modules/wire"
+)
+
+// load merges the vars, loads the compose model and applies policy. kept holds the secret vars of earlier installs.
+func (s *Service) load(scope spec.Scope, files *bundle.Bundle, app *manifest.App, req wire.StackRequest, kept map[string]string) (*spec.Stack, error) {
+	site := s.Ingress.Site
+	stack, project, err := manifest.Load(files, app, manifest.Input{
+		Request: req, Kept: kept, DefaultHost: site.DefaultHost(scope, req.Name), URL: site.URL, GatewayPort: site.Port,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return stack, policy.Admit(stack, project, req)
+}

@@ -1,0 +1,80 @@
+package app
+
+import (
+	"context"
+
+	"gorm.io/gorm"
+
+	"shc/modules/plan"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
+	"shc/modules/runtime"
+	"shc/modules/spec"
+	"shc/modules/stack"
+	"shc/modules/wire"
+)
+
+// Uninstall starts a deployment that removes the stack. One that fails can be run again.
+func (s *Service) Uninstall(ctx context.Context, caller Caller, name string, removal wire.Removal) (steps.Snapshot, error) {
+	return s.change(ctx, caller, KindUninstall, name, removal.Timeout, func(installed *stack.Installed) (steps.Node, error) {
+		return s.uninstallTree(installed, removal), nil
+	})
+}
+
+// PlanUninstall says what Uninstall would remove and keep.
+func (s *Service) PlanUninstall(ctx context.Context, caller Caller, name string, removal wire.Removal) (wire.Plan, error) {
+	installed, err := s.Open(ctx, caller.Scope, name)
+	if err != nil {
+		return wire.Plan{}, err
+	}
+	return s.planOf(ctx, installed, func(data plan.Data) []wire.Change {
+		data.Purge = removal.Volumes
+		return plan.Diff(installed.Spec(), nil, data)
+	})
+}
+
+func (s *Service) uninstallTree(installed *stack.Installed, removal wire.Removal) steps.Node {
+	st := installed.Spec()
+	var wake, secrets steps.Node
+	if installed.Status == stack.Stopped {
+		wake = s.Runtime.Resume("services for pre_uninstall", st, runtime.NeededBy(st, st.Hooks[spec.PreUninstall]))
+	}
+	if removal.Volumes {
+		secrets = s.deleteSecrets("delete secrets", steps.None{})
+	}
+	skip := reasonToSkipHooks(installed.Status, removal)
+	return steps.Sequence("uninstall "+installed.Name,
+		wake.Skipped(skip),
+		s.hooks.Hook(st, spec.PreUninstall).Skipped(skip),
+		s.takeDown("mark the stack down", steps.None{}),
+		s.Ingress.Withdraw(st),
+		s.Runtime.Stop(st),
+		s.Runtime.RemoveServices(st),
+		s.hooks.Hook(st, spec.PostUninstall).Skipped(skip),
+		s.Runtime.RemoveRest(removal.Volumes),
+		secrets,
+		s.Ingress.Release(st),
+	)
+}
+
+func reasonToSkipHooks(status stack.Status, removal wire.Removal) string {
+	switch {
+	case removal.SkipHooks:
+		return "--skip-hooks"
+	case status == stack.Failed:
+		return "the install never finished"
+	case status == stack.Down:
+		return "an earlier uninstall has begun"
+	}
+	return ""
+}
+
+func endUninstall(tx *gorm.DB, run steps.Run) error {
+	if run.Status != steps.Succeeded {
+		return nil
+	}
+	if err := forget(tx, run); err != nil {
+		return err
+	}
+	return recordEvent(tx, run, errs.StackUninstalled)
+}

@@ -1,0 +1,91 @@
+// Package bundle holds an app's files as one value with a digest.
+package bundle
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"shc/modules/platform/errs"
+)
+
+// The limits of a bundle.
+const (
+	MaxBytes = 128 << 20
+	MaxFiles = 20_000
+)
+
+// File is a regular file or a folder.
+type File struct {
+	Path       string // slash-separated, and inside the bundle
+	Dir        bool
+	Executable bool
+	Content    []byte
+}
+
+// Bundle is an immutable set of files.
+type Bundle struct {
+	files map[string]File
+	size  int64
+}
+
+func newBundle() *Bundle { return &Bundle{files: map[string]File{}} }
+
+func (b *Bundle) add(file File, content io.Reader) error {
+	if !fs.ValidPath(file.Path) {
+		return errs.InvalidBundle.Newf("%q is not a path inside the bundle", file.Path)
+	}
+	if len(b.files) >= MaxFiles {
+		return errs.TooLarge.Newf("the bundle has more than %d files", MaxFiles)
+	}
+	if !file.Dir {
+		var err error
+		if file.Content, err = io.ReadAll(io.LimitReader(content, MaxBytes-b.size+1)); err != nil {
+			return errs.InvalidBundle.Newf("cannot read %s: %v", file.Path, err)
+		}
+	}
+	if b.size += int64(len(file.Content)); b.size > MaxBytes {
+		return errs.TooLarge.Newf("the bundle passes %d MiB at %s", MaxBytes>>20, file.Path)
+	}
+	for ; file.Path != "."; file = (File{Path: path.Dir(file.Path), Dir: true}) {
+		b.files[file.Path] = file
+	}
+	return nil
+}
+
+// File returns the file or folder at a clean path.
+func (b *Bundle) File(name string) (File, bool) {
+	file, ok := b.files[name]
+	return file, ok
+}
+
+// Files returns every file and folder, sorted by path.
+func (b *Bundle) Files() []File {
+	files := make([]File, 0, len(b.files))
+	for _, name := range slices.Sorted(maps.Keys(b.files)) {
+		files = append(files, b.files[name])
+	}
+	return files
+}
+
+// Mode is the file's permission bits. A bundle keeps only whether a file is executable.
+func (f File) Mode() uint32 {
+	if f.Dir || f.Executable {
+		return 0o755
+	}
+	return 0o644
+}
+
+// Digest depends on paths, contents and executable bits alone.
+func (b *Bundle) Digest() string {
+	hash := sha256.New()
+	for _, file := range b.Files() {
+		fmt.Fprintf(hash, "%q %t %o %d\n", file.Path, file.Dir, file.Mode(), len(file.Content))
+		hash.Write(file.Content)
+	}
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+}

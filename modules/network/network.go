@@ -1,0 +1,140 @@
+// Package network makes networks on subnets of shc's own range, and hands out addresses in the shared ones.
+package network
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"shc/modules/placement"
+	"shc/modules/platform/db"
+	"shc/modules/platform/docker"
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+)
+
+// Node is the part of a node that networks need.
+type Node interface {
+	Describe() placement.Node
+	Labels(spec.Scope) docker.Labels
+	Engine() *docker.Client
+	Routes() ([]netip.Prefix, error)
+}
+
+// Request describes a network whose subnet shc chooses, unless it has Pools.
+type Request struct {
+	docker.NetworkRequest
+	Scope spec.Scope
+	// StackID is empty for a network that outlives stacks.
+	StackID string
+	Bits    int
+	// pool may narrow the addresses that the engine hands out.
+	pool func(netip.Prefix) docker.AddressPool
+}
+
+type subnet struct {
+	Node    string `gorm:"primaryKey"`
+	Network string `gorm:"primaryKey"`
+	Prefix  string
+	spec.Scope
+	StackID *string
+}
+
+// Service reads and writes the subnets and addresses tables.
+type Service struct {
+	db    *db.DB
+	pools []netip.Prefix
+
+	allocating sync.Mutex
+	sharing    sync.Mutex
+}
+
+// New makes a Service that allocates from pools.
+func New(database *db.DB, pools []netip.Prefix) *Service { return &Service{db: database, pools: pools} }
+
+// Ensure creates the network unless it exists.
+func (s *Service) Ensure(ctx context.Context, node Node, req Request) (created bool, err error) {
+	if len(req.Pools) > 0 {
+		return node.Engine().EnsureNetwork(ctx, req.NetworkRequest)
+	}
+	prefix, resumed, err := s.allocated(ctx, node, req)
+	if err != nil {
+		return false, err
+	}
+	// What a killed server asked for may still be under way, and overlap with itself.
+	patience := time.Now().Add(2 * time.Second)
+	for refused := []netip.Prefix{}; ; {
+		if !prefix.IsValid() {
+			if prefix, err = s.allocate(ctx, node, req, refused); err != nil {
+				return false, err
+			}
+		}
+		req.Pools = []docker.AddressPool{req.poolOf(prefix)}
+		created, err = node.Engine().EnsureNetwork(ctx, req.NetworkRequest)
+		switch {
+		case !errors.Is(err, docker.ErrOverlap) || ctx.Err() != nil:
+			return created, err
+		case resumed && time.Now().Before(patience):
+			time.Sleep(50 * time.Millisecond)
+		default:
+			refused, prefix = append(refused, prefix), netip.Prefix{}
+		}
+	}
+}
+
+func (req Request) poolOf(prefix netip.Prefix) docker.AddressPool {
+	if req.pool != nil {
+		return req.pool(prefix)
+	}
+	return docker.AddressPool{Subnet: prefix.String(), Gateway: prefix.Addr().Next().String()}
+}
+
+func (s *Service) allocated(ctx context.Context, node Node, req Request) (prefix netip.Prefix, found bool, err error) {
+	var rows []subnet
+	err = db.Within(s.db.Read(ctx), req.Scope.Tenant, req.Scope.Environment).
+		Where("node = ? AND network = ?", node.Describe().Name, req.Name).Find(&rows).Error
+	if err != nil || len(rows) == 0 {
+		return netip.Prefix{}, false, err
+	}
+	prefix, err = netip.ParsePrefix(rows[0].Prefix)
+	return prefix, true, err
+}
+
+// allocate records a subnet for the network before the engine hears of it.
+func (s *Service) allocate(ctx context.Context, node Node, req Request, refused []netip.Prefix) (netip.Prefix, error) {
+	taken, err := node.Routes()
+	if err != nil {
+		return netip.Prefix{}, err
+	}
+	row := subnet{Node: node.Describe().Name, Network: req.Name, Scope: req.Scope}
+	if req.StackID != "" {
+		row.StackID = &req.StackID
+	}
+	s.allocating.Lock()
+	defer s.allocating.Unlock()
+	var recorded []string
+	if err := s.db.Read(ctx).Model(&subnet{}).Where("node = ?", row.Node).Pluck("prefix", &recorded).Error; err != nil {
+		return netip.Prefix{}, err
+	}
+	for _, text := range recorded {
+		prefix, err := netip.ParsePrefix(text)
+		if err != nil {
+			return netip.Prefix{}, fmt.Errorf("read the subnets: %w", err)
+		}
+		taken = append(taken, prefix)
+	}
+	prefix, ok := firstFree(s.pools, slices.Concat(taken, refused), req.Bits)
+	if !ok {
+		return netip.Prefix{}, errs.NoSubnet.Newf("no /%d subnet is free in %v on node %s", req.Bits, s.pools, row.Node).
+			Hint("give the server another --subnet-pool")
+	}
+	row.Prefix = prefix.String()
+	return prefix, s.db.Write(ctx, func(tx *gorm.DB) error { return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error })
+}

@@ -1,0 +1,57 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"shc/modules/spec"
+)
+
+// The server's own environment may hold its database's password, so a command gets only this.
+const commandPath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// Command runs a program as the server's user. It is killed, with its children, when ctx ends.
+func (l *Local) Command(ctx context.Context, c Command) (Result, error) {
+	scratch := filepath.Join(scratchDir, spec.NewID())
+	defer l.RemoveFiles(scratch) //nolint:errcheck // the next start clears what is left
+	if err := l.WriteFiles(filepath.Join(scratch, "app"), c.Files); err != nil {
+		return Result{}, err
+	}
+	output, err := os.Create(filepath.Join(l.dataDir, scratch, "output"))
+	if err != nil {
+		return Result{}, err
+	}
+	defer output.Close()
+
+	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Join(l.dataDir, scratch, "app"), c.Log, c.Log
+	cmd.Env = slices.Concat([]string{commandPath}, c.Env, []string{c.OutputVar + "=" + output.Name()})
+	if err := runAsGroup(cmd); ctx.Err() != nil {
+		return Result{}, context.Cause(ctx)
+	} else if cmd.ProcessState == nil {
+		return Result{}, err
+	}
+	written, err := io.ReadAll(io.LimitReader(output, c.MaxOutput))
+	return Result{cmd.ProcessState.ExitCode(), written}, err
+}
+
+func runAsGroup(cmd *exec.Cmd) error {
+	// The kernel sends the death signal when the starting thread ends, not the process.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = time.Second // a child left in the background holds the log open
+	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
+}

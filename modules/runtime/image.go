@@ -1,0 +1,167 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"shc/modules/platform/docker"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
+	"shc/modules/spec"
+)
+
+// A reference may hold a secret var, so options only point at it.
+type imageOptions struct {
+	Image int `json:"image"`
+}
+
+type imageOutput struct {
+	ID      string   `json:"id"`
+	Digests []string `json:"digests,omitempty"`
+	Pulled  bool     `json:"pulled"`
+}
+
+type imageNeed struct {
+	ref, platform string
+	pull          spec.PullPolicy
+}
+
+func (r *Runtime) defineImages(engine *steps.Engine) {
+	r.getImage = steps.Define(engine, steps.Kind[imageOptions]{
+		Name: "image.get",
+		Do: on(r, func(ctx context.Context, s *steps.Step, t Target, o imageOptions) error {
+			return t.getImage(ctx, s, imagesOf(t.Spec())[o.Image])
+		}),
+	})
+}
+
+func (r *Runtime) images(stack *spec.Stack) steps.Node {
+	var nodes []steps.Node
+	mask := stack.Masker()
+	for i, need := range imagesOf(stack) {
+		nodes = append(nodes, r.getImage("get image "+mask.Text(need.ref), imageOptions{i}))
+	}
+	return together("get images", nodes)
+}
+
+// together runs nodes at once. The first failure cancels the rest.
+func together(label string, nodes []steps.Node) steps.Node {
+	if nodes = slices.DeleteFunc(nodes, steps.Node.IsZero); len(nodes) == 1 {
+		return nodes[0]
+	}
+	return steps.Graph(label, nodes...)
+}
+
+// imagesOf returns each image that the stack's containers and hooks use, once.
+func imagesOf(stack *spec.Stack) []imageNeed {
+	var needs []imageNeed
+	for _, service := range servicesInUse(stack) {
+		needs = append(needs, needOf(service))
+	}
+	for _, command := range stack.Hooks.Commands() {
+		if command.Image != "" {
+			needs = append(needs, imageNeed{ref: command.Image})
+		}
+	}
+	var once []imageNeed
+	for _, need := range needs {
+		at := slices.IndexFunc(once, func(n imageNeed) bool { return n.ref == need.ref && n.platform == need.platform })
+		if at < 0 {
+			once = append(once, need)
+		} else if need.pull == spec.PullAlways {
+			once[at].pull = spec.PullAlways
+		}
+	}
+	return once
+}
+
+func needOf(service spec.Service) imageNeed {
+	return imageNeed{service.Image, service.Platform, service.Pull}
+}
+
+// servicesInUse have replicas, or lend their shape to a hook.
+func servicesInUse(stack *spec.Stack) []spec.Service {
+	commands := stack.Hooks.Commands()
+	return slices.DeleteFunc(slices.Clone(stack.Services), func(service spec.Service) bool {
+		return service.Replicas == 0 && !slices.ContainsFunc(commands, func(c spec.Action) bool { return c.Service == service.Name })
+	})
+}
+
+func (t Target) imageRef(ctx context.Context, ref string) (string, error) {
+	if ref == spec.SelfImage {
+		return t.Host.SelfImage(ctx)
+	}
+	return ref, nil
+}
+
+func (t Target) getImage(ctx context.Context, s *steps.Step, need imageNeed) error {
+	ref, err := t.imageRef(ctx, need.ref)
+	if err != nil {
+		return err
+	}
+	image, err := t.engine().Image(ctx, ref)
+	if err != nil && !docker.IsNotFound(err) {
+		return err
+	}
+	missing := err != nil || need.platform != "" && !strings.HasPrefix(need.platform+"/", image.OS+"/"+image.Arch+"/")
+	pull := missing || need.pull == spec.PullAlways && need.ref != spec.SelfImage
+	if missing && need.pull == spec.PullNever {
+		return errs.PullFailed.Newf("node %s lacks image %s, and its pull_policy is never", t.Node, ref)
+	}
+	if pull {
+		if err := t.engine().Pull(ctx, ref, need.platform, (&pullReport{step: s}).add); err != nil {
+			return errs.PullFailed.Newf("cannot pull %s: %v", ref, err).Hint("check the image's name and tag, and that node %s reaches its registry", t.Node)
+		}
+		if image, err = t.engine().Image(ctx, ref); err != nil {
+			return err
+		}
+	}
+	s.SetOutput(imageOutput{image.ID, image.Digests, pull})
+	return nil
+}
+
+// pullReport shows each layer as a sub-step.
+type pullReport struct {
+	step   *steps.Step
+	layers []steps.Part
+}
+
+func (p *pullReport) add(event docker.PullEvent) {
+	if event.ID == "" || strings.HasPrefix(event.Status, "Pulling from") { // those are about the whole image
+		return
+	}
+	at := slices.IndexFunc(p.layers, func(layer steps.Part) bool { return layer.Name == event.ID })
+	if at < 0 {
+		at, p.layers = len(p.layers), append(p.layers, steps.Part{Name: event.ID})
+	}
+	layer := &p.layers[at]
+	switch event.Status {
+	case "Downloading":
+		layer.Result, layer.Done, layer.Total = "downloading", event.Progress.Current, event.Progress.Total
+	case "Verifying Checksum", "Download complete", "Extracting":
+		layer.Result, layer.Total = "extracting", max(layer.Total, event.Progress.Total)
+		layer.Done = layer.Total
+	case "Pull complete":
+		layer.Result, layer.Done = "pulled", layer.Total
+	case "Already exists":
+		layer.Result = "already present"
+	default:
+		layer.Result = "waiting"
+	}
+	p.step.ReportPart(*layer)
+	p.step.Report(p.progress())
+}
+
+func (p *pullReport) progress() steps.Progress {
+	progress, finished := steps.Progress{Unit: "bytes"}, 0
+	for _, layer := range p.layers {
+		progress.Done, progress.Total = progress.Done+layer.Done, progress.Total+layer.Total
+		if layer.Result == "pulled" || layer.Result == "already present" {
+			finished++
+		}
+	}
+	progress.Text = fmt.Sprintf("%d of %d layers", finished, len(p.layers))
+	return progress
+}

@@ -1,0 +1,238 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"shc/modules/platform/steps"
+	"shc/modules/spec"
+)
+
+const (
+	readyLimit    = 5 * time.Minute
+	completeLimit = time.Hour
+
+	// A service that gives no other sign is ready once it has been seen running this often.
+	looksNeeded = 3
+	lookGap     = 500 * time.Millisecond
+
+	// The pause between probes is this share of the time waited so far, so readiness is noticed
+	// within a few percent of any boot time. An exec costs far more than a dial.
+	dialPauseShare, minDialPause   = 25, 4 * time.Millisecond
+	checkPauseShare, minCheckPause = 8, 25 * time.Millisecond
+)
+
+type awaitOptions struct {
+	Service string `json:"service"`
+	// Complete waits for exit 0.
+	Complete bool `json:"complete,omitempty"`
+}
+
+var errTooSlow = errors.New("not ready in time")
+
+func (r *Runtime) defineReadiness(engine *steps.Engine) {
+	r.await = steps.Define(engine, steps.Kind[awaitOptions]{
+		Name: "service.await",
+		Do: on(r, func(ctx context.Context, s *steps.Step, t Target, o awaitOptions) error {
+			group, ctx := errgroup.WithContext(ctx)
+			service := t.service(o.Service)
+			for replica := 1; replica <= service.Replicas; replica++ {
+				group.Go(func() error {
+					return (&wait{step: s, target: t, service: service, replica: replica, complete: o.Complete}).run(ctx)
+				})
+			}
+			return group.Wait()
+		}),
+	})
+	r.check = steps.Define(engine, steps.Kind[steps.None]{Name: "service.check", Do: on(r, checkServices)})
+}
+
+func checkServices(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
+	for _, service := range t.Spec().Services {
+		for replica := 1; replica <= service.Replicas; replica++ {
+			seen, err := t.sight(ctx, service, replica)
+			// One that has restarted may not be the process that was found ready.
+			if err == nil && !seen.finished() && (!seen.up() || seen.unhealthy() || seen.RestartCount > 0) {
+				err = (&wait{step: s, target: t, service: service, replica: replica}).run(ctx)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// wait follows one replica until it is ready, or cannot become so.
+type wait struct {
+	step     *steps.Step
+	target   Target
+	service  spec.Service
+	replica  int
+	complete bool
+
+	began    time.Time
+	limit    time.Duration
+	seen     sighting
+	seenAt   time.Time
+	awaiting string
+	crashes  crashCount
+
+	// These start over when the container does.
+	looks    int
+	lookedAt time.Time
+	checkAt  time.Time
+}
+
+func (w *wait) run(ctx context.Context) error {
+	w.began = time.Now()
+	if err := w.look(ctx); err != nil {
+		return err
+	}
+	changed, stop := w.target.engine().Watch(w.seen.ID)
+	defer stop()
+	w.limit = w.timeLimit()
+	ctx, cancel := context.WithTimeoutCause(ctx, w.limit, errTooSlow)
+	defer cancel()
+	for {
+		done, err := w.judge(ctx)
+		if !done && err == nil {
+			err = w.pause(ctx, changed)
+		}
+		if !done && errors.Is(context.Cause(ctx), errTooSlow) {
+			return w.failure(ctx, "was not ready after %s: still waiting for %s", w.limit, w.awaiting)
+		}
+		if done || err != nil {
+			return err
+		}
+	}
+}
+
+func (w *wait) timeLimit() time.Duration {
+	if w.complete {
+		return completeLimit
+	}
+	if check := w.seen.Config.Healthcheck; check != nil {
+		return readyLimit + check.StartPeriod
+	}
+	return readyLimit
+}
+
+func (w *wait) look(ctx context.Context) error {
+	seen, err := w.target.sight(ctx, w.service, w.replica)
+	if err != nil {
+		return err
+	}
+	if !seen.up() || w.seenAt.IsZero() || seen.State.StartedAt != w.seen.State.StartedAt {
+		w.looks, w.lookedAt, w.checkAt = 0, time.Time{}, time.Time{}
+	}
+	w.seen, w.seenAt = seen, time.Now()
+	if seen.up() && w.seenAt.Sub(w.lookedAt) >= lookGap {
+		w.looks, w.lookedAt = w.looks+1, w.seenAt
+	}
+	return nil
+}
+
+// pause ends when it is time to probe again. Events only hasten the next look: the engine may drop them.
+func (w *wait) pause(ctx context.Context, changed <-chan struct{}) error {
+	nextLook := w.seenAt.Add(lookGap)
+	if w.seen.up() {
+		nextLook = w.lookedAt.Add(lookGap)
+	}
+	select {
+	case <-time.After(min(max(time.Since(w.began)/dialPauseShare, minDialPause), time.Until(nextLook))):
+		if time.Now().Before(nextLook) {
+			return nil
+		}
+	case <-changed:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	w.report()
+	return w.look(ctx)
+}
+
+func (w *wait) report() {
+	w.step.Report(steps.Progress{
+		Done: int64(time.Since(w.began).Seconds()), Total: int64(w.limit.Seconds()), Unit: "seconds",
+		Text: w.target.Spec().Masker().Text("waiting for " + w.awaiting),
+	})
+}
+
+func (w *wait) judge(ctx context.Context) (done bool, err error) {
+	switch seen := w.seen; {
+	case seen.finished():
+		return w.pass("finished")
+	case !seen.State.Running:
+		return false, w.exited(ctx)
+	case seen.unhealthy():
+		return false, w.failure(ctx, "is unhealthy: %s", lastCheckOutput(seen))
+	case seen.State.Restarting:
+		w.awaiting = "it to stop crashing"
+		return false, w.countCrash(ctx)
+	case w.complete:
+		w.awaiting = "it to finish"
+		return false, nil
+	}
+	sign := w.sign(ctx)
+	if sign == "" {
+		return false, nil
+	}
+	if missing := w.seen.unanswered(ctx); missing != "" {
+		w.awaiting = missing
+		return false, nil
+	}
+	// The address that answered may since have gone to another container.
+	probed := w.seen.State.StartedAt
+	if err := w.look(ctx); err != nil || !w.seen.up() || w.seen.State.StartedAt != probed {
+		return false, err
+	}
+	return w.pass(sign)
+}
+
+func (w *wait) pass(result string) (bool, error) {
+	w.step.ReportPart(steps.Part{Name: strings.TrimPrefix(w.seen.Name, "/"), Result: result})
+	return true, nil
+}
+
+// sign returns what shows the running replica to be ready, or "" while nothing does.
+func (w *wait) sign(ctx context.Context) string {
+	seen, hasCheck := w.seen, w.seen.checkCommand() != nil
+	switch {
+	case seen.engineSays("healthy"):
+		return "healthy"
+	case !hasCheck && seen.anyPortAccepts(ctx):
+		return "accepts connections"
+	case !hasCheck && w.looks >= looksNeeded:
+		return "keeps running"
+	case !hasCheck:
+		w.awaiting = "it to open a port or keep running"
+	// A database's check passes early, against a temporary server that has no port. So the port comes first.
+	case len(seen.ports) > 0 && !seen.anyPortAccepts(ctx):
+		w.awaiting = fmt.Sprintf("a port of %v to accept connections", seen.ports)
+	case time.Now().After(w.checkAt):
+		failure := seen.runCheck(ctx)
+		w.checkAt = time.Now().Add(min(max(time.Since(w.began)/checkPauseShare, minCheckPause), 2*time.Second))
+		if failure == "" {
+			return "healthy"
+		}
+		if ctx.Err() == nil {
+			w.awaiting = "its health check to pass (" + failure + ")"
+		}
+	}
+	return ""
+}
+
+func lastCheckOutput(seen sighting) string {
+	results := seen.State.Health.Log
+	if len(results) == 0 {
+		return "its health check failed"
+	}
+	last := results[len(results)-1]
+	return strings.TrimSuffix(fmt.Sprintf("its health check ended with exit code %d: %s", last.ExitCode, strings.TrimSpace(last.Output)), ": ")
+}

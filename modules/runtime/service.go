@@ -1,0 +1,92 @@
+package runtime
+
+import (
+	"context"
+	"slices"
+
+	"shc/modules/platform/docker"
+	"shc/modules/platform/steps"
+	"shc/modules/platform/yamlout"
+	"shc/modules/spec"
+	"shc/modules/storage"
+)
+
+// How many lines of each container's log a failed deployment keeps.
+const salvagedLines = 500
+
+type serviceOptions struct {
+	Service string `json:"service"`
+}
+
+type serviceOutput struct {
+	YAML string `json:"yaml"`
+}
+
+func (r *Runtime) defineServices(engine *steps.Engine) {
+	remove := on(r, func(ctx context.Context, _ *steps.Step, t Target, o serviceOptions) error {
+		return r.driver.Remove(ctx, t, o.Service)
+	})
+	r.create = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.create", Do: on(r, r.doCreate), Undo: remove, Salvage: on(r, r.saveLogs)})
+	r.start = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.start", Do: on(r, r.applying(Running)), Undo: on(r, r.undoStart)})
+	r.resume = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.resume", Do: on(r, r.applying(Running)), Salvage: on(r, r.saveLogs)})
+	r.stop = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.stop", Do: on(r, r.applying(Stopped))})
+	r.remove = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.remove", Do: remove})
+	r.removeLeft = steps.Define(engine, steps.Kind[steps.None]{
+		Name: "throwaway.remove",
+		Do: on(r, func(ctx context.Context, _ *steps.Step, t Target, _ steps.None) error {
+			return t.engine().RemoveAll(ctx, t.owner())
+		}),
+	})
+}
+
+func (r *Runtime) applying(state State) func(context.Context, *steps.Step, Target, serviceOptions) error {
+	return func(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
+		report := func(replica, result string) { s.ReportPart(steps.Part{Name: replica, Result: result}) }
+		return r.driver.Apply(ctx, t, t.service(o.Service), Want{State: state, Since: s.Run().CreatedAt, Report: report})
+	}
+}
+
+func (r *Runtime) doCreate(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
+	shown, err := yamlout.Marshal(t.Spec().Masker().Service(t.service(o.Service)))
+	if err != nil {
+		return err
+	}
+	s.SetOutput(serviceOutput{string(shown)})
+	return r.applying(Created)(ctx, s, t, o)
+}
+
+// undoStart lets a service shut down cleanly only if it writes data that will outlive the undo.
+// Any other is killed when it is removed.
+func (r *Runtime) undoStart(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
+	writesHost := slices.ContainsFunc(t.service(o.Service).Mounts, func(m spec.Mount) bool { return m.HostPath != "" && !m.ReadOnly })
+	if !writesHost {
+		volumes, err := r.data.Volumes(ctx, t.Scope, t.DataID)
+		if err != nil || !slices.ContainsFunc(volumes, func(v storage.Volume) bool { return v.Deployment != s.Run().ID }) {
+			return err
+		}
+	}
+	return r.applying(Stopped)(ctx, s, t, o)
+}
+
+func (r *Runtime) saveLogs(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
+	replicas, err := r.driver.Observe(ctx, t.Host, t.owner(spec.LabelService, o.Service))
+	for _, replica := range replicas {
+		if replica.State == "created" {
+			continue
+		}
+		s.Logf(ctx, "--- %s: %s", replica.Name, replica.Status)
+		if err := t.copyLog(ctx, s, t.service(o.Service), replica.ID, salvagedLines); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (t Target) copyLog(ctx context.Context, s *steps.Step, service spec.Service, id string, lines int) error {
+	if service.Logging.Driver == "none" {
+		return nil
+	}
+	log := s.Log(ctx)
+	defer log.End()
+	return t.engine().Logs(ctx, id, docker.LogOptions{Tail: lines, TTY: service.TTY}, log, log)
+}

@@ -1,0 +1,132 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"shc/modules/node"
+	"shc/modules/platform/docker"
+	"shc/modules/platform/steps"
+	"shc/modules/spec"
+	"shc/modules/storage"
+)
+
+type volumeRemoval struct {
+	Kept bool `json:"kept_too"`
+}
+
+func (r *Runtime) defineVolumes(engine *steps.Engine) {
+	r.createVolumes = steps.Define(engine, steps.Kind[steps.None]{
+		Name: "volume.create",
+		Do:   on(r, r.doCreateVolumes),
+		Undo: on(r, func(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
+			return r.removeChosen(ctx, s, t, func(v storage.Volume) bool { return v.Deployment == s.Run().ID })
+		}),
+	})
+	r.removeVolumes = steps.Define(engine, steps.Kind[volumeRemoval]{
+		Name: "volume.remove",
+		Do: on(r, func(ctx context.Context, s *steps.Step, t Target, o volumeRemoval) error {
+			return r.removeChosen(ctx, s, t, func(v storage.Volume) bool { return o.Kept || !(spec.Volume{Name: v.Name}).Kept() })
+		}),
+	})
+}
+
+func dataOwner(host node.Host, scope spec.Scope, dataID string) docker.Labels {
+	labels := host.Labels(scope)
+	labels[spec.LabelData] = dataID
+	return labels
+}
+
+func (t Target) dataOwner() docker.Labels { return dataOwner(t.Host, t.Scope, t.DataID) }
+
+func (t Target) volumeRow(name, deployment string) storage.Volume {
+	return storage.Volume{Scope: t.Scope, DataID: t.DataID, Name: name, EngineName: t.volumeName(name), Deployment: deployment}
+}
+
+// volumes returns every volume that some container will mount, those of images too.
+func (t Target) volumes(ctx context.Context) ([]spec.Volume, error) {
+	byName := map[string]spec.Volume{}
+	for _, service := range servicesInUse(t.Spec()) {
+		ref, err := t.imageRef(ctx, service.Image)
+		if err != nil {
+			return nil, err
+		}
+		image, err := t.engine().Image(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		for _, mount := range withImageVolumes(service, image).Mounts {
+			for replica := 1; replica <= max(1, service.Replicas) && mount.Volume != ""; replica++ {
+				volume := t.volumeOf(mount.Volume, replica)
+				byName[volume.Name] = volume
+			}
+		}
+	}
+	var volumes []spec.Volume
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		volumes = append(volumes, byName[name])
+	}
+	return volumes, nil
+}
+
+func (r *Runtime) doCreateVolumes(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
+	volumes, err := t.volumes(ctx)
+	if err != nil || len(volumes) == 0 {
+		return err
+	}
+	deployment := s.Run().ID
+	rows := make([]storage.Volume, len(volumes))
+	for i, volume := range volumes {
+		rows[i] = t.volumeRow(volume.Name, deployment)
+	}
+	if err := r.data.RecordVolumes(ctx, rows); err != nil {
+		return err
+	}
+	for i, volume := range volumes {
+		labels := docker.Labels{}
+		maps.Copy(labels, volume.Labels)
+		maps.Copy(labels, t.dataOwner())
+		labels[spec.LabelStack], labels[spec.LabelDeployment] = t.Name, deployment
+		made, err := t.engine().EnsureVolume(ctx, docker.VolumeRequest{
+			Name: rows[i].EngineName, Owner: t.dataOwner(), Labels: labels, Driver: volume.Driver, Options: volume.Options,
+		})
+		if err != nil {
+			return err
+		}
+		result := "kept"
+		if made.Labels[spec.LabelDeployment] == deployment {
+			result = "created"
+		}
+		s.ReportPart(steps.Part{Name: volume.Name, Result: result})
+	}
+	return nil
+}
+
+func (r *Runtime) removeChosen(ctx context.Context, s *steps.Step, t Target, chosen func(storage.Volume) bool) error {
+	volumes, err := r.data.Volumes(ctx, t.Scope, t.DataID)
+	for _, volume := range volumes {
+		if !chosen(volume) {
+			continue
+		}
+		if err := r.RemoveVolume(ctx, t.Node, volume); err != nil {
+			return err
+		}
+		s.ReportPart(steps.Part{Name: volume.Name, Result: "removed"})
+	}
+	return err
+}
+
+// RemoveVolume deletes a volume that no container uses, and then its row. It may be repeated.
+func (r *Runtime) RemoveVolume(ctx context.Context, nodeName string, volume storage.Volume) error {
+	host := r.nodes.Host(nodeName)
+	_, err := host.Engine().OwnedVolume(ctx, volume.EngineName, dataOwner(host, volume.Scope, volume.DataID))
+	if err == nil {
+		err = host.Engine().RemoveVolume(ctx, volume.EngineName)
+	}
+	if err != nil && !docker.IsNotFound(err) && !errors.Is(err, docker.ErrNotOurs) {
+		return err
+	}
+	return r.data.ForgetVolume(ctx, volume)
+}

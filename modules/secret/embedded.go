@@ -1,0 +1,123 @@
+// Package secret keeps secret values, and seals what other packages store.
+package secret
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"filippo.io/age"
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"shc/modules/platform/db"
+	"shc/modules/platform/disk"
+)
+
+// ErrAbsent says that the store answered, and has no such document.
+var ErrAbsent = errors.New("no such secret")
+
+// Store holds documents of secret values. Namespaces and names are made of ids, never of users' text.
+type Store interface {
+	Put(ctx context.Context, namespace, name string, values map[string]string) error
+	Get(ctx context.Context, namespace, name string) (map[string]string, error)
+	// Delete and DeleteAll count absent as deleted.
+	Delete(ctx context.Context, namespace, name string) error
+	DeleteAll(ctx context.Context, namespace string) error
+}
+
+// Embedded keeps documents in the database, encrypted with a key that is not in it.
+type Embedded struct {
+	db  *db.DB
+	key *age.X25519Identity
+}
+
+type row struct {
+	Namespace  string `gorm:"primaryKey"`
+	Name       string `gorm:"primaryKey"`
+	Ciphertext []byte
+}
+
+func (row) TableName() string { return "secrets" }
+
+// OpenEmbedded reads the key at keyPath, or makes one for a database that has no secrets yet.
+func OpenEmbedded(ctx context.Context, database *db.DB, keyPath string) (*Embedded, error) {
+	text, err := os.ReadFile(keyPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		text, err = makeKey(ctx, database, keyPath)
+	}
+	if err != nil {
+		return nil, err
+	}
+	key, err := age.ParseX25519Identity(strings.TrimSpace(string(text)))
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", keyPath, err)
+	}
+	return &Embedded{database, key}, nil
+}
+
+func makeKey(ctx context.Context, database *db.DB, keyPath string) ([]byte, error) {
+	var stored int64
+	if err := database.Read(ctx).Model(&row{}).Count(&stored).Error; err != nil {
+		return nil, err
+	}
+	if stored > 0 {
+		return nil, fmt.Errorf("the database holds secrets, but their key %s is missing: restore it, or give the --data-dir that has it", keyPath)
+	}
+	key, err := age.GenerateX25519Identity()
+	if err != nil {
+		return nil, err
+	}
+	text := []byte(key.String() + "\n")
+	return text, disk.Replace(keyPath, text)
+}
+
+// Put stores a document, replacing any of that name.
+func (e *Embedded) Put(ctx context.Context, namespace, name string, values map[string]string) error {
+	var ciphertext bytes.Buffer
+	plain, err := age.Encrypt(&ciphertext, e.key.Recipient())
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(json.NewEncoder(plain).Encode(values), plain.Close()); err != nil {
+		return err
+	}
+	return e.db.Write(ctx, func(tx *gorm.DB) error {
+		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row{namespace, name, ciphertext.Bytes()}).Error
+	})
+}
+
+// Get returns a document, or ErrAbsent.
+func (e *Embedded) Get(ctx context.Context, namespace, name string) (map[string]string, error) {
+	var stored row
+	err := e.db.Read(ctx).Where("namespace = ? AND name = ?", namespace, name).Take(&stored).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return nil, ErrAbsent
+	} else if err != nil {
+		return nil, err
+	}
+	plain, err := age.Decrypt(bytes.NewReader(stored.Ciphertext), e.key)
+	if err != nil {
+		return nil, fmt.Errorf("the data directory's key does not open this database's secrets: %w", err)
+	}
+	var values map[string]string
+	err = json.NewDecoder(plain).Decode(&values)
+	return values, err
+}
+
+// Delete removes one document.
+func (e *Embedded) Delete(ctx context.Context, namespace, name string) error {
+	return e.db.Write(ctx, func(tx *gorm.DB) error {
+		return tx.Where("namespace = ? AND name = ?", namespace, name).Delete(&row{}).Error
+	})
+}
+
+// DeleteAll removes a namespace's documents.
+func (e *Embedded) DeleteAll(ctx context.Context, namespace string) error {
+	return e.db.Write(ctx, func(tx *gorm.DB) error { return tx.Where("namespace = ?", namespace).Delete(&row{}).Error })
+}

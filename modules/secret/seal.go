@@ -1,0 +1,73 @@
+package secret
+
+import (
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+)
+
+const (
+	sealNamespace = "system"
+	sealName      = "seal"
+	// The first byte of a sealed value.
+	sealFormat = 1
+)
+
+// Sealer encrypts values that are too large or too many for the store, under a key from the store.
+type Sealer struct {
+	cipher  cipher.AEAD
+	hashKey []byte
+}
+
+// OpenSealer reads the installation's key, making it on first use.
+func OpenSealer(ctx context.Context, store Store) (*Sealer, error) {
+	stored, err := store.Get(ctx, sealNamespace, sealName)
+	if errors.Is(err, ErrAbsent) {
+		stored = map[string]string{"key": rand.Text() + rand.Text()}
+		err = store.Put(ctx, sealNamespace, sealName, stored)
+	}
+	if err != nil {
+		return nil, err
+	}
+	keys, err := hkdf.Key(sha256.New, []byte(stored["key"]), nil, "shc seal", 64)
+	if err != nil {
+		return nil, err
+	}
+	block, err := aes.NewCipher(keys[:32])
+	if err != nil {
+		return nil, err
+	}
+	aead, err := cipher.NewGCMWithRandomNonce(block)
+	return &Sealer{aead, keys[32:]}, err
+}
+
+// Seal encrypts plain. It opens only for the same owner, so a sealed value cannot be moved to another's row.
+func (s *Sealer) Seal(owner string, plain []byte) []byte {
+	return s.cipher.Seal([]byte{sealFormat}, nil, plain, []byte(owner))
+}
+
+// Open decrypts what Seal made.
+func (s *Sealer) Open(owner string, sealed []byte) ([]byte, error) {
+	if len(sealed) == 0 || sealed[0] != sealFormat {
+		return nil, fmt.Errorf("the sealed value of %s has an unknown format", owner)
+	}
+	plain, err := s.cipher.Open(nil, nil, sealed[1:], []byte(owner))
+	if err != nil {
+		return nil, fmt.Errorf("open the sealed value of %s: %w", owner, err)
+	}
+	return plain, nil
+}
+
+// Fingerprint is a keyed hash, which lets nobody guess at the secrets in plain.
+func (s *Sealer) Fingerprint(plain []byte) string {
+	hash := hmac.New(sha256.New, s.hashKey)
+	hash.Write(plain)
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}

@@ -1,0 +1,76 @@
+// Package server is `shc serve`: the wiring, and the order of starting and stopping.
+package server
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"shc/modules/client"
+	"shc/modules/network"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
+)
+
+type options struct {
+	dataDir, listen, http, https, domain, db, logLevel string
+	subnetPools                                        []string
+	drain                                              time.Duration
+}
+
+// Command returns `shc serve`. intercept stands around every step, and is nil outside tests.
+func Command(intercept steps.Interceptor) *cobra.Command {
+	var o options
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the server",
+		Long:  "Run the server, on the engine that DOCKER_HOST names.\nEach flag is also read from SHC_<FLAG>, such as SHC_DATA_DIR.",
+		Args:  cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.dataDir, "data-dir", client.DataDir(), "where the database, keys and stacks' directories are kept")
+	flags.StringVar(&o.listen, "listen", client.DefaultAddress, "the address of the API")
+	flags.StringVar(&o.http, "http", ":80", "the address at which the gateway serves apps")
+	flags.StringVar(&o.https, "https", "off", "the gateway speaks only HTTP, so this must be off")
+	flags.StringVar(&o.domain, "domain", "", "what default host names end in (default: sslip.io on a public address, else localhost)")
+	flags.StringVar(&o.db, "db", "", "a postgres:// URL (default: SQLite in the data directory)")
+	flags.StringSliceVar(&o.subnetPools, "subnet-pool", network.DefaultPools(), "the IPv4 ranges that stacks' networks are taken from")
+	flags.DurationVar(&o.drain, "drain", 30*time.Second, "how long a stop waits for deployments; the next start takes up the rest")
+	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := readEnvironment(cmd.LocalNonPersistentFlags()); err != nil {
+			return err
+		}
+		var level slog.Level
+		if level.UnmarshalText([]byte(o.logLevel)) != nil {
+			return errs.BadRequest.Newf("--log-level %q is not debug, info, warn or error", o.logLevel)
+		}
+		log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, stop) // a second signal kills, which is safe too
+		return run(ctx, o, log, intercept)
+	}
+	return cmd
+}
+
+func readEnvironment(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		name := "SHC_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if value := os.Getenv(name); value != "" && !flag.Changed {
+			if bad := flag.Value.Set(value); bad != nil {
+				err = cmp.Or(err, error(errs.BadRequest.Newf("%s: %v", name, bad)))
+			}
+		}
+	})
+	return err
+}

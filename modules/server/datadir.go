@@ -1,0 +1,84 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"shc/migrations"
+	"shc/modules/auth"
+	"shc/modules/client"
+	"shc/modules/platform/db"
+	"shc/modules/platform/disk"
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+)
+
+// dataDir is the data directory, which one server holds at a time.
+type dataDir struct {
+	path string
+	lock *os.File
+}
+
+func openDataDir(path string) (*dataDir, error) {
+	path, err := filepath.Abs(path)
+	if err == nil {
+		err = os.MkdirAll(path, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("make the data directory; choose another with --data-dir: %w", err)
+	}
+	lock, err := os.OpenFile(filepath.Join(path, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("open the data directory; choose another with --data-dir: %w", err)
+	}
+	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil { //nolint:gosec // a descriptor fits
+		return nil, errors.Join(fmt.Errorf("another shc server is using %s; choose another --data-dir", path), lock.Close())
+	}
+	return &dataDir{path, lock}, nil
+}
+
+func (d *dataDir) file(name string) string { return filepath.Join(d.path, name) }
+
+func (d *dataDir) openDatabase(ctx context.Context, url string) (*db.DB, error) {
+	switch {
+	case url == "":
+		return db.OpenSQLite(ctx, d.file("shc.db"), migrations.Files)
+	case strings.HasPrefix(url, "postgres://") || strings.HasPrefix(url, "postgresql://"):
+		return db.OpenPostgres(ctx, url, migrations.Files)
+	}
+	return nil, errs.BadRequest.Newf("--db must be a postgres:// URL").Hint("leave it out to use SQLite")
+}
+
+// ensureAdminToken issues a token unless the file holds a good one, so deleting the file and restarting replaces a lost or leaked one.
+func (d *dataDir) ensureAdminToken(ctx context.Context, tokens *auth.Tokens) error {
+	text, err := os.ReadFile(d.file(client.TokenFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if _, err := tokens.Authenticate(ctx, strings.TrimSpace(string(text))); !errs.Is(err, errs.Unauthenticated) {
+		return err
+	}
+	token := auth.NewToken()
+	if err := tokens.Replace(ctx, auth.Principal{Actor: "admin", Role: auth.Operator, Scope: spec.DefaultScope()}, token); err != nil {
+		return err
+	}
+	return disk.Replace(d.file(client.TokenFile), []byte(token+"\n"))
+}
+
+// publishURL tells this machine's CLI where the API is.
+func (d *dataDir) publishURL(listener net.Listener) (string, error) {
+	address := listener.Addr().String()
+	if bound, ok := listener.Addr().(*net.TCPAddr); ok && bound.IP.IsUnspecified() {
+		address = fmt.Sprintf("127.0.0.1:%d", bound.Port)
+	}
+	url := "http://" + address
+	return url, disk.Replace(d.file(client.URLFile), []byte(url+"\n"))
+}

@@ -1,0 +1,183 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"sync"
+	"time"
+
+	"shc/apps"
+	"shc/modules/api"
+	"shc/modules/app"
+	"shc/modules/auth"
+	"shc/modules/ingress"
+	"shc/modules/manifest"
+	"shc/modules/network"
+	"shc/modules/node"
+	"shc/modules/platform/db"
+	"shc/modules/platform/docker"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
+	"shc/modules/repo"
+	"shc/modules/runtime"
+	"shc/modules/secret"
+	"shc/modules/spec"
+	"shc/modules/stack"
+	"shc/modules/storage"
+	"shc/modules/tenant"
+)
+
+const sweepInterval = 10 * time.Minute
+
+// server is what has been opened.
+type server struct {
+	options
+	log       *slog.Logger
+	intercept steps.Interceptor
+	site      ingress.Site
+	pools     []netip.Prefix
+
+	dir      *dataDir
+	listener net.Listener
+	database *db.DB
+	engine   *docker.Client
+}
+
+func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Interceptor) (err error) {
+	s := &server{options: o, log: log, intercept: intercept}
+	var badPools error
+	s.site, err = o.site()
+	if s.pools, badPools = o.pools(); cmp.Or(err, badPools) != nil {
+		return cmp.Or(err, badPools)
+	}
+	if s.dir, err = openDataDir(o.dataDir); err != nil {
+		return err
+	}
+	defer s.dir.lock.Close()
+	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", o.listen); err != nil {
+		return fmt.Errorf("the API cannot listen; choose another address with --listen: %w", err)
+	}
+	defer s.listener.Close()
+	if s.engine, err = docker.Connect(ctx); err != nil {
+		return fmt.Errorf("reach Docker, which must run on this machine (DOCKER_HOST says where): %w", err)
+	}
+	defer s.engine.Close()
+	if s.database, err = s.dir.openDatabase(ctx, o.db); err != nil {
+		return err
+	}
+	defer s.database.Close()
+	return s.serve(ctx)
+}
+
+func (s *server) wire(ctx context.Context, instance string) (*app.Service, error) {
+	secrets, err := secret.OpenEmbedded(ctx, s.database, s.dir.file("secret.key"))
+	if err != nil {
+		return nil, err
+	}
+	sealer, err := secret.OpenSealer(ctx, secrets)
+	if err != nil {
+		return nil, err
+	}
+	local, err := node.OpenLocal(ctx, s.engine, instance, s.dir.path)
+	if err != nil {
+		return nil, err
+	}
+	p := app.Parts{
+		DB: s.database, Secrets: secrets, Nodes: node.NewNodes(local), Catalogue: repo.New(s.database, apps.FS()),
+		Stacks: stack.NewStore(s.database, sealer), Data: storage.NewStore(s.database, sealer),
+	}
+	networks := network.New(s.database, s.pools)
+	p.Steps = steps.New(s.database, s.log, p.Stacks.Mask, s.intercept)
+	p.Runtime = runtime.New(p.Steps, p.Stacks, p.Nodes, networks, p.Data)
+	p.Ingress = ingress.New(p.Steps, s.database, p.Stacks, p.Nodes, networks, s.site, p.Runtime.Endpoints)
+	return app.New(p), nil
+}
+
+func (s *server) serve(ctx context.Context) error {
+	instance, err := node.Instance(ctx, s.database)
+	if err != nil {
+		return err
+	}
+	service, err := s.wire(ctx, instance)
+	if err != nil {
+		return err
+	}
+	// These outlive ctx, so that deployments and their watchers can finish.
+	background, end := context.WithCancelCause(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer end(nil)
+	running.Go(manifest.Warm)
+	running.Go(func() { s.engine.FollowEvents(background, docker.Labels{spec.LabelInstance: instance}) })
+	running.Go(func() { s.sweep(background, service.Stacks) })
+
+	tokens := auth.New(s.database)
+	if err := s.start(ctx, service, tokens); err != nil {
+		return err
+	}
+	web := &http.Server{
+		Handler: api.New(service, tokens, tenant.New(s.database), s.log), BaseContext: func(net.Listener) context.Context { return background },
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(s.listener) }()
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	return errors.Join(err, s.stop(background, service.Steps, web, end))
+}
+
+func (s *server) start(ctx context.Context, service *app.Service, tokens *auth.Tokens) error {
+	if err := s.dir.ensureAdminToken(ctx, tokens); err != nil {
+		return err
+	}
+	if err := service.Ingress.StartGateway(ctx, node.LocalName); err != nil {
+		return err
+	}
+	url, err := s.dir.publishURL(s.listener)
+	if err == nil {
+		err = service.Steps.Resume(ctx)
+	}
+	if err == nil {
+		s.log.Info("serving", "api", url, "apps", s.site.URL("*."+s.site.Domain), "data_dir", s.dir.path)
+	}
+	return err
+}
+
+// stop leaves the gateway and the stacks running.
+func (s *server) stop(background context.Context, engine *steps.Engine, web *http.Server, endStreams context.CancelCauseFunc) error {
+	s.log.Info("stopping", "drain", s.drain.String())
+	draining, cancel := context.WithTimeout(background, s.drain)
+	defer cancel()
+	engine.Shutdown(draining)
+
+	// Watchers get a moment to hear how their deployments ended. Streams with no end of their own are then cut.
+	cut := time.AfterFunc(time.Second, func() { endStreams(errs.Unavailable.Newf("the server is stopping")) })
+	defer cut.Stop()
+	closing, cancel := context.WithTimeout(context.WithoutCancel(background), 5*time.Second)
+	defer cancel()
+	if web.Shutdown(closing) != nil {
+		return web.Close()
+	}
+	return nil
+}
+
+func (s *server) sweep(ctx context.Context, stacks *stack.Store) {
+	for {
+		if err := stacks.SweepBundles(ctx, db.Now()); err != nil && ctx.Err() == nil {
+			s.log.Warn("cannot delete unused bundles", "error", err)
+		}
+		select {
+		case <-time.After(sweepInterval):
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,78 @@
+package stack
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"shc/modules/bundle"
+	"shc/modules/platform/db"
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+)
+
+// How long a bundle that no revision uses is kept, for the install that it was uploaded for.
+const bundleGrace = time.Hour
+
+// A bundle is sealed because its env files hold secrets.
+type bundleRow struct {
+	spec.Scope
+	Digest   string
+	Sealed   []byte
+	StoredBy string
+	StoredAt time.Time
+}
+
+func (bundleRow) TableName() string { return "bundles" }
+
+func bundleOwner(scope spec.Scope, digest string) string {
+	return "bundle " + scope.Path() + " " + digest
+}
+
+// KeepBundle stores the bundle unless the environment has it, and returns its digest.
+func (s *Store) KeepBundle(ctx context.Context, scope spec.Scope, actor string, b *bundle.Bundle) (string, error) {
+	digest, had := b.Digest(), false
+	err := s.db.Write(ctx, func(tx *gorm.DB) error {
+		touched := within(tx, scope).Model(&bundleRow{}).Where("digest = ?", digest).Update("stored_at", db.Now())
+		had = touched.RowsAffected > 0
+		return touched.Error
+	})
+	if err != nil || had {
+		return digest, err
+	}
+	packed, err := b.Pack()
+	if err != nil {
+		return "", err
+	}
+	row := bundleRow{scope, digest, s.sealer.Seal(bundleOwner(scope, digest), packed), actor, db.Now()}
+	return digest, s.db.Write(ctx, func(tx *gorm.DB) error { return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&row).Error })
+}
+
+// Bundle returns one of the environment's bundles.
+func (s *Store) Bundle(ctx context.Context, scope spec.Scope, digest string) (*bundle.Bundle, error) {
+	var row bundleRow
+	err := within(s.db.Read(ctx), scope).Where("digest = ?", digest).Take(&row).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return nil, errs.NotFound.Newf("there is no bundle %.80q in %s", digest, scope.Path()).Hint("upload it again")
+	} else if err != nil {
+		return nil, err
+	}
+	packed, err := s.sealer.Open(bundleOwner(scope, digest), row.Sealed)
+	if err != nil {
+		return nil, err
+	}
+	return bundle.Unpack(bytes.NewReader(packed))
+}
+
+// SweepBundles deletes the bundles that no revision uses and nobody has stored lately.
+func (s *Store) SweepBundles(ctx context.Context, now time.Time) error {
+	const unused = `NOT EXISTS (SELECT 1 FROM revisions r
+		WHERE r.tenant = bundles.tenant AND r.environment = bundles.environment AND r.bundle = bundles.digest)`
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
+		return tx.Where("stored_at < ?", now.Add(-bundleGrace)).Where(unused).Delete(&bundleRow{}).Error
+	})
+}

@@ -1,0 +1,142 @@
+package stack
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shc/modules/platform/steps"
+	"shc/modules/spec"
+	"shc/modules/wire"
+)
+
+// Revision is an admitted stack and what it was made from. Its JSON is a stored format, and is only stored sealed.
+type Revision struct {
+	Spec    *spec.Stack       `json:"spec"`
+	Request wire.StackRequest `json:"request"`
+	Bundle  string            `json:"bundle"`
+	// Reinstall says that the stack took over kept data.
+	Reinstall bool `json:"reinstall,omitempty"`
+}
+
+// Installed is a stack with its current revision.
+type Installed struct {
+	Stack
+	Current Revision
+}
+
+// Spec is the admitted stack.
+func (i *Installed) Spec() *spec.Stack { return i.Current.Spec }
+
+type revisionRow struct {
+	spec.Scope
+	StackID     string
+	Number      int
+	Bundle      string
+	Fingerprint string
+	Sealed      []byte
+	CreatedBy   string
+	CreatedAt   time.Time
+}
+
+func (revisionRow) TableName() string { return "revisions" }
+
+func sealOwner(row Stack) string { return fmt.Sprintf("stack %s revision %d", row.ID, row.Revision) }
+
+func (s *Store) seal(i *Installed) (revisionRow, error) {
+	plain, err := json.Marshal(i.Current)
+	return revisionRow{
+		Scope: i.Scope, StackID: i.ID, Number: i.Revision, Bundle: i.Current.Bundle, CreatedBy: i.CreatedBy,
+		Fingerprint: s.sealer.Fingerprint(plain), Sealed: s.sealer.Seal(sealOwner(i.Stack), plain),
+	}, err
+}
+
+// AddRevision stores the stack's current revision.
+func (s *Store) AddRevision(tx *gorm.DB, i *Installed) error {
+	revision, err := s.seal(i)
+	if err != nil {
+		return err
+	}
+	return tx.Create(&revision).Error
+}
+
+// Amend replaces the revision that the step's deployment is still making, for this and later steps.
+func (s *Store) Amend(ctx context.Context, step *steps.Step, i *Installed) error {
+	revision, err := s.seal(i)
+	if err != nil {
+		return err
+	}
+	err = s.db.Write(ctx, func(tx *gorm.DB) error {
+		return within(tx, i.Scope).Where("stack_id = ? AND number = ?", i.ID, i.Revision).
+			Select("fingerprint", "sealed").Updates(&revision).Error
+	})
+	if err == nil {
+		steps.Share(step, i)
+		steps.Share(step, new(i.Spec().Masker()))
+	}
+	return err
+}
+
+// Open unseals a stack's current revision.
+func (s *Store) Open(ctx context.Context, row Stack) (*Installed, error) {
+	var revision revisionRow
+	err := within(s.db.Read(ctx), row.Scope).Where("stack_id = ? AND number = ?", row.ID, row.Revision).Take(&revision).Error
+	if err != nil {
+		return nil, fmt.Errorf("read the revision of %s: %w", row.Name, err)
+	}
+	plain, err := s.sealer.Open(sealOwner(row), revision.Sealed)
+	if err != nil {
+		return nil, err
+	}
+	installed := &Installed{Stack: row}
+	return installed, json.Unmarshal(plain, &installed.Current)
+}
+
+// ScopeOf is the environment that a deployment runs in.
+func ScopeOf(run steps.Run) spec.Scope {
+	return spec.Scope{Tenant: run.Tenant, Environment: run.Environment}
+}
+
+// Of returns the stack that a step's deployment is for. Callers must not change it.
+func (s *Store) Of(ctx context.Context, step *steps.Step) (*Installed, error) {
+	return steps.Shared(ctx, step, func(ctx context.Context) (*Installed, error) {
+		var row Stack
+		run := step.Run()
+		if err := within(s.db.Read(ctx), ScopeOf(run)).Where("id = ?", run.SubjectID).Take(&row).Error; err != nil {
+			return nil, fmt.Errorf("read stack %s: %w", run.Subject, err)
+		}
+		return s.Open(ctx, row)
+	})
+}
+
+// Mask returns the function that hides the secrets of a step's stack.
+func (s *Store) Mask(ctx context.Context, step *steps.Step) func(string) string {
+	masker, err := steps.Shared(context.WithoutCancel(ctx), step, func(ctx context.Context) (*spec.Masker, error) {
+		installed, err := s.Of(ctx, step)
+		if err != nil {
+			return nil, err
+		}
+		return new(installed.Spec().Masker()), nil
+	})
+	if err != nil { // a step that cannot read its stack has no secret to quote
+		return func(text string) string { return text }
+	}
+	return masker.Text
+}
+
+// Act is what a step does with its deployment's stack.
+type Act[O any] func(context.Context, *steps.Step, *Installed, O) error
+
+// With makes a step's handler of act.
+func With[O any](s *Store, act Act[O]) func(context.Context, *steps.Step, O) error {
+	return func(ctx context.Context, step *steps.Step, options O) error {
+		installed, err := s.Of(ctx, step)
+		if err != nil {
+			return err
+		}
+		return act(ctx, step, installed, options)
+	}
+}

@@ -1,0 +1,154 @@
+// Package stack stores stacks, their revisions and their bundles.
+package stack
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shc/modules/platform/db"
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+)
+
+// Status is what a stack should be doing.
+type Status string
+
+// The statuses. Degraded is never stored: it is a running stack that the engine shows to be short of containers.
+const (
+	Created  Status = "created"
+	Running  Status = "running"
+	Degraded Status = "degraded"
+	Stopped  Status = "stopped"
+	Down     Status = "down"
+	Failed   Status = "failed"
+)
+
+// Stack is one installed app.
+type Stack struct {
+	ID string
+	spec.Scope
+	Name     string
+	Status   Status
+	Revision int
+	App      string
+	Version  string
+	Runtime  string
+	Summary  Summary `gorm:"serializer:json"`
+	Node     string
+	DataID   string
+	// Deployment made the revision.
+	Deployment string
+	CreatedBy  string
+	CreatedAt  time.Time
+}
+
+// Summary is the part of a revision that lists show, so that they unseal nothing. Its JSON is a stored format.
+type Summary struct {
+	Services []ServiceSummary `json:"services"`
+	Routes   []string         `json:"routes"` // HOST or HOST/PATH
+	Ports    []string         `json:"ports"`
+}
+
+// ServiceSummary describes a service that has replicas.
+type ServiceSummary struct {
+	Name      string `json:"name"`
+	Image     string `json:"image"`
+	Replicas  int    `json:"replicas"`
+	MayFinish bool   `json:"may_finish,omitempty"`
+}
+
+// Summarise picks what lists show.
+func Summarise(s *spec.Stack) Summary {
+	summary, mask := Summary{Ports: []string{}}, s.Masker()
+	for _, service := range s.Services {
+		if service.Replicas > 0 {
+			summary.Services = append(summary.Services,
+				ServiceSummary{service.Name, mask.Text(service.Image), service.Replicas, s.MayFinish(service)})
+		}
+		for _, port := range service.HeldPorts() {
+			summary.Ports = append(summary.Ports, port.String())
+		}
+	}
+	for _, route := range s.Routes {
+		summary.Routes = append(summary.Routes, route.Host+route.Path)
+	}
+	return summary
+}
+
+// Sealer encrypts what may hold secrets.
+type Sealer interface {
+	Seal(owner string, plain []byte) []byte
+	Open(owner string, sealed []byte) ([]byte, error)
+	Fingerprint(plain []byte) string
+}
+
+// Store reads and writes the stacks, revisions and bundles tables.
+type Store struct {
+	db     *db.DB
+	sealer Sealer
+}
+
+// NewStore makes a Store.
+func NewStore(database *db.DB, sealer Sealer) *Store { return &Store{database, sealer} }
+
+func within(query *gorm.DB, scope spec.Scope) *gorm.DB {
+	return db.Within(query, scope.Tenant, scope.Environment)
+}
+
+// Find returns the stack of that name.
+func (s *Store) Find(ctx context.Context, scope spec.Scope, name string) (Stack, error) {
+	return Find(s.db.Read(ctx), scope, name)
+}
+
+// Find returns the stack of that name, as query sees it.
+func Find(query *gorm.DB, scope spec.Scope, name string) (Stack, error) {
+	var row Stack
+	err := within(query, scope).Where("name = ?", name).Take(&row).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return Stack{}, errs.StackNotFound.Newf("there is no stack %.60q in %s", name, scope.Path()).Hint("list them with: shc stack list")
+	}
+	return row, err
+}
+
+// RequireFree refuses a name that a stack has.
+func RequireFree(query *gorm.DB, scope spec.Scope, name string) error {
+	switch row, err := Find(query, scope, name); {
+	case errs.Is(err, errs.StackNotFound):
+		return nil
+	case err != nil:
+		return err
+	default:
+		return errs.StackExists.Newf("stack %q already exists in %s, and is %s", name, scope.Path(), row.Status).
+			Hint("choose another --stack, or run: shc uninstall %s", name)
+	}
+}
+
+// List returns an environment's stacks by name.
+func (s *Store) List(ctx context.Context, scope spec.Scope) ([]Stack, error) {
+	var rows []Stack
+	err := within(s.db.Read(ctx), scope).Order("name").Find(&rows).Error
+	return rows, err
+}
+
+// Insert stores a new stack.
+func Insert(tx *gorm.DB, row Stack) error { return tx.Create(&row).Error }
+
+// SetStatus changes a stack's status, if the stack still exists.
+func SetStatus(tx *gorm.DB, scope spec.Scope, id string, status Status) error {
+	return within(tx, scope).Model(&Stack{}).Where("id = ?", id).Update("status", status).Error
+}
+
+// Delete removes a stack's row, and with it every reservation that it still holds.
+func Delete(tx *gorm.DB, scope spec.Scope, id string) error {
+	return within(tx, scope).Where("id = ?", id).Delete(&Stack{}).Error
+}
+
+// NameOf returns the name of a stack, or "" if it is not in scope.
+func NameOf(query *gorm.DB, scope spec.Scope, id string) (string, error) {
+	var row Stack
+	err := within(query, scope).Select("name").Where("id = ?", id).Limit(1).Find(&row).Error
+	return row.Name, err
+}

@@ -1,0 +1,134 @@
+// Package storage keeps data records: the volumes and secrets that outlive a stack.
+package storage
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"gorm.io/gorm"
+
+	"shc/modules/platform/db"
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+)
+
+// LocalProvider keeps volumes on the node's own disk.
+const LocalProvider = "local"
+
+// SecretsEntry stands for a record's secrets in a list of its volumes.
+const SecretsEntry = "(secret vars)"
+
+// Record owns the data of every stack that has its name.
+type Record struct {
+	ID string
+	spec.Scope
+	Name     string
+	App      string
+	Node     string
+	Provider string
+	Disk     int64
+	// SecretsKey names the current document in SecretsNamespace; it is empty if there is none.
+	SecretsKey string
+	// Removing keeps installs away while volumes are being deleted.
+	Removing  bool
+	CreatedBy string
+	CreatedAt time.Time
+}
+
+// TableName tells GORM where records are stored.
+func (Record) TableName() string { return "data_records" }
+
+// SecretsNamespace is where the secret store keeps a record's secret vars.
+func SecretsNamespace(dataID string) string { return "data/" + dataID }
+
+// Sealer encrypts what may hold secrets.
+type Sealer interface {
+	Seal(owner string, plain []byte) []byte
+	Open(owner string, sealed []byte) ([]byte, error)
+}
+
+// Store reads and writes the data_records and volumes tables.
+type Store struct {
+	db     *db.DB
+	sealer Sealer
+}
+
+// NewStore makes a Store.
+func NewStore(database *db.DB, sealer Sealer) *Store { return &Store{database, sealer} }
+
+func within(query *gorm.DB, scope spec.Scope) *gorm.DB {
+	return db.Within(query, scope.Tenant, scope.Environment)
+}
+
+// ChooseProvider takes the caller's choice, else the app's hint, else the node's own disk.
+func ChooseProvider(asked, hinted string) (string, error) {
+	provider := cmp.Or(asked, hinted, LocalProvider)
+	if provider != LocalProvider {
+		return "", errs.Unsupported.Newf("there is no storage provider %.60q", provider).Hint("use --storage-provider %s", LocalProvider)
+	}
+	return provider, nil
+}
+
+// Find returns the record of that name. Its ID is empty if there is none.
+func Find(query *gorm.DB, scope spec.Scope, name string) (Record, error) {
+	var record Record
+	err := within(query, scope).Where("name = ?", name).Limit(1).Find(&record).Error
+	return record, err
+}
+
+// List returns an environment's records by name.
+func (s *Store) List(ctx context.Context, scope spec.Scope) ([]Record, error) {
+	var records []Record
+	err := within(s.db.Read(ctx), scope).Order("name").Find(&records).Error
+	return records, err
+}
+
+// CheckReusable refuses to hand kept data to another app, or while it is being deleted.
+func (r Record) CheckReusable(app string) error {
+	switch {
+	case r.Removing:
+		return errs.Conflict.Newf("the data kept under %q is being removed", r.Name).
+			Hint("wait for `shc volume remove` to end, or run it again if it was interrupted")
+	case r.ID != "" && r.App != app:
+		return errs.DataKept.Newf("data of the app %q is kept under the name %q", r.App, r.Name).
+			Hint("choose another --stack, or delete that data with: shc volume remove %s", r.Name)
+	}
+	return nil
+}
+
+// Claim stores record if seen is empty. Otherwise it checks that seen is still what is stored.
+// The caller holds the node's lock.
+func Claim(tx *gorm.DB, seen, record Record) error {
+	stored, err := Find(tx, record.Scope, record.Name)
+	switch {
+	case err != nil:
+		return err
+	case stored.ID != seen.ID || stored.SecretsKey != seen.SecretsKey || stored.Removing:
+		return errs.Conflict.Newf("the data under %q changed while this install was being checked", record.Name).Hint("try again")
+	case seen.ID != "":
+		return nil
+	}
+	return tx.Create(&record).Error
+}
+
+func recordByID(tx *gorm.DB, scope spec.Scope, id string) *gorm.DB {
+	return within(tx, scope).Model(&Record{}).Where("id = ?", id)
+}
+
+// SetSecretsKey points a record at a document of the secret store.
+func (s *Store) SetSecretsKey(ctx context.Context, scope spec.Scope, id, key string) error {
+	return s.db.Write(ctx, func(tx *gorm.DB) error { return recordByID(tx, scope, id).Update("secrets_key", key).Error })
+}
+
+// SetRemoving raises or lowers Removing.
+func SetRemoving(tx *gorm.DB, scope spec.Scope, id string, removing bool) error {
+	return recordByID(tx, scope, id).Update("removing", removing).Error
+}
+
+// DeleteIfEmpty removes the record of that name if it has neither volumes nor secrets.
+func DeleteIfEmpty(tx *gorm.DB, scope spec.Scope, name string) error {
+	return within(tx, scope).Where("name = ? AND secrets_key = ''", name).
+		Where("NOT EXISTS (SELECT 1 FROM volumes WHERE volumes.data_id = data_records.id)").
+		Where("NOT EXISTS (SELECT 1 FROM stacks WHERE stacks.data_id = data_records.id)").Delete(&Record{}).Error
+}

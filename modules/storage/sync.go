@@ -1,0 +1,169 @@
+package storage
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"shc/modules/spec"
+)
+
+// Sync takes the files in one folder from what shc wrote last to what it should hold now.
+type Sync struct {
+	Volume string      `json:"volume"`
+	Dir    string      `json:"dir"`
+	From   []spec.File `json:"from"`
+	To     []spec.File `json:"to"`
+}
+
+// SyncRequest is the input of `shc sync-files`, which runs in a container that mounts the volumes.
+type SyncRequest struct {
+	Syncs []Sync `json:"syncs"`
+	// SkipConflicts leaves alone what the app changed. Without it a conflict stops every write.
+	SkipConflicts bool `json:"skip_conflicts"`
+}
+
+// Conflict is a file that both the bundle and the app changed.
+type Conflict struct {
+	Volume string `json:"volume"`
+	Path   string `json:"path"`
+}
+
+// edit is a path that differs between From and To. Either side may be nil.
+type edit struct {
+	root     *os.Root
+	from, to *spec.File
+}
+
+// Run writes only what changed in the bundle. It may be repeated.
+func (r SyncRequest) Run() ([]Conflict, error) {
+	var edits []edit
+	var conflicts []Conflict
+	for _, sync := range r.Syncs {
+		root, err := os.OpenRoot(sync.Dir)
+		if err != nil {
+			return nil, err
+		}
+		defer root.Close()
+		for _, e := range sync.edits(root) {
+			if e.possible() {
+				edits = append(edits, e)
+			} else {
+				conflicts = append(conflicts, Conflict{sync.Volume, e.path()})
+			}
+		}
+	}
+	if len(conflicts) > 0 && !r.SkipConflicts {
+		return conflicts, nil
+	}
+	return nil, apply(edits)
+}
+
+// Changes reports whether there is anything to write.
+func (s Sync) Changes() bool { return len(s.edits(nil)) > 0 }
+
+func (s Sync) edits(root *os.Root) []edit {
+	old := map[string]*spec.File{}
+	for i := range s.From {
+		old[s.From[i].Path] = &s.From[i]
+	}
+	var writes, removals []edit
+	for i := range s.To {
+		from, to := old[s.To[i].Path], &s.To[i]
+		if from == nil || from.Dir != to.Dir || from.Mode != to.Mode || from.UID != to.UID || from.GID != to.GID || !bytes.Equal(from.Content, to.Content) {
+			writes = append(writes, edit{root, from, to})
+		}
+		delete(old, to.Path)
+	}
+	for _, file := range slices.Backward(s.From) { // a folder's files before the folder
+		if from := old[file.Path]; from != nil && file.Path != "." {
+			removals = append(removals, edit{root, from, nil})
+		}
+	}
+	return append(removals, writes...)
+}
+
+func (e edit) path() string {
+	if e.to != nil {
+		return e.to.Path
+	}
+	return e.from.Path
+}
+
+// possible reports whether the edit would lose nothing that the app wrote.
+func (e edit) possible() bool {
+	info, err := e.root.Lstat(e.path())
+	if err != nil {
+		// A parent that is a file is judged by its own edit.
+		return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	}
+	return e.holds(info, e.from) || e.holds(info, e.to)
+}
+
+func (e edit) holds(info fs.FileInfo, file *spec.File) bool {
+	if file == nil || file.Dir {
+		return file != nil && info.IsDir()
+	}
+	if !info.Mode().IsRegular() || info.Size() != int64(len(file.Content)) {
+		return false
+	}
+	content, err := e.root.ReadFile(file.Path)
+	return err == nil && bytes.Equal(content, file.Content)
+}
+
+func apply(edits []edit) error {
+	touched := map[*os.Root]bool{}
+	for _, e := range edits {
+		touched[e.root] = true
+		if err := e.apply(); err != nil {
+			return err
+		}
+	}
+	for root := range touched { // the database is about to record these files as written
+		if err := syncFilesystem(root); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e edit) apply() error {
+	if e.to == nil || e.from != nil && e.from.Dir != e.to.Dir {
+		// A folder that still holds the app's own files stays.
+		if err := e.root.Remove(e.path()); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTEMPTY) && !errors.Is(err, syscall.ENOTDIR) {
+			return err
+		}
+	}
+	switch {
+	case e.to == nil:
+		return nil
+	case e.to.Dir:
+		return errors.Join(e.root.MkdirAll(e.to.Path, 0o755), e.own(e.to.Path))
+	}
+	draft := path.Join(path.Dir(e.to.Path), ".shc-draft")
+	if err := errors.Join(e.root.MkdirAll(path.Dir(draft), 0o755), e.root.RemoveAll(draft)); err != nil {
+		return err
+	}
+	if err := errors.Join(e.root.WriteFile(draft, e.to.Content, 0o600), e.own(draft)); err != nil {
+		return err
+	}
+	return e.root.Rename(draft, e.to.Path)
+}
+
+func (e edit) own(name string) error {
+	return errors.Join(e.root.Lchown(name, e.to.UID, e.to.GID), e.root.Chmod(name, fs.FileMode(e.to.Mode)&fs.ModePerm))
+}
+
+func syncFilesystem(root *os.Root) error {
+	dir, err := root.Open(".")
+	if err != nil {
+		return err
+	}
+	return errors.Join(unix.Syncfs(int(dir.Fd())), dir.Close()) //nolint:gosec // a descriptor fits
+}

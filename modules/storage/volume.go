@@ -1,0 +1,95 @@
+package storage
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"shc/modules/spec"
+)
+
+// Volume is one engine volume of a record. Its row is written before the engine makes it.
+type Volume struct {
+	spec.Scope
+	DataID     string
+	Name       string
+	EngineName string
+	// Deployment made the volume, and only its undo may remove it.
+	Deployment string
+	CreatedAt  time.Time
+}
+
+var notInNames = regexp.MustCompile(`[^a-zA-Z0-9]+`)
+
+// EngineName is readable at its start, and unique by its end.
+func EngineName(stack, dataID, volume string) string {
+	slug := strings.Trim(notInNames.ReplaceAllString(volume, "-"), "-")
+	return fmt.Sprintf("%s-%.40s-%s-%.6x", stack, slug, dataID, sha256.Sum256([]byte(volume)))
+}
+
+// RecordVolumes stores the rows that are not there yet.
+func (s *Store) RecordVolumes(ctx context.Context, volumes []Volume) error {
+	return s.db.Write(ctx, func(tx *gorm.DB) error { return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(volumes).Error })
+}
+
+// Volumes returns a record's volumes by name, or with an empty dataID the whole environment's.
+func (s *Store) Volumes(ctx context.Context, scope spec.Scope, dataID string) ([]Volume, error) {
+	query := within(s.db.Read(ctx), scope).Omit("written").Order("name")
+	if dataID != "" {
+		query = query.Where("data_id = ?", dataID)
+	}
+	var volumes []Volume
+	err := query.Find(&volumes).Error
+	return volumes, err
+}
+
+func volumeRow(query *gorm.DB, v Volume) *gorm.DB {
+	return within(query, v.Scope).Model(&Volume{}).Where("data_id = ? AND name = ?", v.DataID, v.Name)
+}
+
+// ForgetVolume deletes the row of a volume that the engine no longer has.
+func (s *Store) ForgetVolume(ctx context.Context, v Volume) error {
+	return s.db.Write(ctx, func(tx *gorm.DB) error { return volumeRow(tx, v).Delete(&Volume{}).Error })
+}
+
+// Written is the files that shc last put in a volume, sealed. It is empty if there were none.
+type Written []byte
+
+// Written returns what was last written to the volume.
+func (s *Store) Written(ctx context.Context, v Volume) (Written, error) {
+	var row struct{ Written []byte }
+	err := volumeRow(s.db.Read(ctx), v).Select("written").Take(&row).Error
+	return row.Written, err
+}
+
+// SetWritten records what the volume has been given.
+func (s *Store) SetWritten(ctx context.Context, v Volume, written Written) error {
+	return s.db.Write(ctx, func(tx *gorm.DB) error { return volumeRow(tx, v).Update("written", []byte(written)).Error })
+}
+
+// SealFiles makes a Written.
+func (s *Store) SealFiles(v Volume, files []spec.File) (Written, error) {
+	plain, err := json.Marshal(files)
+	return s.sealer.Seal("volume "+v.EngineName, plain), err
+}
+
+// OpenFiles reads a Written.
+func (s *Store) OpenFiles(v Volume, written Written) ([]spec.File, error) {
+	if len(written) == 0 {
+		return nil, nil
+	}
+	plain, err := s.sealer.Open("volume "+v.EngineName, written)
+	if err != nil {
+		return nil, err
+	}
+	var files []spec.File
+	err = json.Unmarshal(plain, &files)
+	return files, err
+}

@@ -1,0 +1,65 @@
+// Package toolbox has the programs that run in containers of the shc image.
+package toolbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"html/template"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"shc/modules/storage"
+)
+
+const helloPage = `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<title>{{.Greeting}}</title>
+<body style="font-family: system-ui; max-width: 36rem; margin: 20vh auto; padding: 0 1rem">
+<h1>{{.Greeting}}</h1>
+<p>This is the stack <code>{{.Stack}}</code>. Remove it with <code>shc uninstall {{.Stack}}</code>.</p>
+`
+
+// Hello returns the server of the built-in hello app.
+func Hello() *cobra.Command {
+	return &cobra.Command{Use: "hello", Hidden: true, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		page := template.Must(template.New("hello").Parse(helloPage))
+		words := struct{ Greeting, Stack string }{os.Getenv("GREETING"), os.Getenv("STACK")}
+		web := &http.Server{Addr: ":8080", ReadHeaderTimeout: 10 * time.Second, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			cmd.Printf("%s %q\n", r.Method, r.URL.Path)
+			w.Header().Set("Content-Type", "text/html; charset=utf-8")
+			_ = page.Execute(w, words) // the visitor has gone
+		})}
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		context.AfterFunc(ctx, func() { _ = web.Close() })
+		cmd.Println("hello is listening on port 8080")
+		if err := web.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	}}
+}
+
+// SyncFiles returns the program that writes a bundle's files into volumes. It reads a
+// storage.SyncRequest, and prints the conflicts.
+func SyncFiles() *cobra.Command {
+	return &cobra.Command{Use: "sync-files", Hidden: true, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		var request storage.SyncRequest
+		if err := json.NewDecoder(cmd.InOrStdin()).Decode(&request); err != nil {
+			return err
+		}
+		conflicts, err := request.Run()
+		if err != nil {
+			return err
+		}
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(conflicts)
+	}}
+}

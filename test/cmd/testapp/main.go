@@ -1,0 +1,54 @@
+// Command testapp is the server inside the tests' image.
+//
+//	testapp [-port 8080] [-delay 1s] [-need HOST:PORT]   serve
+//	testapp -get URL                                     exit 0 if the page answers 200
+package main
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"time"
+)
+
+func main() {
+	port := flag.String("port", "8080", "the port to serve")
+	delay := flag.Duration("delay", 0, "how long to take before listening")
+	need := flag.String("need", "", "an address that must accept at once, or the server crashes")
+	get := flag.String("get", "", "print this page and exit")
+	flag.Parse()
+	log.SetFlags(0)
+	if *get != "" {
+		fetch(*get)
+		return
+	}
+	if *need != "" {
+		if _, err := net.DialTimeout("tcp", *need, time.Second); err != nil {
+			log.Fatalf("cannot reach %s", *need)
+		}
+	}
+	time.Sleep(*delay)
+	http.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		name, _ := os.Hostname()
+		fmt.Fprint(w, "served by ", name)
+	})
+	http.HandleFunc("/env/{name}", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, os.Getenv(r.PathValue("name"))) })
+	http.Handle("/file/", http.StripPrefix("/file", http.FileServer(http.Dir("/"))))
+	log.Println("listening on", *port)
+	log.Fatal((&http.Server{Addr: ":" + *port, ReadHeaderTimeout: time.Minute}).ListenAndServe())
+}
+
+func fetch(url string) {
+	reply, err := http.Get(url)
+	if err != nil {
+		log.Fatal(err)
+	}
+	_, err = io.Copy(os.Stdout, reply.Body)
+	if reply.Body.Close() != nil || err != nil || reply.StatusCode != http.StatusOK {
+		log.Fatal(reply.Status)
+	}
+}

@@ -1,0 +1,152 @@
+package world
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Server is an `shc serve` process with a data directory of its own. Servers share the world's
+// engine, and engines below 23 can hang when two remove containers at once, so tests run one at a time.
+type Server struct {
+	// These may be set before Start.
+	Program  string // shc, unless set
+	Postgres string // a URL; empty for SQLite
+	Flags    []string
+	Env      []string
+
+	DataDir  string
+	URL      string
+	Token    string
+	HTTPPort int
+
+	process *exec.Cmd
+	ended   chan struct{}
+}
+
+// Serve starts a server on SQLite.
+func Serve(t T) *Server {
+	t.Helper()
+	return new(Server).Start(t)
+}
+
+// Start starts the server, or starts it again. The test's end removes all that it made.
+func (s *Server) Start(t T) *Server {
+	t.Helper()
+	if s.DataDir == "" {
+		s.DataDir, s.URL, s.HTTPPort = Folder(t, "data", nil), fmt.Sprintf("http://127.0.0.1:%d", Port()), Port()
+		t.Cleanup(func() { s.remove(t) })
+	}
+	log, err := os.OpenFile(s.logPath(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	defer log.Close()
+	args := []string{
+		"serve", "--data-dir", s.DataDir, "--listen", strings.TrimPrefix(s.URL, "http://"),
+		"--http", fmt.Sprintf("127.0.0.1:%d", s.HTTPPort), "--db", s.Postgres,
+	}
+	process, ended := exec.Command(cmp.Or(s.Program, Program("shc")), append(args, s.Flags...)...), make(chan struct{})
+	process.Env, process.Stdout, process.Stderr = append(os.Environ(), s.Env...), log, log
+	if err := process.Start(); err != nil {
+		t.Fatalf("%v", err)
+	}
+	s.process, s.ended = process, ended
+	go func() { _ = process.Wait(); close(ended) }()
+	Await(t, "the server to start", func() bool { return !s.Running() || s.healthy() })
+	token, err := os.ReadFile(filepath.Join(s.DataDir, "admin.token"))
+	if err != nil || !s.Running() {
+		t.Fatalf("the server did not start: %v\n%s", err, s.Log())
+	}
+	s.Token = strings.TrimSpace(string(token))
+	return s
+}
+
+func (s *Server) logPath() string { return s.DataDir + ".log" }
+
+// Log returns all that the server has logged, over every start.
+func (s *Server) Log() string {
+	text, _ := os.ReadFile(s.logPath())
+	return string(text)
+}
+
+// Running reports whether the process is alive.
+func (s *Server) Running() bool {
+	select {
+	case <-s.ended:
+		return false
+	default:
+		return s.process != nil
+	}
+}
+
+// Signal signals the server, waits for its end and returns its exit code.
+func (s *Server) Signal(signal syscall.Signal) int {
+	_ = s.process.Process.Signal(signal) // it may have ended already
+	<-s.ended
+	return s.process.ProcessState.ExitCode()
+}
+
+func (s *Server) remove(t T) {
+	if s.Running() {
+		s.Signal(syscall.SIGKILL)
+	}
+	if t.Failed() {
+		lines := strings.SplitAfter(s.Log(), "\n")
+		t.Logf("the end of the server's log:\n%s", strings.Join(lines[max(0, len(lines)-30):], ""))
+	}
+	ours := "label=shc.instance=" + s.Instance(t)
+	for id := range strings.FieldsSeq(Docker(t, "ps", "-aq", "--filter", ours)) {
+		Docker(t, "rm", "-fv", id)
+	}
+	for _, kind := range []string{"network", "volume"} {
+		if ids := strings.Fields(Docker(t, kind, "ls", "-q", "--filter", ours)); len(ids) > 0 {
+			Docker(t, append([]string{kind, "rm"}, ids...)...)
+		}
+	}
+}
+
+// Result is how a command ended.
+type Result struct {
+	Stdout, Stderr string
+	Code           int
+}
+
+func (r Result) String() string {
+	return fmt.Sprintf("exit code %d\nstdout:\n%s\nstderr:\n%s", r.Code, r.Stdout, r.Stderr)
+}
+
+// Command returns the CLI, set to find this server by its data directory.
+func (s *Server) Command(args ...string) *exec.Cmd {
+	cmd := exec.Command(Program("shc"), args...)
+	cmd.Env = append(os.Environ(), "SHC_DATA_DIR="+s.DataDir)
+	return cmd
+}
+
+// Run runs the CLI.
+func (s *Server) Run(args ...string) Result { return Run(s.Command(args...)) }
+
+// Run runs a command to its end. One that cannot start has the code -1.
+func Run(cmd *exec.Cmd) Result {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return Result{Stderr: err.Error(), Code: -1}
+	}
+	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// Must runs the CLI, fails the test unless it succeeds, and returns its output.
+func (s *Server) Must(t T, args ...string) string {
+	t.Helper()
+	result := s.Run(args...)
+	if result.Code != 0 {
+		t.Fatalf("shc %s: %s", strings.Join(args, " "), result)
+	}
+	return result.Stdout
+}

@@ -1,0 +1,76 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+)
+
+// PostgreSQL refuses to run as root.
+const nobody = 65534
+
+func postgresCommand(name string, args ...string) *exec.Cmd {
+	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name); len(found) > 0 {
+		name = found[len(found)-1]
+	}
+	cmd := exec.Command(name, args...)
+	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	return cmd
+}
+
+var startPostgres = sync.OnceValue(func() error {
+	dir := home("postgres")
+	if err := errors.Join(os.Mkdir(dir, 0o700), os.Chown(dir, nobody, nobody)); err != nil {
+		return err
+	}
+	if _, err := output(postgresCommand("initdb", "-D", dir, "-U", "shc", "-A", "trust", "-E", "UTF8", "--locale", "C", "--no-sync")); err != nil {
+		return err
+	}
+	return startDaemon(postgresCommand("postgres", "-D", dir, "-k", dir, "-h", "127.0.0.1"), func() bool {
+		return postgresCommand("pg_isready", "-h", "127.0.0.1", "-U", "shc").Run() == nil
+	})
+})
+
+// Postgres returns the URL of a new, empty database.
+func Postgres(t T) string {
+	t.Helper()
+	name := fmt.Sprintf("shc%d", Port())
+	err := startPostgres()
+	if err == nil {
+		_, err = output(postgresCommand("createdb", "-h", "127.0.0.1", "-U", "shc", name))
+	}
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	return "postgres://shc@127.0.0.1/" + name + "?sslmode=disable"
+}
+
+const registryAddress = "127.0.0.1:5000"
+
+var startRegistry = sync.OnceValue(func() error {
+	config := fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: %q}\n", home("registry"), registryAddress)
+	if err := os.WriteFile(home("registry.yaml"), []byte(config), 0o600); err != nil {
+		return err
+	}
+	return startDaemon(exec.Command("docker-registry", "serve", home("registry.yaml")), func() bool { return Accepts(registryAddress) })
+})
+
+// Registry returns the address of an image registry.
+func Registry(t T) string {
+	t.Helper()
+	if err := startRegistry(); err != nil {
+		t.Fatalf("%v", err)
+	}
+	return registryAddress
+}
+
+// Accepts reports whether something listens at the address.
+func Accepts(address string) bool {
+	conn, err := net.Dial("tcp", address)
+	return err == nil && conn.Close() == nil
+}
