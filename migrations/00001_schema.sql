@@ -222,6 +222,7 @@ CREATE TABLE deployments (
 );
 CREATE INDEX deployments_by_scope ON deployments (tenant, environment, created_at);
 CREATE INDEX deployments_by_subject ON deployments (tenant, environment, subject, created_at);
+CREATE INDEX deployments_by_subject_id ON deployments (subject_id);
 
 CREATE TABLE steps (
     deployment TEXT NOT NULL REFERENCES deployments (id) ON DELETE CASCADE,

@@ -36,7 +36,7 @@ func (s *Service) StartGateway(ctx context.Context, nodeName string) error {
 func gatewayOf(host node.Host) (name string, owner docker.Labels) {
 	owner = host.Labels(spec.SystemScope())
 	owner[spec.LabelRole] = spec.RoleGateway
-	return "shc-gateway-" + owner[spec.LabelInstance], owner
+	return "shc-gateway-" + host.Instance(), owner
 }
 
 func (s *Service) runGateway(ctx context.Context, host node.Host) error {
@@ -108,8 +108,7 @@ func (s *Service) gatewayRequest(ctx context.Context, host node.Host) (docker.Co
 }
 
 func joinAllShared(ctx context.Context, host node.Host, id string) error {
-	_, owner := gatewayOf(host)
-	shared, err := host.Engine().Networks(ctx, docker.Labels{spec.LabelInstance: owner[spec.LabelInstance], spec.LabelRole: spec.RoleShared})
+	shared, err := host.Engine().Networks(ctx, docker.Labels{spec.LabelInstance: host.Instance(), spec.LabelRole: spec.RoleShared})
 	for _, n := range shared {
 		if err := host.Engine().Join(ctx, id, n.Name); err != nil {
 			return err

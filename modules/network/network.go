@@ -23,6 +23,7 @@ import (
 // Node is the part of a node that networks need.
 type Node interface {
 	Describe() placement.Node
+	Instance() string
 	Labels(spec.Scope) docker.Labels
 	Engine() *docker.Client
 	Routes() ([]netip.Prefix, error)

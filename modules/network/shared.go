@@ -23,7 +23,7 @@ const (
 
 // SharedName is the engine's name for an environment's shared network. Names hold no underscore.
 func SharedName(node Node, scope spec.Scope) string {
-	return "shc_" + scope.Tenant + "_" + scope.Environment + "_" + node.Labels(scope)[spec.LabelInstance]
+	return "shc_" + scope.Tenant + "_" + scope.Environment + "_" + node.Instance()
 }
 
 func sharedLabels(node Node, scope spec.Scope) docker.Labels {

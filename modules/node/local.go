@@ -51,6 +51,9 @@ func OpenLocal(ctx context.Context, engine *docker.Client, instance, dataDir str
 // Describe returns what the engine said of the machine when the server started.
 func (l *Local) Describe() placement.Node { return l.facts }
 
+// Instance names the installation.
+func (l *Local) Instance() string { return l.instance }
+
 // Labels returns the installation's and the environment's labels.
 func (l *Local) Labels(scope spec.Scope) docker.Labels {
 	return docker.Labels{spec.LabelInstance: l.instance, spec.LabelTenant: scope.Tenant, spec.LabelEnvironment: scope.Environment}

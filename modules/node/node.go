@@ -24,6 +24,8 @@ const LocalName = "local"
 // Host is one node.
 type Host interface {
 	Describe() placement.Node
+	// Instance is the value of spec.LabelInstance on all that this installation makes.
+	Instance() string
 	// Labels returns a new set with the installation's and the environment's labels.
 	Labels(spec.Scope) docker.Labels
 

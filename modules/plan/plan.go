@@ -40,6 +40,11 @@ func Diff(before, after *spec.Stack, data Data) []wire.Change {
 		}
 		changes = append(changes, wire.Change{Op: op, Resource: it.resource, Name: it.name, Cause: cause})
 	}
+	for _, name := range data.Volumes { // those of images, and of earlier installs, are in no stack
+		if it := (item{"volume", name, "", spec.Volume{Name: name}}); !slices.ContainsFunc(old, it.same) {
+			old = append(old, it)
+		}
+	}
 	for _, it := range old {
 		if !slices.ContainsFunc(next, it.same) {
 			changes = append(changes, it.removal(data))
@@ -51,10 +56,13 @@ func Diff(before, after *spec.Stack, data Data) []wire.Change {
 func (it item) same(other item) bool { return it.resource == other.resource && it.name == other.name }
 
 func (it item) removal(data Data) wire.Change {
-	if volume, ok := it.value.(spec.Volume); ok && volume.Kept() && !data.Purge {
-		return wire.Change{Op: "keep", Resource: it.resource, Name: it.name, Cause: "data outlives the stack"}
+	op, cause := "delete", "goes with the stack"
+	if volume, ok := it.value.(spec.Volume); ok && volume.Kept() {
+		if op, cause = "keep", "data outlives the stack"; data.Purge {
+			op, cause = "delete", "with all its data"
+		}
 	}
-	return wire.Change{Op: "delete", Resource: it.resource, Name: it.name, Cause: it.summary}
+	return wire.Change{Op: op, Resource: it.resource, Name: it.name, Cause: cause}
 }
 
 func itemsOf(stack *spec.Stack) []item {

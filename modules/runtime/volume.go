@@ -85,23 +85,27 @@ func (r *Runtime) doCreateVolumes(ctx context.Context, s *steps.Step, t Target, 
 		return err
 	}
 	for i, volume := range volumes {
-		labels := docker.Labels{}
-		maps.Copy(labels, volume.Labels)
-		maps.Copy(labels, t.dataOwner())
-		labels[spec.LabelStack], labels[spec.LabelDeployment] = t.Name, deployment
-		made, err := t.engine().EnsureVolume(ctx, docker.VolumeRequest{
-			Name: rows[i].EngineName, Owner: t.dataOwner(), Labels: labels, Driver: volume.Driver, Options: volume.Options,
-		})
+		created, err := t.ensureVolume(ctx, volume, deployment)
+		if err == nil && created && t.Current.Reinstall { // if someone deleted a kept one, its files went too
+			err = r.data.SetWritten(ctx, rows[i], nil)
+		}
 		if err != nil {
 			return err
 		}
-		result := "kept"
-		if made.Labels[spec.LabelDeployment] == deployment {
-			result = "created"
-		}
-		s.ReportPart(steps.Part{Name: volume.Name, Result: result})
+		s.ReportPart(steps.Part{Name: volume.Name, Result: resultOf(created, "created")})
 	}
 	return nil
+}
+
+func (t Target) ensureVolume(ctx context.Context, volume spec.Volume, deployment string) (created bool, err error) {
+	labels := docker.Labels{}
+	maps.Copy(labels, volume.Labels)
+	maps.Copy(labels, t.dataOwner())
+	labels[spec.LabelStack], labels[spec.LabelDeployment] = t.Name, deployment
+	made, err := t.engine().EnsureVolume(ctx, docker.VolumeRequest{
+		Name: t.volumeName(volume.Name), Owner: t.dataOwner(), Labels: labels, Driver: volume.Driver, Options: volume.Options,
+	})
+	return made.Labels[spec.LabelDeployment] == deployment, err
 }
 
 func (r *Runtime) removeChosen(ctx context.Context, s *steps.Step, t Target, chosen func(storage.Volume) bool) error {

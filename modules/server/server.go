@@ -33,7 +33,7 @@ import (
 	"shc/modules/tenant"
 )
 
-const sweepInterval = 10 * time.Minute
+const sweepInterval = time.Minute
 
 // server is what has been opened.
 type server struct {
@@ -115,7 +115,7 @@ func (s *server) serve(ctx context.Context) error {
 	defer end(nil)
 	running.Go(manifest.Warm)
 	running.Go(func() { s.engine.FollowEvents(background, docker.Labels{spec.LabelInstance: instance}) })
-	running.Go(func() { s.sweep(background, service.Stacks) })
+	running.Go(func() { s.sweep(background, service) })
 
 	tokens := auth.New(s.database)
 	if err := s.start(ctx, service, tokens); err != nil {
@@ -169,10 +169,10 @@ func (s *server) stop(background context.Context, engine *steps.Engine, web *htt
 	return nil
 }
 
-func (s *server) sweep(ctx context.Context, stacks *stack.Store) {
+func (s *server) sweep(ctx context.Context, service *app.Service) {
 	for {
-		if err := stacks.SweepBundles(ctx, db.Now()); err != nil && ctx.Err() == nil {
-			s.log.Warn("cannot delete unused bundles", "error", err)
+		if err := service.Sweep(ctx); err != nil && ctx.Err() == nil {
+			s.log.Warn("cannot sweep up", "error", err)
 		}
 		select {
 		case <-time.After(sweepInterval):

@@ -56,6 +56,13 @@ func (e *Engine) Holder(ctx context.Context, tenant, environment, subjectID stri
 	return row, found.RowsAffected > 0, found.Error
 }
 
+// Knows reports whether any run was for the subject.
+func (e *Engine) Knows(ctx context.Context, tenant, environment, subjectID string) (bool, error) {
+	var runs int64
+	err := db.Within(e.db.Read(ctx), tenant, environment).Model(&Run{}).Where("subject_id = ?", subjectID).Count(&runs).Error
+	return runs > 0, err
+}
+
 // current returns the run from memory, else as stored now: it may have ended since it was found.
 func (e *Engine) current(ctx context.Context, run Run, load func(context.Context, Run) (*activeRun, error)) (*activeRun, error) {
 	if r := e.activeRun(run.ID); r != nil {

@@ -1,0 +1,53 @@
+package plan_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"shc/modules/plan"
+	"shc/modules/spec"
+)
+
+func shop(image string) *spec.Stack {
+	return &spec.Stack{
+		Services: []spec.Service{{Name: "web", Replicas: 1, Image: image, Ports: []spec.Port{{Host: 25, Target: 2525, Protocol: "tcp"}}}, {Name: "tool"}},
+		Volumes:  []spec.Volume{{Name: spec.ConfigFiles, Files: []spec.File{{Path: "key"}}}, {Name: "data"}},
+		Routes:   []spec.Route{{Host: "shop.example.com", Service: "web", Port: 80}},
+	}
+}
+
+func TestDiff(t *testing.T) {
+	for _, test := range []struct {
+		before, after *spec.Stack
+		data          plan.Data
+		want          string
+	}{
+		{nil, shop("web:1"), plan.Data{Volumes: []string{"data"}}, `
+create volume (configs and secrets): with 1 file
+keep volume data: holds data from an earlier install
+create service web: 1 × web:1
+create host shop.example.com: to web:80
+create port 25/tcp: public, to web:2525`},
+		{shop("web:1"), shop("web:2"), plan.Data{}, `
+keep volume (configs and secrets): unchanged
+keep volume data: unchanged
+replace service web: 1 × web:2
+keep host shop.example.com: unchanged
+keep port 25/tcp: unchanged`},
+		{&spec.Stack{Volumes: shop("").Volumes}, nil, plan.Data{Volumes: []string{"data", "db:/var/lib/db"}}, `
+delete volume (configs and secrets): goes with the stack
+keep volume data: data outlives the stack
+keep volume db:/var/lib/db: data outlives the stack`},
+		{&spec.Stack{}, nil, plan.Data{Volumes: []string{"db:/var/lib/db"}, Purge: true}, `
+delete volume db:/var/lib/db: with all its data`},
+	} {
+		var got strings.Builder
+		for _, c := range plan.Diff(test.before, test.after, test.data) {
+			fmt.Fprintf(&got, "\n%s %s %s: %s", c.Op, c.Resource, c.Name, c.Cause)
+		}
+		if got.String() != test.want {
+			t.Errorf("plan:%s\nwant:%s", &got, test.want)
+		}
+	}
+}
