@@ -84,12 +84,13 @@ func (h *handlers) routeStreams() {
 	scoped(h, logs, h.logs)
 
 	exec := operation(http.MethodPost, "/stacks/{name}/exec", "exec", "Run a command in a container")
-	exec.RequestBody = &huma.RequestBody{
+	exec.Responses = map[string]*huma.Response{"200": response("One object a line.", jsonLines, schemaOf[wire.ExecOutput](h))}
+	scoped(h, exec, h.exec)
+	// huma would read the whole of a body that it had been told of.
+	h.api.OpenAPI().Paths[inScope+exec.Path].Post.RequestBody = &huma.RequestBody{
 		Description: "An ExecRequest, then any number of ExecInput values.", Required: true,
 		Content: map[string]*huma.MediaType{jsonLines: {Schema: &huma.Schema{AnyOf: []*huma.Schema{schemaOf[wire.ExecRequest](h), schemaOf[wire.ExecInput](h)}}}},
 	}
-	exec.Responses = map[string]*huma.Response{"200": response("One object a line.", jsonLines, schemaOf[wire.ExecOutput](h))}
-	scoped(h, exec, h.exec)
 }
 
 func (h *handlers) logs(ctx context.Context, c caller, in *logsInput) (*huma.StreamResponse, error) {
