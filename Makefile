@@ -1,0 +1,57 @@
+# One setting for every Go command, so that they share a build cache and shc is static.
+export CGO_ENABLED := 0
+
+LINT_VERSION := v2.15.0
+GOLANGCI_LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+COMPOSE_VERSION := 5.5.1
+OWN_COMPOSE := .tools/compose-$(COMPOSE_VERSION)/bin/docker-compose
+COMPOSE ?= $(OWN_COMPOSE)
+TEST_TIMEOUT := 30m
+
+MAKEFLAGS += --no-print-directory
+.PHONY: build demo demo-stop test test-all lint docs bench packages compile tidy-check go-test
+
+build:
+	go build -o bin/shc ./cmd/shc
+
+demo: build
+	@scripts/demo.sh
+
+demo-stop:
+	@scripts/demo-stop.sh
+
+# Downloads overlap the compiler, and the linters take the processor time that the tests leave.
+test:
+	@scripts/keep-sudo.sh $(MAKE) --jobs=4 --keep-going tidy-check go-test lint
+	@echo "All checks passed."
+
+test-all:
+	@SHC_TEST_ALL=1 $(MAKE) test TEST_TIMEOUT=3h
+
+lint: compile $(GOLANGCI_LINT)
+	nice go vet ./...
+	nice $(GOLANGCI_LINT) run ./...
+
+docs:
+	go test ./test/structure -count=1 -run TestErrorReferenceIsCurrent -update
+
+bench: packages $(filter $(OWN_COMPOSE),$(COMPOSE))
+	@scripts/keep-sudo.sh go run ./test/bench -compose '$(COMPOSE)' -compose-version $(COMPOSE_VERSION) $(BENCH_FLAGS)
+
+packages:
+	@scripts/install-test-packages.sh
+
+compile:
+	go build ./...
+
+tidy-check:
+	go mod tidy -diff
+
+go-test: packages compile
+	go test -count=1 -timeout $(TEST_TIMEOUT) ./...
+
+$(GOLANGCI_LINT):
+	GOBIN='$(abspath $(@D))' nice go install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+$(OWN_COMPOSE):
+	@scripts/install-compose.sh $(COMPOSE_VERSION) '$(abspath $(@D)/..)'

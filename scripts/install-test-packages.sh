@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Installs the programs that test/world runs, where they are missing.
+source "$(dirname "$0")/lib.sh"
+source scripts/apt.sh
+
+no_cluster=/etc/postgresql-common/createcluster.d/shc-no-cluster.conf
+
+# The tests' image has no C library.
+have_static_busybox() { have busybox && ! ldd "$(command -v busybox)" &>/dev/null; }
+
+have_postgres() { have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; }
+
+missing_packages() {
+	have_static_busybox || echo busybox-static
+	have_postgres || echo postgresql
+	have docker-registry || echo docker-registry
+	have ip || echo iproute2
+	have iptables || echo iptables
+	have unshare || echo util-linux
+	have mount || echo mount
+}
+
+# The tests start their own PostgreSQL, so the package need not make a cluster.
+prevent_cluster() {
+	trap 'as_root rm -f "$no_cluster"' EXIT
+	as_root mkdir -p "${no_cluster%/*}"
+	echo 'create_main_cluster = false' | as_root tee "$no_cluster" >/dev/null
+}
+
+# They start their own registry too, and the package's would listen on every address.
+disable_registry() {
+	if has_systemd; then
+		as_root systemctl disable --quiet --now docker-registry
+	else
+		as_root service docker-registry stop
+		as_root update-rc.d docker-registry disable
+	fi
+}
+
+install_docker
+mapfile -t missing < <(missing_packages)
+((${#missing[@]})) || exit 0
+
+say "Installing for the tests: ${missing[*]}"
+update_lists "${missing[@]}"
+have_postgres || prevent_cluster
+apt_install "${missing[@]}"
+if [[ ${missing[*]} == *docker-registry* ]]; then
+	disable_registry
+fi

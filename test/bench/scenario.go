@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"shc/test/world"
+)
+
+// scenario is a stack of like services, each of which publishes one port.
+type scenario struct {
+	name, title string
+	services    int
+	chained     bool          // each service waits for the one before it to be healthy
+	interval    time.Duration // of the health check; 0 is no check
+	boot        time.Duration // how long the app takes to listen
+	routed      bool          // shc serves it through the gateway
+	target      float64       // how many times faster than Compose shc must be; 0 is no target
+}
+
+var gatewayScenario = scenario{name: "gateway", title: "One service behind the gateway", services: 1, routed: true}
+
+var scenarios = []scenario{
+	{name: "chain5", title: "Three in a `service_healthy` chain, 5 s intervals", services: 3, chained: true, interval: 5 * time.Second, target: 8},
+	{name: "chain1", title: "Three in a `service_healthy` chain, 1 s intervals", services: 3, chained: true, interval: time.Second, target: 2.5},
+	{name: "one", title: "One service with a port", services: 1, target: 1.5},
+	{name: "ten", title: "Ten independent services with ports", services: 10, target: 1.3},
+	gatewayScenario,
+	{name: "slow", title: "One service that boots in 2.5 s, 1 s intervals", services: 1, interval: time.Second, boot: 2500 * time.Millisecond},
+	{name: "thirty", title: "Thirty independent services with ports", services: 30},
+}
+
+const (
+	appPort       = "8080"
+	healthRetries = 10
+)
+
+var healthCommand = []string{"testapp", "-get", "http://127.0.0.1:" + appPort + "/"}
+
+// stack is a scenario made ready to run.
+type stack struct {
+	scenario
+	ports []int // the published port of each service
+	dir   string
+}
+
+func (s scenario) prepare(t world.T) stack {
+	made := stack{scenario: s}
+	for range s.services {
+		made.ports = append(made.ports, world.Port())
+	}
+	made.dir = world.Folder(t, s.name, map[string]string{"compose.yaml": made.composeFile()})
+	return made
+}
+
+func (s scenario) command() []string { return []string{"testapp", "-delay", s.boot.String()} }
+
+func serviceName(i int) string { return fmt.Sprintf("app%d", i+1) }
+
+func (s stack) composeFile() string {
+	var file strings.Builder
+	file.WriteString("services:\n")
+	for i, port := range s.ports {
+		fmt.Fprintf(&file, "  %s:\n    image: %s\n    command: %s\n    ports: [\"%d:%s\"]\n",
+			serviceName(i), world.Image, yamlList(s.command()), port, appPort)
+		if s.interval > 0 {
+			fmt.Fprintf(&file, "    healthcheck: {test: %s, interval: %s, retries: %d}\n", yamlList(healthTest()), s.interval, healthRetries)
+		}
+		if s.chained && i > 0 {
+			fmt.Fprintf(&file, "    depends_on: {%s: {condition: service_healthy}}\n", serviceName(i-1))
+		}
+	}
+	return file.String()
+}
+
+func healthTest() []string { return append([]string{"CMD"}, healthCommand...) }
+
+func yamlList(words []string) string { return `["` + strings.Join(words, `", "`) + `"]` }
