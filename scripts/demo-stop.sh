@@ -9,7 +9,7 @@ demo_instances() { engine ps --all --filter "volume=$data/gateway" --format '{{.
 remove_instance() {
 	local ours=(--filter "label=shc.instance=$1") images id
 	images=$(engine ps --all "${ours[@]}" --format '{{.Image}}' | sed -n '\|^shc.invalid/self:|p' | sort -u)
-	# Newest first, so the gateway tends to go last; one at a time, or engines below 23 can hang.
+	# One at a time, or engines below 23 can hang.
 	for id in $(engine ps --all --quiet "${ours[@]}"); do
 		engine rm --force --volumes "$id"
 	done

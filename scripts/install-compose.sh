@@ -9,6 +9,8 @@ if have micromamba; then
 	micromamba create --quiet -y -p "$dir" -c conda-forge "docker-compose=$version"
 else
 	module=github.com/docker/compose/v${version%%.*}
-	GOBIN=$dir/bin go install -ldflags "-s -X $module/internal.Version=v$version" "$module/cmd@v$version"
-	mv "$dir/bin/cmd" "$dir/bin/docker-compose"
+	# `go install` refuses a module whose go.mod excludes versions, so build it where it is unpacked.
+	go mod download -C / "$module@v$version"
+	go build -C "$(go list -C / -m -f '{{.Dir}}' "$module@v$version")" -mod=readonly \
+		-ldflags "-s -X $module/internal.Version=v$version" -o "$dir/bin/docker-compose" ./cmd
 fi

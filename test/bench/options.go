@@ -57,12 +57,24 @@ func findCompose(program, want string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	printed, err := exec.Command(path, "version", "--short").Output()
+	got, err := composeVersion(path)
 	if err != nil {
 		return "", fmt.Errorf("ask %s for its version: %w", path, err)
 	}
-	if got := strings.TrimPrefix(strings.TrimSpace(string(printed)), "v"); got != want {
+	if got != want {
 		return "", fmt.Errorf("%s is version %s, and the targets are set against %s", path, got, want)
 	}
 	return filepath.Abs(path)
+}
+
+func composeVersion(path string) (string, error) {
+	printed, err := exec.Command(path, "version", "--short").Output()
+	version := strings.TrimPrefix(strings.TrimSpace(string(printed)), "v")
+	// conda-forge's build calls itself "dev", but the record of its package is named NAME-VERSION-BUILD.
+	const record = "docker-compose-"
+	records, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "..", "conda-meta", record+"*.json"))
+	if version == "dev" && len(records) == 1 {
+		version, _, _ = strings.Cut(strings.TrimPrefix(filepath.Base(records[0]), record), "-")
+	}
+	return version, err
 }
