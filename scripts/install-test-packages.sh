@@ -32,8 +32,8 @@ disable_registry() {
 	if has_systemd; then
 		as_root systemctl disable --quiet --now docker-registry
 	else
-		as_root service docker-registry stop
 		as_root update-rc.d docker-registry disable
+		as_root service docker-registry stop >/dev/null || true # it fails if nothing started it
 	fi
 }
 
