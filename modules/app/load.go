@@ -3,6 +3,7 @@ package app
 import (
 	"shc/modules/bundle"
 	"shc/modules/manifest"
+	"shc/modules/platform/errs"
 	"shc/modules/policy"
 	"shc/modules/spec"
 	"shc/modules/wire"
@@ -11,11 +12,15 @@ import (
 // load merges the vars, loads the compose model and applies policy. kept holds the secret vars of earlier installs.
 func (s *Service) load(scope spec.Scope, files *bundle.Bundle, app *manifest.App, req wire.StackRequest, kept map[string]string) (*spec.Stack, error) {
 	site := s.Ingress.Site
-	stack, project, err := manifest.Load(files, app, manifest.Input{
+	loaded, err := manifest.Load(files, app, manifest.Input{
 		Request: req, Kept: kept, DefaultHost: site.DefaultHost(scope, req.Name), URL: site.URL, GatewayPort: site.Port,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return stack, policy.Admit(stack, project, req)
+	err = policy.Admit(loaded.Stack, policy.Input{Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate, Allow: req.Allow})
+	if err != nil {
+		return nil, errs.From(err, errs.InvalidCompose).Masked(loaded.Stack.Masker().Text)
+	}
+	return loaded.Stack, nil
 }

@@ -18,15 +18,18 @@ func Unpack(archive io.Reader) (*Bundle, error) {
 		return nil, errs.InvalidBundle.Newf("the bundle is not a tar.gz: %v", err)
 	}
 	b := newBundle()
-	for entries := tar.NewReader(unzipped); ; {
+	// Headers hold no content, and could otherwise go on for ever.
+	for entries := tar.NewReader(io.LimitReader(unzipped, 2*MaxBytes)); ; {
 		header, err := entries.Next()
 		switch {
 		case errors.Is(err, io.EOF):
 			return b, nil
+		case err == nil && header.Typeflag == tar.TypeXGlobalHeader: // git archive writes one
+			continue
 		case err != nil:
 			return nil, errs.InvalidBundle.Newf("the bundle is not a tar.gz: %v", err)
 		case header.Typeflag != tar.TypeReg && header.Typeflag != tar.TypeDir:
-			return nil, errs.InvalidBundle.Newf("%s is not a regular file", header.Name)
+			return nil, errs.InvalidBundle.Newf("%s is not a regular file or folder", header.Name).Hint("have tar follow links, with -h")
 		}
 		file := File{Path: path.Clean(header.Name), Dir: header.Typeflag == tar.TypeDir}
 		file.Executable = !file.Dir && header.Mode&0o100 != 0

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"shc/modules/platform/errs"
 )
@@ -17,6 +18,7 @@ import (
 const (
 	MaxBytes = 128 << 20
 	MaxFiles = 20_000
+	maxPath  = 1024
 )
 
 // File is a regular file or a folder.
@@ -36,11 +38,8 @@ type Bundle struct {
 func newBundle() *Bundle { return &Bundle{files: map[string]File{}} }
 
 func (b *Bundle) add(file File, content io.Reader) error {
-	if !fs.ValidPath(file.Path) {
-		return errs.InvalidBundle.Newf("%q is not a path inside the bundle", file.Path)
-	}
-	if len(b.files) >= MaxFiles {
-		return errs.TooLarge.Newf("the bundle has more than %d files", MaxFiles)
+	if !fs.ValidPath(file.Path) || len(file.Path) > maxPath || strings.ContainsRune(file.Path, 0) {
+		return errs.InvalidBundle.Newf("%.200q is not a UTF-8 path inside the bundle, of at most %d bytes", file.Path, maxPath)
 	}
 	if !file.Dir {
 		var err error
@@ -48,13 +47,26 @@ func (b *Bundle) add(file File, content io.Reader) error {
 			return errs.InvalidBundle.Newf("cannot read %s: %v", file.Path, err)
 		}
 	}
-	if b.size += int64(len(file.Content)); b.size > MaxBytes {
-		return errs.TooLarge.Newf("the bundle passes %d MiB at %s", MaxBytes>>20, file.Path)
-	}
-	for ; file.Path != "."; file = (File{Path: path.Dir(file.Path), Dir: true}) {
-		b.files[file.Path] = file
+	for b.size += int64(len(file.Content)); file.Path != "."; file = (File{Path: path.Dir(file.Path), Dir: true}) {
+		if other, taken := b.files[file.Path]; taken && !(other.Dir && file.Dir) {
+			return errs.InvalidBundle.Newf("%s is in the bundle twice", file.Path)
+		}
+		if b.files[file.Path] = file; b.size > MaxBytes || len(b.files) > MaxFiles {
+			return errs.TooLarge.Newf("the bundle passes %d MiB or %d files at %s", MaxBytes>>20, MaxFiles, file.Path).
+				Hint("list what the app does not need, such as its data, in %s", ignoreFile)
+		}
 	}
 	return nil
+}
+
+// Replace returns a copy in which each key's file has given way to its value, in the same folder.
+func (b *Bundle) Replace(changes map[string]File) *Bundle {
+	changed := &Bundle{files: maps.Clone(b.files)}
+	for old, file := range changes {
+		delete(changed.files, old)
+		changed.files[file.Path] = file
+	}
+	return changed
 }
 
 // File returns the file or folder at a clean path.

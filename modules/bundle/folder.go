@@ -1,39 +1,108 @@
 package bundle
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
 	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/moby/patternmatcher"
+	"github.com/moby/patternmatcher/ignorefile"
 
 	"shc/modules/platform/errs"
+	"shc/modules/platform/input"
 )
 
-// FromFS reads an app's folder.
+const ignoreFile = ".shcignore"
+
+// FromFS reads an app's folder, without .git and what .shcignore lists. It follows links as far
+// as folder does, so callers give it that of an os.Root.
 func FromFS(folder fs.FS) (*Bundle, error) {
-	b := newBundle()
-	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return errs.InvalidBundle.Newf("cannot read the folder: %v", err)
-		case entry.IsDir() && entry.Name() == ".git":
-			return fs.SkipDir
-		case entry.IsDir():
-			return b.add(File{Path: name, Dir: true}, nil)
-		case !entry.Type().IsRegular():
-			return errs.InvalidBundle.Newf("%s is not a regular file", name)
-		}
-		return b.addFrom(folder, name)
-	})
-	return b, err
+	ignored, err := readIgnored(folder)
+	if err != nil {
+		return nil, err
+	}
+	r := reading{newBundle(), folder, ignored}
+	return r.Bundle, r.addDir(".")
 }
 
-func (b *Bundle) addFrom(folder fs.FS, name string) error {
-	file, err := folder.Open(name)
+func readIgnored(folder fs.FS) (*patternmatcher.PatternMatcher, error) {
+	content, err := fs.ReadFile(folder, ignoreFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, unreadable(ignoreFile, err)
+	}
+	text, faults := input.Text(ignoreFile, content)
+	patterns, err := ignorefile.ReadAll(bytes.NewReader(text))
+	matcher, badPattern := patternmatcher.New(append(patterns, "**/.git"))
+	if err = cmp.Or(err, badPattern); err != nil {
+		faults = append(faults, errs.Finding{File: ignoreFile, Message: err.Error()})
+	}
+	return matcher, errs.InvalidBundle.Faults("cannot read "+ignoreFile, faults)
+}
+
+func unreadable(name string, err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return errs.InvalidBundle.Newf("cannot read %s: %v", name, err).Hint("a link must lead to something inside the folder; list what the app does not need in %s", ignoreFile)
+}
+
+type reading struct {
+	*Bundle
+	folder  fs.FS
+	ignored *patternmatcher.PatternMatcher
+}
+
+func (r reading) addDir(dir string) error {
+	entries, err := fs.ReadDir(r.folder, dir)
 	if err != nil {
-		return errs.InvalidBundle.Newf("cannot read the folder: %v", err)
+		return unreadable(dir, err)
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		skip, err := r.ignored.MatchesOrParentMatches(name)
+		switch {
+		case err != nil:
+			return errs.InvalidBundle.Newf("%s: %v", ignoreFile, err)
+		case !skip:
+			err = r.addEntry(name)
+		case entry.IsDir() && r.excepts(name):
+			err = r.addDir(name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// excepts reports whether a pattern such as !data/seed.sql brings back something inside an ignored folder.
+func (r reading) excepts(dir string) bool {
+	return slices.ContainsFunc(r.ignored.Patterns(), func(p *patternmatcher.Pattern) bool {
+		return p.Exclusion() && strings.HasPrefix(p.String(), dir+"/")
+	})
+}
+
+func (r reading) addEntry(name string) error {
+	info, err := fs.Stat(r.folder, name)
+	switch {
+	case err != nil:
+		return unreadable(name, err)
+	case info.IsDir():
+		if err := r.add(File{Path: name, Dir: true}, nil); err != nil {
+			return err
+		}
+		return r.addDir(name)
+	case !info.Mode().IsRegular():
+		return unreadable(name, errors.New("it is not a regular file"))
+	}
+	file, err := r.folder.Open(name)
+	if err != nil {
+		return unreadable(name, err)
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	return b.add(File{Path: name, Executable: info.Mode()&0o100 != 0}, file)
+	return r.add(File{Path: name, Executable: info.Mode()&0o100 != 0}, file)
 }

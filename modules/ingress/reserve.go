@@ -91,11 +91,11 @@ func reservePorts(tx *gorm.DB, installed *stack.Installed) error {
 	for _, port := range wanted {
 		row := portRow{installed.Node, port.Protocol, port.Host, port.HostIP, installed.Scope, installed.ID}
 		for _, other := range byNumber[row.Number] {
-			if other.Protocol == row.Protocol && (other.Address == row.Address || other.Address == "" || row.Address == "") {
+			if port.Clashes(spec.Port{HostIP: other.Address, Host: other.Number, Protocol: other.Protocol}) {
 				return taken(tx, installed, other.StackID, errs.PortTaken, "port "+port.String(), "publish another port, or route to the service with --host")
 			}
 		}
-		rows, byNumber[row.Number] = append(rows, row), append(byNumber[row.Number], row)
+		rows = append(rows, row)
 	}
 	return tx.Create(rows).Error
 }

@@ -1,94 +1,153 @@
-// Package manifest reads a bundle's app.yaml and compose files. It does no I/O.
+// Package manifest turns a bundle and a request into vars, routes, hooks and a compose model. It does no I/O.
 package manifest
 
 import (
-	"context"
-	"maps"
+	"cmp"
 	"slices"
+	"strings"
 
-	"github.com/compose-spec/compose-go/v2/loader"
-	"github.com/compose-spec/compose-go/v2/types"
-	"go.yaml.in/yaml/v4"
+	"github.com/Masterminds/semver/v3"
 
 	"shc/modules/bundle"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/input"
 	"shc/modules/spec"
-	"shc/modules/wire"
 )
 
-// App is an app.yaml.
+const (
+	appFile   = "app.yaml"
+	jobSuffix = ".job.yaml"
+)
+
+// App is what app.yaml and the job files declare.
 type App struct {
 	Name, Version, Description string
-	Vars                       map[string]struct{ Default, Description string }
-	Web                        *spec.Route
+
+	// declared is false for a folder with no app.yaml.
+	declared bool
+	root     *input.Node
+	platform spec.Platform
+	storage  spec.Storage
+	vars     []*variable
+	webs     []web
+	hooks    spec.Hooks
+	places   []place
+	plugs    []plug
+	notes    []spec.Note
+}
+
+type web struct {
+	spec.Route
+	name string
+	at   *input.Node
+}
+
+type plug struct {
+	name     string
+	required bool
+	at       *input.Node
 }
 
 // MarksApp reports whether a folder with a file of that name is an app.
-func MarksApp(name string) bool { return name == "app.yaml" || name == "compose.yaml" }
+func MarksApp(name string) bool { return name == appFile || slices.Contains(composeNames(""), name) }
 
-// ReadApp reads app.yaml. An app that has none is named after its folder.
+// ReadApp reads app.yaml. An app that has none, or gives no name, is named after its folder.
 func ReadApp(files *bundle.Bundle, folder string) (*App, error) {
 	app := &App{Name: folder}
-	file, _ := files.File("app.yaml")
-	if err := yaml.Unmarshal(file.Content, app); err != nil {
-		return nil, errs.InvalidApp.Newf("app.yaml: %v", err)
+	file, declared := files.File(appFile)
+	if !declared {
+		return app, requireComposeFile(files)
 	}
-	return app, nil
+	root, faults := input.YAML(appFile, file.Content)
+	r := &reader{faults}
+	if app.declared, app.root = true, root; root != nil {
+		actions := newActions(r, app)
+		r.mapping(root, app.fields(r, actions))
+		actions.addJobFiles(files)
+		actions.resolve()
+	}
+	slices.SortStableFunc(r.faults, func(a, b errs.Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	return app, errs.InvalidApp.Faults("the app's files have faults", r.faults)
 }
 
-// DescribeVars lists the declared vars.
-func (a *App) DescribeVars() []wire.AppVar {
-	var vars []wire.AppVar
-	for _, name := range slices.Sorted(maps.Keys(a.Vars)) {
-		vars = append(vars, wire.AppVar{Name: name, Type: "string", Default: a.Vars[name].Default, Description: a.Vars[name].Description})
+func requireComposeFile(files *bundle.Bundle) error {
+	if composeFiles(files) != nil {
+		return nil
 	}
-	return vars
+	refusal := errs.InvalidBundle.Newf("the folder has no %s and no %s at its top", appFile, composeNames("")[0])
+	for _, file := range files.Files() {
+		if name := file.Path[strings.LastIndex(file.Path, "/")+1:]; MarksApp(strings.ToLower(name)) {
+			return refusal.Hint("it has %s: give the folder that holds that file, under a lower-case name", file.Path)
+		}
+	}
+	return refusal
 }
 
-// Input is what an install adds to a bundle.
-type Input struct {
-	// Request has its Name filled in.
-	Request wire.StackRequest
-	// Kept holds the secret vars of earlier installs.
-	Kept        map[string]string
-	DefaultHost string
-	// URL gives the address of HOST or HOST/PATH.
-	URL         func(route string) string
-	GatewayPort uint16
+func (a *App) fields(r *reader, actions *actions) fields {
+	return fields{
+		"name": func(n *input.Node) {
+			if r.text(&a.Name)(n); spec.CheckName("app", a.Name) != nil {
+				r.fault(n, "must be 1 to 40 lower-case letters, digits and dashes, with a letter first and no dash last")
+			}
+		},
+		"version": parsed(r, &a.Version, "a version such as 1.4.0", func(text string) (string, bool) {
+			_, err := semver.NewVersion(text)
+			return text, err == nil
+		}),
+		"description": r.text(&a.Description),
+		"platform": func(n *input.Node) {
+			r.mapping(n, fields{"os": r.text(&a.platform.OS), "arch": r.texts(&a.platform.Arch), "features": r.texts(&a.platform.Features)})
+		},
+		"storage": func(n *input.Node) {
+			r.mapping(n, fields{"provider": r.text(&a.storage.Provider), "disk": parsed(r, &a.storage.Disk, wantSize, parseSize)})
+		},
+		"upgrade":   func(n *input.Node) { r.mapping(n, fields{"revert": r.flag(new(bool))}) },
+		"vars":      func(n *input.Node) { a.readVars(r, n) },
+		"web":       func(n *input.Node) { a.readWebs(r, n) },
+		"plugs":     func(n *input.Node) { a.readPlugs(r, n) },
+		"extends":   func(n *input.Node) { r.fault(n, "apps that extend a running stack are not supported") },
+		"sockets":   actions.readSockets,
+		"hooks":     actions.readHooks,
+		"jobs":      actions.readJobs,
+		"workflows": actions.readWorkflows,
+	}
 }
 
-// Warm compiles the compose schema, which the first install would otherwise wait for.
-func Warm() { _, _ = loadCompose([]byte("services: {a: {image: a}}"), map[string]string{}) }
-
-// Load merges the vars and loads the compose model.
-func Load(files *bundle.Bundle, app *App, in Input) (*spec.Stack, *types.Project, error) {
-	values := map[string]string{"shc_stack": in.Request.Name}
-	for name, declared := range app.Vars {
-		values[name] = declared.Default
+func (a *App) readWebs(r *reader, n *input.Node) {
+	urlPath := func(into *string) func(*input.Node) {
+		return parsed(r, into, "a path that starts with /", func(text string) (string, bool) {
+			return text, strings.HasPrefix(text, "/") && !strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' })
+		})
 	}
-	maps.Copy(values, in.Request.Vars)
-	stack := &spec.Stack{App: app.Name, Version: app.Version}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		stack.Vars = append(stack.Vars, spec.Var{Name: name, Value: values[name]})
+	for _, item := range list(n) {
+		w := web{at: item}
+		r.mapping(item, fields{
+			"service": r.text(&w.Service), "port": parsed(r, &w.Port, wantPort, parsePort), "health": urlPath(&w.Health), "path": urlPath(&w.Path),
+			"name": parsed(r, &w.name, "a name of lower-case letters, digits and dashes", func(text string) (string, bool) {
+				return text, spec.CheckName("web", text) == nil
+			}),
+		})
+		w.Path = strings.TrimRight(w.Path, "/")
+		if len(a.webs) == 0 || w.Path != "" { // these are on the stack's own host name
+			w.name = ""
+		}
+		if item.Get("service") == nil || item.Get("port") == nil {
+			r.fault(item, "needs a service and a port")
+		} else if slices.ContainsFunc(a.webs, func(other web) bool { return other.name == w.name && other.Path == w.Path }) {
+			r.fault(item, "needs a name or a path of its own")
+		}
+		a.webs = append(a.webs, w)
 	}
-	if app.Web != nil {
-		route := *app.Web
-		route.Host = in.DefaultHost
-		stack.Routes = append(stack.Routes, route)
-	}
-	file, _ := files.File("compose.yaml")
-	project, err := loadCompose(append([]byte{}, file.Content...), values)
-	return stack, project, err
 }
 
-func loadCompose(content []byte, values map[string]string) (*types.Project, error) {
-	details := types.ConfigDetails{WorkingDir: "/", Environment: values, ConfigFiles: []types.ConfigFile{{Filename: "compose.yaml", Content: content}}}
-	project, err := loader.LoadWithContext(context.Background(), details, func(o *loader.Options) {
-		o.SetProjectName("stack", true)
-		o.SkipInclude, o.SkipExtends, o.SkipResolveEnvironment, o.SkipResolveLabels, o.ResolvePaths = true, true, true, true, false
-	})
-	if err != nil {
-		return nil, errs.InvalidCompose.Newf("compose.yaml: %v", err)
+func (a *App) readPlugs(r *reader, n *input.Node) {
+	for _, item := range r.entries(n) {
+		p := plug{name: item.Key, at: item}
+		r.mapping(item, fields{"interface": r.text(new(string)), "required": r.flag(&p.required)})
+		a.plugs = append(a.plugs, p)
 	}
-	return project, nil
+}
+
+func (a *App) note(n *input.Node, message string) {
+	a.notes = append(a.notes, spec.Note{Field: n.Field, Message: message})
 }

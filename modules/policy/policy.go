@@ -1,36 +1,151 @@
-// Package policy decides what of a compose model may run. It does no I/O.
+// Package policy decides what of a compose model may run, and copies only that into a stack. It does no I/O.
 package policy
 
 import (
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"shc/modules/bundle"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
-	"shc/modules/wire"
 )
 
-// Admit copies the allowed fields of the model into the stack.
-func Admit(stack *spec.Stack, project *types.Project, _ wire.StackRequest) error {
-	stack.Networks = []spec.Network{{Name: "default"}}
-	for _, name := range project.ServiceNames() {
-		s := project.Services[name]
-		service := spec.Service{
-			Name: name, Replicas: s.GetScale(), Image: s.Image, Command: s.Command, User: s.User, ReadOnly: s.ReadOnly,
-			Restart: spec.Restart{Policy: s.Restart}, Env: s.Environment.ToMapping(),
-			Networks: []spec.Attachment{{Network: "default", Aliases: []string{name}}},
-		}
-		for _, route := range stack.RoutesTo(name) {
-			service.Expose = append(service.Expose, spec.ContainerPort{Number: route.Port, Protocol: "tcp"})
-		}
-		stack.Services = append(stack.Services, service)
-	}
-	return nil
+// The limits of one stack.
+const (
+	maxServices   = 500
+	maxContainers = 1000
+	maxNetworks   = 64
+	maxVolumes    = 2000
+	maxFileBytes  = 2 * bundle.MaxBytes
+)
+
+// These become parts of the engine's names.
+var resourceName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,99}$`)
+
+// Input is a loaded app, and what the operator allows it.
+type Input struct {
+	Project *types.Project
+	Files   *bundle.Bundle
+	Locate  spec.Locator
+	Allow   []string
 }
 
-// Recheck refuses what a final engine request would reach of the host without a grant.
-func Recheck(reach spec.Service, _ []spec.Grant) error {
-	if reach.Isolation.Privileged || len(reach.Mounts) > 0 {
-		return errs.GrantNeeded.Newf("service %s reaches the host", reach.Name)
+type admission struct {
+	Input
+	table  map[string]classes
+	stack  *spec.Stack
+	faults []errs.Finding
+
+	networks map[string]spec.Network
+	volumes  map[string]*spec.Volume
+	// folders are the bundle's paths that have become volumes.
+	folders map[string]*folder
+	ports   []spec.Port
+}
+
+// Admit fills in the stack's services, networks, volumes and grants, or reports every violation.
+func Admit(stack *spec.Stack, in Input) error {
+	allowed, err := parseGrants(in.Allow)
+	if err != nil {
+		return err
+	}
+	if len(in.Project.Services) > maxServices {
+		return errs.TooLarge.Newf("the stack has %d services, and may have %d", len(in.Project.Services), maxServices)
+	}
+	a := &admission{
+		Input: in, table: table(), stack: stack,
+		networks: map[string]spec.Network{}, volumes: map[string]*spec.Volume{}, folders: map[string]*folder{},
+	}
+	a.classify(reflect.ValueOf(in.Project), nil)
+	for _, name := range in.Project.ServiceNames() {
+		stack.Services = append(stack.Services, a.service(in.Project.Services[name]))
+	}
+	if a.checkOrder() {
+		a.connectRoutes()
+	}
+	a.fillFolders()
+	a.gather()
+	if err := errs.InvalidCompose.Faults("the compose files have faults", a.faults); err != nil {
+		return err
+	}
+	if err := checkSize(stack); err != nil {
+		return err
+	}
+	stack.Grants, err = a.needs().check(allowed, in.Locate)
+	return err
+}
+
+func (a *admission) refuse(keys []string, format string, args ...any) {
+	fault := a.Locate(keys...)
+	fault.Message = fmt.Sprintf(format, args...)
+	a.faults = append(a.faults, fault)
+}
+
+func (a *admission) note(keys []string, format string, args ...any) {
+	note := spec.Note{Field: strings.Join(keys, "."), Message: fmt.Sprintf(format, args...)}
+	if len(a.stack.Notes) < 2000 && !slices.Contains(a.stack.Notes, note) {
+		a.stack.Notes = append(a.stack.Notes, note)
+	}
+}
+
+func (a *admission) checkName(keys []string) {
+	if name := keys[len(keys)-1]; !resourceName.MatchString(name) {
+		a.refuse(keys, "a name is up to 100 letters, digits, dots, dashes and underscores, and starts with a letter or digit")
+	}
+}
+
+func (a *admission) labels(keys []string, labels map[string]string) map[string]string {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		for _, prefix := range []string{"shc.", "com.docker.", "io.docker.", "org.dockerproject."} {
+			if strings.HasPrefix(strings.ToLower(key), prefix) {
+				a.refuse(append(slices.Clip(keys), "labels", key), "labels that start with %s are reserved", prefix)
+			}
+		}
+	}
+	return labels
+}
+
+func (a *admission) gather() {
+	if len(a.networks) == 0 && slices.ContainsFunc(a.stack.Hooks.Commands(), func(c spec.Action) bool { return c.Image != "" }) {
+		a.networks["default"] = spec.Network{Name: "default"}
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.networks)) {
+		a.stack.Networks = append(a.stack.Networks, a.networks[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.volumes)) {
+		volume := *a.volumes[name]
+		slices.SortFunc(volume.Files, func(a, b spec.File) int { return strings.Compare(a.Path, b.Path) })
+		volume.Files = slices.CompactFunc(volume.Files, func(a, b spec.File) bool { return a.Path == b.Path })
+		a.stack.Volumes = append(a.stack.Volumes, volume)
+	}
+}
+
+func checkSize(stack *spec.Stack) error {
+	var containers, fileBytes int
+	for _, service := range stack.Services {
+		containers += min(service.Replicas, 1<<20)
+	}
+	for _, volume := range stack.Volumes {
+		for _, file := range volume.Files {
+			fileBytes += len(file.Content)
+		}
+	}
+	for _, size := range []struct {
+		what       string
+		has, limit int
+	}{
+		{"containers", containers, maxContainers}, {"networks", len(stack.Networks), maxNetworks},
+		{"volumes", len(stack.Volumes), maxVolumes}, {"bytes of mounted files", fileBytes, maxFileBytes},
+	} {
+		if size.has > size.limit {
+			return errs.TooLarge.Newf("the stack has %d %s, and may have %d", size.has, size.what, size.limit)
+		}
 	}
 	return nil
 }

@@ -3,15 +3,13 @@ package server
 import (
 	"net"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"shc/modules/ingress"
 	"shc/modules/platform/errs"
+	"shc/modules/spec"
 )
-
-var domainPattern = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
 
 func (o options) site() (ingress.Site, error) {
 	if o.https != "off" {
@@ -26,7 +24,7 @@ func (o options) site() (ingress.Site, error) {
 		site.Domain = defaultDomain(site.Address, own)
 		return site, err
 	}
-	if site.Domain = strings.ToLower(strings.Trim(o.domain, ".")); !domainPattern.MatchString(site.Domain) {
+	if site.Domain = strings.ToLower(strings.Trim(o.domain, ".")); !spec.IsHostName(site.Domain) {
 		return site, errs.BadRequest.Newf("--domain %q is not a domain such as apps.example.com", o.domain)
 	}
 	return site, nil

@@ -36,3 +36,11 @@ func SystemScope() Scope { return Scope{Tenant: "system", Environment: "system"}
 
 // Path is the scope as "tenant/environment".
 func (s Scope) Path() string { return s.Tenant + "/" + s.Environment }
+
+// Locator finds where a field of the compose model, given as its keys, was written. It leaves Message empty.
+type Locator func(keys ...string) errs.Finding
+
+var hostPattern = regexp.MustCompile(`^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)*[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`)
+
+// IsHostName reports whether name is a DNS name in lower case.
+func IsHostName(name string) bool { return len(name) <= 253 && hostPattern.MatchString(name) }

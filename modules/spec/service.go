@@ -170,6 +170,11 @@ func (p Port) String() string {
 	return number + "/" + p.Protocol
 }
 
+// Clashes reports whether the two cannot both be published on one node.
+func (p Port) Clashes(other Port) bool {
+	return p.Host == other.Host && p.Protocol == other.Protocol && (p.HostIP == other.HostIP || p.HostIP == "" || other.HostIP == "")
+}
+
 // HeldPorts returns the node's ports that the service's replicas take.
 func (s Service) HeldPorts() []Port {
 	if s.Replicas == 0 {

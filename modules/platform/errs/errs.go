@@ -57,10 +57,22 @@ func (e *Error) With(findings ...Finding) *Error {
 	return e
 }
 
+// Faults returns an error that holds the findings, or nil if there are none. It keeps the first hundred.
+func (c Code) Faults(message string, findings []Finding) error {
+	const most = 100
+	if len(findings) == 0 {
+		return nil
+	}
+	if len(findings) > most {
+		message = fmt.Sprintf("%s; these are the first %d of %d faults", message, most, len(findings))
+	}
+	return c.Newf("%s", message).With(findings[:min(len(findings), most)]...)
+}
+
 // Masked returns a copy with mask applied to every text that could quote a secret.
 func (e *Error) Masked(mask func(string) string) *Error {
 	masked := *e
-	masked.Message, masked.Output, masked.Findings = mask(e.Message), mask(e.Output), nil
+	masked.Message, masked.Next, masked.Output, masked.Findings = mask(e.Message), mask(e.Next), mask(e.Output), nil
 	for _, finding := range e.Findings {
 		finding.Message = mask(finding.Message)
 		masked.Findings = append(masked.Findings, finding)

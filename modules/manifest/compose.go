@@ -1,0 +1,188 @@
+package manifest
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/override"
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"shc/modules/bundle"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/input"
+	"shc/modules/spec"
+)
+
+// How many times compose files may be read, and services extended, for one stack.
+const (
+	maxSources = 200
+	maxExtends = 2000
+)
+
+// composing loads a bundle's compose files. compose-go would follow include and extends onto the
+// server's own disk, so they are resolved here.
+type composing struct {
+	reader
+	files   *bundle.Bundle
+	appRoot *input.Node
+	sources []*source
+	bases   map[string]*source
+	notes   []spec.Note
+	secrets []string
+
+	interpolated, rangedPorts, extended int
+	overLimit                           bool
+	including                           []string
+}
+
+func composeNames(infix string) []string {
+	return []string{"compose" + infix + ".yaml", "compose" + infix + ".yml", "docker-compose" + infix + ".yaml", "docker-compose" + infix + ".yml"}
+}
+
+// composeFiles returns the compose file and its override file, of those that exist.
+func composeFiles(files *bundle.Bundle) (names []string) {
+	for _, infix := range []string{"", ".override"} {
+		at := slices.IndexFunc(composeNames(infix), func(name string) bool { _, ok := files.File(name); return ok })
+		if at < 0 {
+			break
+		}
+		names = append(names, composeNames(infix)[at])
+	}
+	return names
+}
+
+func (c *composing) note(field, message string) {
+	if note := (spec.Note{Field: field, Message: message}); len(c.notes) < 1000 && !slices.Contains(c.notes, note) {
+		c.notes = append(c.notes, note)
+	}
+}
+
+func (c *composing) tooLarge(n *input.Node, format string, args ...any) {
+	if !c.overLimit {
+		c.overLimit = true
+		c.fault(n, format, args...)
+	}
+}
+
+func (c *composing) err() error {
+	if c.overLimit {
+		return errs.TooLarge.Faults("the compose files are past a limit", c.faults)
+	}
+	return errs.InvalidCompose.Faults("the compose files have faults", c.faults)
+}
+
+// project returns nil if there are faults.
+func (c *composing) project(env map[string]string) *types.Project {
+	names := composeFiles(c.files)
+	if names == nil {
+		return &types.Project{Services: types.Services{}}
+	}
+	model := c.layered(nil, names, ".", env)
+	if len(c.faults) > 0 {
+		return nil
+	}
+	if len(section(model, "services")) == 0 {
+		c.fault(c.sources[0].root, "declares no services")
+		return nil
+	}
+	project, err := projectOf(model, env)
+	if err != nil {
+		c.diagnose(err, c.sources...)
+	}
+	return project
+}
+
+func section(model dict, key string) dict {
+	found, _ := model[key].(dict)
+	return found
+}
+
+// read loads one file, with its paths taken from dir. at is the field that names it.
+func (c *composing) read(at *input.Node, name, dir string, env map[string]string) *source {
+	file, found := c.files.File(name)
+	if !found || file.Dir {
+		c.fault(at, "the app's folder has no file %s", name)
+		return nil
+	}
+	if len(c.sources) >= maxSources || c.overLimit {
+		c.tooLarge(at, "compose files are read more than %d times", maxSources)
+		return nil
+	}
+	before := len(c.faults)
+	root, faults := input.YAML(name, file.Content)
+	if c.faults = append(c.faults, faults...); faults != nil {
+		return nil
+	}
+	c.entries(root)
+	i := &interpolation{composing: c, env: env}
+	s := &source{root: root, raw: dict{"services": dict{}}}
+	if raw, isMap := i.value(root, nil).(dict); isMap {
+		maps.Copy(s.raw, raw)
+	}
+	delete(s.raw, "version")
+	if s.resets, c.sources = i.resets, append(c.sources, s); len(c.faults) > before {
+		return nil
+	}
+	var err error
+	if s.model, err = canonical(s.raw, env); err != nil {
+		c.diagnose(err, s)
+		return nil
+	}
+	rebase(s.model, dir)
+	return s
+}
+
+// layered lays each file over those before it.
+func (c *composing) layered(at *input.Node, names []string, dir string, env map[string]string) dict {
+	model := dict{}
+	for _, name := range names {
+		s := c.read(at, name, dir, env)
+		if s == nil {
+			continue
+		}
+		own := dict{}
+		for service := range section(s.model, "services") {
+			own[service] = c.extend(s, service, env, nil)
+		}
+		s.model["services"] = own
+		delete(s.model, "include")
+		for _, item := range list(cmp.Or(s.root.Get("include"), &input.Node{})) {
+			model = c.merge(item, model, c.include(item, dir, env))
+		}
+		for _, keys := range s.resets {
+			remove(model, keys)
+		}
+		model = c.merge(s.root, model, s.model)
+	}
+	return model
+}
+
+func (c *composing) merge(at *input.Node, base, over dict) dict {
+	merged, err := override.Merge(base, over)
+	if err == nil {
+		merged, err = override.EnforceUnicity(merged)
+	}
+	if err != nil {
+		c.fault(at, "%v", err)
+		return base
+	}
+	return merged
+}
+
+func remove(model dict, keys []string) {
+	if len(keys) == 1 {
+		delete(model, keys[0])
+		return
+	}
+	// The library holds some mappings, such as environment, as lists of KEY=VALUE.
+	if items, isList := model[keys[0]].([]any); isList && len(keys) == 2 {
+		model[keys[0]] = slices.DeleteFunc(items, func(item any) bool {
+			text, _ := item.(string)
+			name, _, _ := strings.Cut(text, "=")
+			return name == keys[1]
+		})
+	}
+	remove(section(model, keys[0]), keys[1:])
+}

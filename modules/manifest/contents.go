@@ -1,0 +1,122 @@
+package manifest
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"shc/modules/platform/errs"
+	"shc/modules/platform/input"
+)
+
+// An env file's other values, such as "production", would blot out ordinary words in the logs.
+var secretName = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|salt|credential|auth|dsn|url|uri`)
+
+// content returns a file that the field at names.
+func (c *composing) content(at errs.Finding, name string) ([]byte, bool) {
+	file, found := c.files.File(name)
+	if !found || file.Dir {
+		at.Message = "the app's folder has no file " + name
+		c.faults = append(c.faults, at)
+	}
+	return file.Content, found && !file.Dir
+}
+
+func (c *composing) envFile(at errs.Finding, name string, env map[string]string) map[string]string {
+	content, _ := c.content(at, name)
+	values, faults := input.Env(name, content, env)
+	c.faults = append(c.faults, faults...)
+	c.hide(values)
+	return values
+}
+
+func (c *composing) hide(values map[string]string) {
+	for name, value := range values {
+		if c.interpolated += len(value); secretName.MatchString(name) {
+			c.secrets = append(c.secrets, value)
+		}
+	}
+	if c.interpolated > maxInterpolated {
+		c.tooLarge(nil, "with their env files, the compose files pass %d MiB", maxInterpolated>>20)
+	}
+}
+
+func (c *composing) rawEnvFile(at errs.Finding, name string) map[string]string {
+	content, _ := c.content(at, name)
+	text, faults := input.Text(name, content)
+	c.faults = append(c.faults, faults...)
+	values := map[string]string{}
+	for line := range strings.Lines(string(text)) {
+		if key, value, found := strings.Cut(strings.TrimRight(line, "\r\n"), "="); found && !strings.HasPrefix(strings.TrimSpace(key), "#") {
+			values[strings.TrimSpace(key)] = value
+		}
+	}
+	c.hide(values)
+	return values
+}
+
+// fillEnvironment folds a service's env files and label files into its environment and labels.
+func (c *composing) fillEnvironment(service *types.ServiceConfig, env map[string]string) {
+	at, values := c.locate("services", service.Name, "env_file"), map[string]string{}
+	for _, file := range service.EnvFiles {
+		known := maps.Clone(values)
+		maps.Copy(known, env)
+		switch _, found := c.files.File(file.Path); {
+		case c.overLimit || !found && !bool(file.Required):
+		case file.Format == "raw":
+			maps.Copy(values, c.rawEnvFile(at, file.Path))
+		case file.Format == "":
+			maps.Copy(values, c.envFile(at, file.Path, known))
+		default:
+			c.faultAt([]string{"services", service.Name, "env_file"}, "the only format is raw")
+		}
+	}
+	environment := types.Mapping(values).ToMappingWithEquals()
+	for name, value := range service.Environment {
+		if value != nil {
+			environment[name] = value
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(environment)) {
+		if fault := checkText(*environment[name]); fault != "" {
+			c.faultAt([]string{"services", service.Name, "environment", name}, "%s", fault)
+		}
+	}
+	labels := types.Labels{}
+	for _, name := range service.LabelFiles {
+		maps.Copy(labels, c.envFile(c.locate("services", service.Name, "label_file"), name, env))
+	}
+	maps.Copy(labels, service.Labels)
+	service.Environment, service.Labels, service.EnvFiles, service.LabelFiles = environment, labels, nil, nil
+}
+
+// fillFiles gives each config and secret that a service uses its content.
+func (c *composing) fillFiles(project *types.Project, env map[string]string) {
+	fill := func(kind, name string, object types.FileObjectConfig) types.FileObjectConfig {
+		if object.File != "" {
+			content, _ := c.content(c.locate(kind, name, "file"), object.File)
+			object.Content = string(content)
+		} else if _, set := env[object.Environment]; object.Environment != "" && !set && object.Content == "" {
+			c.faultAt([]string{kind, name, "environment"}, "the var %s is not set", object.Environment)
+		}
+		if object.File, object.Environment = "", ""; kind == "secrets" {
+			c.secrets = append(c.secrets, object.Content)
+		}
+		return object
+	}
+	for _, service := range project.Services {
+		for _, use := range service.Configs {
+			if config, declared := project.Configs[use.Source]; declared {
+				project.Configs[use.Source] = types.ConfigObjConfig(fill("configs", use.Source, types.FileObjectConfig(config)))
+			}
+		}
+		for _, use := range service.Secrets {
+			if secret, declared := project.Secrets[use.Source]; declared {
+				project.Secrets[use.Source] = types.SecretConfig(fill("secrets", use.Source, types.FileObjectConfig(secret)))
+			}
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package manifest
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"shc/modules/bundle"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/input"
+	"shc/modules/spec"
+	"shc/modules/wire"
+)
+
+// Input is what an install adds to a bundle.
+type Input struct {
+	// Request has its Name filled in.
+	Request wire.StackRequest
+	// Kept holds the secret vars of earlier installs.
+	Kept        map[string]string
+	DefaultHost string
+	// URL gives the address of a host.
+	URL         func(host string) string
+	GatewayPort uint16
+}
+
+// Loaded is an app that policy has yet to admit.
+type Loaded struct {
+	// Stack lacks its services, networks, volumes and grants.
+	Stack *spec.Stack
+	// Project holds the services that are switched on, with their env files, configs and secrets read.
+	Project *types.Project
+	// Files has the templates rendered.
+	Files  *bundle.Bundle
+	Locate spec.Locator
+}
+
+// Load merges the vars, renders the templates and loads the compose model. Its errors quote no secret.
+func Load(files *bundle.Bundle, app *App, in Input) (*Loaded, error) {
+	input.Quiet()
+	hosts, err := parseHosts(in.Request.Hosts)
+	if err != nil {
+		return nil, err
+	}
+	own := ownVars(in, hosts)
+	var dotEnv map[string]string
+	if !app.declared { // it supplies vars
+		if dotEnv, err = readDotEnv(files, own.values(), in.Kept, in.Request.Vars); err != nil {
+			return nil, err
+		}
+	}
+	merged, err := app.mergeVars(in, own, dotEnv)
+	if err != nil {
+		return nil, err
+	}
+	loaded := &Loaded{Stack: &spec.Stack{
+		App: app.Name, Version: app.Version, Platform: app.platform, Storage: app.storage, Hooks: app.hooks, Vars: merged.sorted(),
+	}}
+	if err := loaded.fill(files, app, in, merged, hosts); err != nil {
+		return nil, errs.From(err, errs.InvalidCompose).Masked(loaded.Stack.Masker().Text)
+	}
+	return loaded, nil
+}
+
+func ownVars(in Input, hosts []binding) vars {
+	host := append(slices.Clone(hosts), binding{name: in.DefaultHost})[0].name
+	own := vars{}
+	for name, value := range map[string]string{"shc_stack": in.Request.Name, "shc_host": host, "shc_url": in.URL(host)} {
+		own[name] = spec.Var{Name: name, Value: value, Default: true}
+	}
+	return own
+}
+
+func readDotEnv(files *bundle.Bundle, known ...map[string]string) (map[string]string, error) {
+	all := map[string]string{}
+	for _, values := range known {
+		maps.Copy(all, values)
+	}
+	file, _ := files.File(".env")
+	values, faults := input.Env(".env", file.Content, all)
+	return values, errs.InvalidVars.Faults("the app's .env has a fault", faults)
+}
+
+func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hosts []binding) (err error) {
+	if l.Files, l.Stack.Rendered, err = app.render(files, merged); err != nil {
+		return err
+	}
+	c := &composing{files: l.Files, appRoot: app.root, bases: map[string]*source{}, notes: slices.Clone(app.notes)}
+	defer func() {
+		slices.Sort(c.secrets)
+		l.Stack.Secrets, l.Stack.Notes, l.Locate = slices.Compact(c.secrets), c.notes, c.locate
+	}()
+	// COMPOSE_PROJECT_NAME is what Compose would offer.
+	env := map[string]string{"COMPOSE_PROJECT_NAME": in.Request.Name}
+	if _, found := l.Files.File(".env"); found && app.declared {
+		maps.Copy(env, c.envFile(errs.Finding{}, ".env", merged.values()))
+	}
+	maps.Copy(env, merged.values())
+	if l.Project = c.project(env); len(c.faults) > 0 {
+		return c.err()
+	}
+	if l.Project.DisabledServices == nil {
+		l.Project.DisabledServices = types.Services{}
+	}
+	app.choose(c, l.Project, env)
+	for _, name := range l.Project.ServiceNames() {
+		service := l.Project.Services[name]
+		c.fillEnvironment(&service, env)
+		l.Project.Services[name] = service
+	}
+	c.fillFiles(l.Project, env)
+	if err := cmp.Or(c.err(), scale(l.Project, in.Request.Scale), app.checkUses(l.Project)); err != nil {
+		return err
+	}
+	r := &routing{composing: c, in: in, project: l.Project, webs: app.webs}
+	err = r.build(hosts)
+	l.Stack.Routes = r.routes
+	return err
+}

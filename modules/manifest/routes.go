@@ -1,0 +1,221 @@
+package manifest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+)
+
+const maxHosts = 100
+
+// target is a service's port. The zero one stands for "whichever is meant".
+type target struct {
+	service string
+	port    uint16
+}
+
+func (t target) String() string { return fmt.Sprintf("%s:%d", t.service, t.port) }
+
+// binding is one --host or --port.
+type binding struct {
+	flag, name string
+	target
+}
+
+func parseBinding(flag, text string) (binding, error) {
+	name, to, targeted := strings.Cut(strings.TrimSpace(text), "=")
+	b := binding{flag: fmt.Sprintf("%s %.260q", flag, text), name: strings.ToLower(name)}
+	service, port, _ := strings.Cut(to, ":")
+	var ok bool
+	if b.service = service; targeted {
+		if b.port, ok = parsePort(port); !ok || service == "" {
+			return b, errs.InvalidRoute.Newf("in %s, what follows = must be SERVICE:PORT", b.flag)
+		}
+	}
+	return b, nil
+}
+
+func parseHosts(texts []string) ([]binding, error) {
+	if len(texts) > maxHosts {
+		return nil, errs.TooLarge.Newf("a stack may have %d hosts", maxHosts)
+	}
+	var hosts []binding
+	for _, text := range texts {
+		host, err := parseBinding("--host", text)
+		switch host.name = strings.TrimSuffix(host.name, "."); {
+		case err != nil:
+			return nil, err
+		case !spec.IsHostName(host.name):
+			return nil, errs.InvalidRoute.Newf("%s is not a host name such as shop.example.com", host.flag).
+				Hint("leave out any scheme, port, path and *, and write an international name in its xn-- form")
+		case slices.ContainsFunc(hosts, func(other binding) bool { return other.name == host.name }):
+			return nil, errs.InvalidRoute.Newf("the host %s is given twice", host.name)
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts, nil
+}
+
+// routing works out a stack's routes, and changes the project's ports to suit.
+type routing struct {
+	*composing
+	in      Input
+	project *types.Project
+	webs    []web
+	routes  []spec.Route
+}
+
+func (r *routing) runs(name string) bool {
+	service, found := r.project.Services[name]
+	return found && service.GetScale() > 0
+}
+
+func (r *routing) build(hosts []binding) error {
+	r.webs = slices.DeleteFunc(slices.Clone(r.webs), func(w web) bool { return !r.runs(w.Service) })
+	for i, host := range hosts {
+		if host.service == "" && len(r.webs) > 0 {
+			r.addWebs(host.name)
+			continue
+		}
+		to, err := r.resolve(host, "tcp")
+		if err != nil {
+			return err
+		}
+		hosts[i].target = to
+		r.add(host.name, to)
+	}
+	for _, route := range r.routes { // so far, only those that --host asked for
+		r.unpublish(route.Service, "is reached through its host name instead", func(p types.ServicePortConfig) bool { return p.Target == uint32(route.Port) })
+	}
+	if r.addWebs(r.in.DefaultHost); len(r.webs) == 0 && len(hosts) > 0 {
+		r.add(r.in.DefaultHost, hosts[0].target)
+	}
+	r.takeGatewayPort()
+	for _, text := range r.in.Request.Ports {
+		if err := r.publish(text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *routing) addRoute(route spec.Route) bool {
+	taken := slices.ContainsFunc(r.routes, func(other spec.Route) bool { return other.Host == route.Host && other.Path == route.Path })
+	if !taken {
+		r.routes = append(r.routes, route)
+	}
+	return !taken
+}
+
+func (r *routing) add(host string, to target) bool {
+	return r.addRoute(spec.Route{Host: host, Service: to.service, Port: to.port})
+}
+
+func (r *routing) addWebs(host string) {
+	for _, w := range r.webs {
+		w.Host = strings.TrimPrefix(w.name+"."+host, ".")
+		r.addRoute(w.Route)
+	}
+}
+
+// resolve takes the given target, else web, else the only declared port.
+func (r *routing) resolve(b binding, protocol string) (target, error) {
+	switch {
+	case b.service != "" && !r.runs(b.service):
+		return target{}, errs.InvalidRoute.Newf("%s names a service that the stack does not run", b.flag).Hint("its services are: %s", listed(r.project.Services))
+	case b.service != "":
+		return b.target, nil
+	case len(r.webs) > 0 && protocol == "tcp":
+		return target{r.webs[0].Service, r.webs[0].Port}, nil
+	}
+	candidates := r.declared(protocol)
+	if len(candidates) == 1 {
+		return slices.Collect(maps.Values(candidates))[0], nil
+	}
+	refusal := errs.InvalidRoute.Newf("%s does not say which service and port it is for", b.flag)
+	if len(candidates) == 0 {
+		return target{}, refusal.Hint("the compose file declares no port, so write %s=SERVICE:PORT", b.name)
+	}
+	return target{}, refusal.Hint("write %s=SERVICE:PORT, with one of: %.500s", b.name, listed(candidates))
+}
+
+func (r *routing) declared(protocol string) map[string]target {
+	found := map[string]target{}
+	add := func(service, number, itsProtocol string) {
+		if port, ok := parsePort(number); ok && r.runs(service) && (itsProtocol == protocol || itsProtocol == "" && protocol == "tcp") {
+			found[target{service, port}.String()] = target{service, port}
+		}
+	}
+	for name, service := range r.project.Services {
+		for _, port := range service.Ports {
+			add(name, fmt.Sprint(port.Target), port.Protocol)
+		}
+		for _, exposed := range service.Expose {
+			number, itsProtocol, _ := strings.Cut(exposed, "/")
+			add(name, number, itsProtocol)
+		}
+	}
+	return found
+}
+
+// unpublish keeps the chosen TCP ports inside the stack, and returns them.
+func (r *routing) unpublish(name, why string, chosen func(types.ServicePortConfig) bool) (targets []target) {
+	for i, port := range r.project.Services[name].Ports {
+		if number, ok := parsePort(fmt.Sprint(port.Target)); ok && port.Published != "" && port.Protocol == "tcp" && chosen(port) {
+			r.note("services."+name+".ports", fmt.Sprintf("port %s is not published: it %s", port.Published, why))
+			r.project.Services[name].Ports[i].Published = ""
+			targets = append(targets, target{name, number})
+		}
+	}
+	return targets
+}
+
+func (r *routing) takeGatewayPort() {
+	held := func(p types.ServicePortConfig) bool {
+		// A route is public, so a port that the file keeps to loopback does not become one.
+		return p.Published == strconv.Itoa(int(r.in.GatewayPort)) && !strings.HasPrefix(p.HostIP, "127.") && p.HostIP != "::1"
+	}
+	for _, name := range r.project.ServiceNames() {
+		if !r.runs(name) || r.project.Services[name].NetworkMode == "host" {
+			continue
+		}
+		for _, to := range r.unpublish(name, "is the gateway's, and becomes a route", held) {
+			routed := slices.ContainsFunc(r.routes, func(route spec.Route) bool { return route.Service == to.service && route.Port == to.port })
+			if !routed && !r.add(r.in.DefaultHost, to) {
+				r.add(strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(name))+"."+r.in.DefaultHost, to)
+			}
+		}
+	}
+}
+
+func (r *routing) publish(text string) error {
+	b, err := parseBinding("--port", text)
+	if err != nil {
+		return err
+	}
+	number, protocol, given := strings.Cut(b.name, "/")
+	if !given {
+		protocol = "tcp"
+	}
+	port, ok := parsePort(number)
+	if !ok || protocol != "tcp" && protocol != "udp" {
+		return errs.InvalidRoute.Newf("%s is not a port such as 5432/tcp or 53/udp", b.flag)
+	}
+	if port == r.in.GatewayPort && protocol == "tcp" {
+		return errs.PortTaken.Newf("port %d/tcp is the gateway's", port).Hint("route to the service with --host")
+	}
+	to, err := r.resolve(b, protocol)
+	if err == nil {
+		service := r.project.Services[to.service]
+		service.Ports = append(service.Ports, types.ServicePortConfig{Published: strconv.Itoa(int(port)), Target: uint32(to.port), Protocol: protocol})
+		r.project.Services[to.service] = service
+	}
+	return err
+}

@@ -1,0 +1,174 @@
+package manifest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/loader"
+	"github.com/compose-spec/compose-go/v2/template"
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"shc/modules/platform/input"
+)
+
+// dict is compose-go's untyped form of a model.
+type dict = map[string]any
+
+// For all of a stack's compose files together.
+const (
+	maxInterpolated = 16 << 20
+	maxRangedPorts  = 4096
+)
+
+var (
+	plainReference = regexp.MustCompile(`\$\$|\$(\w+)|\$\{(\w+)\}`)
+	portRange      = regexp.MustCompile(`(\d+)-(\d+)`)
+	// Compose would read 1.10 as a number, and pass on 1.1.
+	keptAsTyped = regexp.MustCompile(`\.(environment|labels|options|driver_opts)[.\[]`)
+)
+
+// source is one compose file: interpolated, checked against the schema and in canonical form.
+type source struct {
+	root  *input.Node
+	raw   dict
+	model dict
+	// resets are the keys that !reset and !override take out of what the file is laid over.
+	resets [][]string
+}
+
+// interpolation turns nodes into compose-go's values, filling in each ${…} once.
+type interpolation struct {
+	*composing
+	env    map[string]string
+	resets [][]string
+}
+
+func (i *interpolation) value(n *input.Node, keys []string) any {
+	switch n.Kind {
+	case input.Map:
+		values := dict{}
+		for _, item := range n.Items {
+			at := append(keys[:len(keys):len(keys)], item.Key)
+			if item.Tag == "!reset" || item.Tag == "!override" {
+				i.resets = append(i.resets, at)
+			}
+			// Extensions hold anchors and other tools' settings. A service may not be named like one.
+			if extension := strings.HasPrefix(item.Key, "x-") && (len(keys) == 0 || len(keys) == 2); item.Tag != "!reset" && !extension {
+				values[item.Key] = i.value(item, at)
+			}
+		}
+		return values
+	case input.List:
+		values := make([]any, len(n.Items))
+		for at, item := range n.Items {
+			values[at] = i.value(item, keys)
+		}
+		return values
+	case input.Scalar:
+		return i.scalar(n, keys)
+	}
+	return nil
+}
+
+func (i *interpolation) scalar(n *input.Node, keys []string) any {
+	if n.Tag == "!!bool" || n.Tag == "!override" {
+		if truth, err := strconv.ParseBool(n.Text); err == nil && len(n.Text) > 1 {
+			return truth
+		}
+	}
+	if (n.Tag == "!!int" || n.Tag == "!!float") && !keptAsTyped.MatchString(n.Field) {
+		if number, err := strconv.ParseInt(n.Text, 0, 0); err == nil {
+			return int(number)
+		}
+		if number, err := strconv.ParseFloat(n.Text, 64); err == nil {
+			return number
+		}
+	}
+	text := i.substitute(n)
+	if len(keys) > 2 && (keys[2] == "ports" || keys[2] == "expose") && !i.affordPorts(n, text) {
+		return "1"
+	}
+	return text
+}
+
+func (i *interpolation) substitute(n *input.Node) string {
+	lookup := func(name string) (string, bool) { value, ok := i.env[name]; return value, ok }
+	if i.interpolated += input.Expansion(n.Text, lookup); i.interpolated > maxInterpolated {
+		i.tooLarge(n, "with their vars filled in, the compose files pass %d MiB", maxInterpolated>>20)
+		return ""
+	}
+	if !strings.Contains(n.Text, "$") {
+		return n.Text
+	}
+	for _, match := range plainReference.FindAllStringSubmatch(n.Text, -1) {
+		if _, set := i.env[match[1]+match[2]]; !set && match[0] != "$$" && varName.MatchString(match[1]+match[2]) {
+			i.note(n.Field, match[0]+" is not set, and counts as empty")
+		}
+	}
+	text, err := template.SubstituteWithOptions(n.Text, lookup, template.WithoutLogging)
+	if missing, ok := errors.AsType[*template.MissingRequiredError](err); ok {
+		i.fault(n, "the var %s is required: %s", missing.Variable, cmp.Or(missing.Reason, "set it with --var"))
+	} else if err != nil {
+		i.fault(n, "has a ${…} that is not ${NAME}, ${NAME:-DEFAULT} or the like; write $$ for a dollar sign")
+	}
+	return text
+}
+
+// affordPorts comes first because the library makes an entry for every port of a range.
+func (i *interpolation) affordPorts(n *input.Node, text string) bool {
+	if match := portRange.FindStringSubmatch(text); match != nil {
+		first, _ := parsePort(match[1])
+		last, _ := parsePort(match[2])
+		if i.rangedPorts += max(0, int(last)-int(first)); i.rangedPorts > maxRangedPorts {
+			i.tooLarge(n, "the port ranges hold more than %d ports; use network_mode: host for so many", maxRangedPorts)
+			return false
+		}
+	}
+	return true
+}
+
+// The stages of compose-go's loader. Neither reads the disk or the environment, or interpolates again.
+func composeOptions(checking bool) func(*loader.Options) {
+	return func(o *loader.Options) {
+		o.SetProjectName("stack", true)
+		o.SkipInclude, o.SkipExtends, o.SkipResolveEnvironment, o.SkipResolveLabels, o.ResolvePaths = true, true, true, true, false
+		o.SkipConsistencyCheck = true // it takes exponential time over depends_on
+		o.SkipValidation, o.SkipNormalization, o.SkipDefaultValues = !checking, checking, checking
+		o.Profiles = []string{"*"}
+		o.Interpolate.Substitute = func(text string, _ template.Mapping) (string, error) { return text, nil } // leaving only its casts
+	}
+}
+
+func detailsOf(model dict, env map[string]string) types.ConfigDetails {
+	env = maps.Clone(env) // the library writes to it
+	if env == nil {
+		env = map[string]string{}
+	}
+	return types.ConfigDetails{WorkingDir: "/", Environment: env, ConfigFiles: []types.ConfigFile{{Filename: "compose.yaml", Config: model}}}
+}
+
+// The library asserts types before its schema has checked them.
+func unpanic(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("has a value of the wrong type (%v)", cause)
+	}
+}
+
+func canonical(raw dict, env map[string]string) (model dict, err error) {
+	defer unpanic(&err)
+	return loader.LoadModelWithContext(context.Background(), detailsOf(raw, env), composeOptions(true))
+}
+
+func projectOf(model dict, env map[string]string) (project *types.Project, err error) {
+	defer unpanic(&err)
+	return loader.LoadWithContext(context.Background(), detailsOf(model, env), composeOptions(false))
+}
+
+// Warm compiles the compose schema, which the first install would otherwise wait for.
+func Warm() { _, _ = canonical(dict{"services": dict{}}, nil) }

@@ -1,0 +1,187 @@
+package manifest
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"shc/modules/platform/input"
+	"shc/modules/wire"
+)
+
+// Linux refuses to start a program with a longer variable.
+const maxValue = 120 << 10
+
+var varName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,199}$`)
+
+// variable is a var's declaration.
+type variable struct {
+	name, kind, description string
+	fallback                *input.Node // the default
+	values                  []string
+	pattern                 *regexp.Regexp
+	required, secret        bool
+	generator               string
+	length                  int
+	at                      *input.Node
+}
+
+func checkVarName(name string) string {
+	switch {
+	case !varName.MatchString(name):
+		return "a var's name is letters, digits and underscores, and does not start with a digit"
+	case strings.HasPrefix(name, "shc_"):
+		return "names that start with shc_ are shc's own"
+	}
+	return ""
+}
+
+func oneOf(r *reader, into *string, choices ...string) func(*input.Node) {
+	return parsed(r, into, "one of "+strings.Join(choices, ", "), func(text string) (string, bool) { return text, slices.Contains(choices, text) })
+}
+
+func (a *App) readVars(r *reader, n *input.Node) {
+	for _, item := range r.entries(n) {
+		v := &variable{name: item.Key, at: item}
+		r.mapping(item, fields{
+			"type": oneOf(r, &v.kind, "string", "int", "bool", "enum", "size", "duration"), "description": r.text(&v.description),
+			"values": r.texts(&v.values), "required": r.flag(&v.required), "secret": r.flag(&v.secret),
+			"default":  func(n *input.Node) { r.text(new(string))(n); v.fallback = n },
+			"generate": func(n *input.Node) { v.readGenerator(r, n) },
+			"pattern": parsed(r, &v.pattern, "a regular expression", func(text string) (*regexp.Regexp, bool) {
+				pattern, err := regexp.Compile("^(?:" + text + ")$")
+				return pattern, err == nil
+			}),
+		})
+		v.infer()
+		switch fault := checkVarName(v.name); {
+		case fault != "":
+			r.fault(item, "%s", fault)
+		case (v.kind == "enum") != (len(v.values) > 0):
+			r.fault(item, "values go with type enum, which needs them")
+		case v.generator != "" && v.fallback != nil:
+			r.fault(item, "cannot have both a default and generate")
+		}
+		a.vars = append(a.vars, v)
+	}
+}
+
+// infer takes a missing type from the other keys.
+func (v *variable) infer() {
+	switch {
+	case v.kind != "":
+	case len(v.values) > 0:
+		v.kind = "enum"
+	case v.fallback != nil && v.fallback.Tag == "!!bool":
+		v.kind = "bool"
+	default:
+		v.kind = "string"
+	}
+	v.secret = v.secret || v.generator != ""
+}
+
+func (v *variable) readGenerator(r *reader, n *input.Node) {
+	v.generator, v.length = "alnum", 32
+	length := parsed(r, &v.length, "a length from 8 to 4096", func(text string) (int, bool) {
+		length, err := strconv.Atoi(text)
+		return length, err == nil && length >= 8 && length <= 4096
+	})
+	if n.Kind != input.Map {
+		length(n)
+		return
+	}
+	r.mapping(n, fields{"kind": oneOf(r, &v.generator, "alnum", "hex", "base64", "uuid", "jwt"), "length": length})
+}
+
+func (v *variable) generate() string {
+	random := make([]byte, v.length)
+	rand.Read(random) //nolint:errcheck // it never fails
+	switch v.generator {
+	case "hex":
+		return hex.EncodeToString(random)[:v.length]
+	case "base64":
+		return base64.StdEncoding.EncodeToString(random)
+	case "uuid":
+		return uuid.NewString()
+	case "jwt":
+		encode := base64.RawURLEncoding.EncodeToString
+		signed := encode([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." + encode(fmt.Appendf(nil, `{"jti":%q}`, uuid.NewString()))
+		signature := hmac.New(sha256.New, random)
+		signature.Write([]byte(signed))
+		return signed + "." + encode(signature.Sum(nil))
+	}
+	var text strings.Builder
+	for text.Len() < v.length {
+		rand.Read(random) //nolint:errcheck // it never fails
+		text.WriteString(strings.NewReplacer("+", "", "/", "").Replace(base64.RawStdEncoding.EncodeToString(random)[:v.length]))
+	}
+	return text.String()[:v.length]
+}
+
+func checkText(value string) string {
+	switch {
+	case len(value) > maxValue:
+		return fmt.Sprintf("is longer than %d KiB, which no environment can hold", maxValue>>10)
+	case !utf8.ValidString(value) || strings.ContainsRune(value, 0):
+		return "holds a NUL or is not UTF-8; encode it, with base64 say"
+	}
+	return ""
+}
+
+// check returns the value in its type's spelling, or what it should have been.
+func (v *variable) check(value string) (checked, want string) {
+	var ok bool
+	switch v.kind {
+	case "int":
+		_, err := strconv.ParseInt(value, 10, 64)
+		ok, want = err == nil, "a whole number"
+	case "bool":
+		var truth bool
+		truth, ok = parseBool(value)
+		value, want = strconv.FormatBool(truth), wantBool
+	case "enum":
+		ok, want = slices.Contains(v.values, value), "one of "+strings.Join(v.values, ", ")
+	case "size":
+		_, ok = parseSize(value)
+		want = wantSize
+	case "duration":
+		_, ok = parseDuration(value)
+		want = wantDuration
+	default:
+		ok = true
+	}
+	if ok && v.pattern != nil && !v.pattern.MatchString(value) {
+		ok, want = false, "a match for "+v.at.Get("pattern").Text
+	}
+	if ok {
+		want = ""
+	}
+	return value, want
+}
+
+// DescribeVars lists the declared vars, in the file's order.
+func (a *App) DescribeVars() []wire.AppVar {
+	var vars []wire.AppVar
+	for _, v := range a.vars {
+		shown := wire.AppVar{
+			Name: v.name, Type: v.kind, Description: v.description, Values: v.values,
+			Required: v.required, Secret: v.secret, Generated: v.generator != "",
+		}
+		if !v.secret {
+			shown.Default = cmp.Or(v.fallback, &input.Node{}).Text
+		}
+		vars = append(vars, shown)
+	}
+	return vars
+}

@@ -1,0 +1,171 @@
+package manifest
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/template"
+
+	"shc/modules/platform/errs"
+	"shc/modules/platform/input"
+	"shc/modules/spec"
+)
+
+// vars are merged vars by name.
+type vars map[string]spec.Var
+
+func (vs vars) values() map[string]string {
+	values := make(map[string]string, len(vs))
+	for name, v := range vs {
+		values[name] = v.Value
+	}
+	return values
+}
+
+func (vs vars) sorted() []spec.Var {
+	return slices.SortedFunc(maps.Values(vs), func(a, b spec.Var) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// merging takes, for each var: the request's value, a kept secret, a generated one, or the default.
+type merging struct {
+	reader
+	in       Input
+	declared map[string]*variable
+	merged   vars
+	entering []string
+}
+
+// mergeVars adds to own, which holds shc's vars. An app with no app.yaml takes any var, over its .env.
+func (a *App) mergeVars(in Input, own vars, dotEnv map[string]string) (vars, error) {
+	m := &merging{in: in, declared: map[string]*variable{}, merged: own}
+	for _, v := range a.vars {
+		m.declared[v.name] = v
+	}
+	for _, name := range slices.Sorted(maps.Keys(in.Request.Vars)) {
+		fault := cmp.Or(checkVarName(name), checkText(in.Request.Vars[name]))
+		if a.declared && m.declared[name] == nil {
+			fault = "the app declares no such var; its vars are: " + cmp.Or(listed(m.declared), "none")
+		}
+		if fault != "" {
+			m.faults = append(m.faults, errs.Finding{Field: "vars." + name[:min(len(name), 200)], Message: fault})
+		}
+	}
+	if !a.declared {
+		m.takeAll(dotEnv)
+	}
+	for _, v := range a.vars {
+		m.resolve(v)
+	}
+	m.checkPlugs(a)
+	if err := errs.InvalidVars.Faults("the vars do not suit the app", m.faults); err != nil {
+		return nil, errs.From(err, errs.InvalidVars).Hint("set each with --var NAME=VALUE")
+	}
+	return m.merged, nil
+}
+
+func (m *merging) takeAll(dotEnv map[string]string) {
+	for i, source := range []map[string]string{dotEnv, m.in.Kept, m.in.Request.Vars} {
+		for name, value := range source {
+			if !strings.HasPrefix(name, "shc_") {
+				m.merged[name] = spec.Var{Name: name, Value: value, Secret: true, Default: i == 0}
+			}
+		}
+	}
+}
+
+func (m *merging) resolve(v *variable) spec.Var {
+	if merged, done := m.merged[v.name]; done {
+		return merged
+	}
+	merged := spec.Var{Name: v.name, Secret: v.secret}
+	given, isGiven := m.in.Request.Vars[v.name]
+	kept, isKept := m.in.Kept[v.name]
+	switch {
+	case isGiven:
+		merged.Value = given
+	case isKept && v.secret:
+		merged.Value = kept
+	case v.generator != "":
+		merged.Value = v.generate()
+	case v.fallback != nil && pluggedTo(v) == "":
+		merged = m.fromDefault(v)
+	default:
+		merged.Default = true
+	}
+	var want string
+	switch {
+	case merged.Value == "" && v.required:
+		m.fault(v.at, "is required")
+	case merged.Value != "" || v.kind == "bool" && !merged.Default:
+		if merged.Value, want = v.check(merged.Value); want != "" {
+			m.fault(v.at, "must be %s", want)
+		}
+	}
+	m.merged[v.name] = merged
+	return merged
+}
+
+// fromDefault fills in the other vars that the default names. It is secret if one of them is.
+func (m *merging) fromDefault(v *variable) spec.Var {
+	merged := spec.Var{Name: v.name, Secret: v.secret, Default: true}
+	if slices.Contains(m.entering, v.name) {
+		m.fault(v.fallback, "the defaults go in a circle: %s → %s", strings.Join(m.entering, " → "), v.name)
+		return merged
+	}
+	m.entering = append(m.entering, v.name)
+	defer func() { m.entering = m.entering[:len(m.entering)-1] }()
+	unknown := ""
+	lookup := func(name string) (string, bool) {
+		other, known := m.merged[name]
+		if declared := m.declared[name]; declared != nil {
+			other, known = m.resolve(declared), true
+		}
+		if merged.Secret = merged.Secret || other.Secret; !known {
+			unknown = name
+		}
+		return other.Value, known
+	}
+	if input.Expansion(v.fallback.Text, lookup) > 2*maxValue {
+		m.fault(v.fallback, "is too long")
+		return merged
+	}
+	unknown = "" // that also saw what follows $$
+	value, err := template.SubstituteWithOptions(v.fallback.Text, lookup, template.WithoutLogging)
+	switch fault := checkText(value); {
+	case err != nil || unknown != "":
+		m.fault(v.fallback, "has a $ that names no var of the app; write $$ for a dollar sign")
+	case fault != "":
+		m.fault(v.fallback, "%s", fault)
+	default:
+		merged.Value = value
+	}
+	return merged
+}
+
+// pluggedTo returns the plug that a default of the form integration+PLUG://VALUE names.
+func pluggedTo(v *variable) string {
+	if v.fallback == nil {
+		return ""
+	}
+	rest, plugged := strings.CutPrefix(v.fallback.Text, "integration+")
+	if name, _, found := strings.Cut(rest, "://"); plugged && found {
+		return name
+	}
+	return ""
+}
+
+func (m *merging) checkPlugs(a *App) {
+	for _, p := range a.plugs {
+		var unset []string
+		for _, v := range a.vars {
+			if pluggedTo(v) == p.name && m.merged[v.name].Value == "" {
+				unset = append(unset, v.name)
+			}
+		}
+		if p.required && len(unset) > 0 {
+			m.fault(p.at, "is required, so set the vars that it would supply: %s", strings.Join(unset, ", "))
+		}
+	}
+}

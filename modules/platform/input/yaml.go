@@ -1,0 +1,190 @@
+// Package input reads the YAML and env files that users write, within limits, and keeps each value's line.
+package input
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"shc/modules/platform/errs"
+)
+
+// The limits of one file. Nodes and text are counted with aliases expanded.
+const (
+	MaxBytes = 1 << 20
+	maxNodes = 100_000
+	maxText  = 8 << 20
+	maxDepth = 40
+)
+
+// Kind is the shape of a Node.
+type Kind int
+
+// The kinds.
+const (
+	Null Kind = iota
+	Scalar
+	List
+	Map
+)
+
+// Node is a YAML value with aliases and merge keys resolved. A nil Node is an absent one.
+type Node struct {
+	Kind Kind
+	Tag  string
+	// Text is a scalar as it was typed: 1.10 and 010 stay as they are.
+	Text  string
+	Items []*Node
+	// Key is the node's name in its mapping, and Field the whole path to it.
+	Key, Field string
+	File       string
+	Line       int
+}
+
+// Get returns a mapping's entry.
+func (n *Node) Get(key string) *Node {
+	if n == nil || n.Kind != Map {
+		return nil
+	}
+	if at := slices.IndexFunc(n.Items, func(item *Node) bool { return item.Key == key }); at >= 0 {
+		return n.Items[at]
+	}
+	return nil
+}
+
+// Fault describes what is wrong with the node.
+func (n *Node) Fault(format string, args ...any) errs.Finding {
+	if n == nil {
+		n = &Node{}
+	}
+	return errs.Finding{File: n.File, Line: n.Line, Field: n.Field, Message: fmt.Sprintf(format, args...)}
+}
+
+// Text decodes a file: UTF-8, or UTF-16 with a byte order mark.
+func Text(name string, content []byte) ([]byte, []errs.Finding) {
+	if len(content) > MaxBytes {
+		return nil, []errs.Finding{{File: name, Message: fmt.Sprintf("is larger than %d MiB", MaxBytes>>20)}}
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), content)
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; err != nil || !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return nil, []errs.Finding{{File: name, Line: number, Message: "is not UTF-8 text; save the file as UTF-8"}}
+		}
+	}
+	return text, nil
+}
+
+var lineInError = regexp.MustCompile(`line (\d+)(?:, column \d+)?: `)
+
+// YAML parses a file of one document. An empty one is Null.
+func YAML(name string, content []byte) (*Node, []errs.Finding) {
+	text, faults := Text(name, content)
+	if faults != nil {
+		return nil, faults
+	}
+	e, root := &expansion{}, &Node{File: name, Line: 1}
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root, e.faults
+		case err != nil:
+			return nil, []errs.Finding{syntaxFault(name, text, err)}
+		case len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null":
+		case root.Kind != Null:
+			return nil, []errs.Finding{{File: name, Line: document.Line, Message: "a second document starts here; keep one a file"}}
+		default:
+			e.fill(root, document.Content[0], 0)
+		}
+	}
+}
+
+func syntaxFault(name string, text []byte, err error) errs.Finding {
+	fault := errs.Finding{File: name, Line: 1, Message: strings.TrimPrefix(err.Error(), "yaml: ")}
+	if all := lineInError.FindAllStringSubmatchIndex(fault.Message, -1); all != nil {
+		last := all[len(all)-1]
+		fault.Line, _ = strconv.Atoi(fault.Message[last[2]:last[3]])
+		fault.Message = fault.Message[last[1]:]
+	}
+	if lines := bytes.Split(text, []byte("\n")); fault.Line >= 1 && fault.Line <= len(lines) && bytes.HasPrefix(bytes.TrimLeft(lines[fault.Line-1], " "), []byte("\t")) {
+		fault.Message = "is indented with a tab, and YAML takes only spaces"
+	}
+	return fault
+}
+
+type expansion struct {
+	nodes, text int
+	faults      []errs.Finding
+	over        bool
+}
+
+func (e *expansion) fill(n *Node, from *yaml.Node, depth int) {
+	if from.Kind == yaml.AliasNode {
+		from = from.Alias
+	}
+	e.nodes, e.text = e.nodes+1, e.text+len(from.Value)+len(n.Field)
+	if !e.over && (e.nodes > maxNodes || e.text > maxText || depth > maxDepth) {
+		e.over, e.faults = true, append(e.faults, errs.Finding{File: n.File, Line: n.Line, Message: fmt.Sprintf(
+			"with its aliases expanded, the file passes %d values, %d MiB or %d levels", maxNodes, maxText>>20, maxDepth)})
+	}
+	switch n.Tag = from.ShortTag(); {
+	case e.over || n.Tag == "!!null":
+	case from.Kind == yaml.ScalarNode:
+		n.Kind, n.Text = Scalar, from.Value
+	case from.Kind == yaml.SequenceNode:
+		n.Kind = List
+		for i, item := range from.Content {
+			child := &Node{Field: fmt.Sprintf("%s[%d]", n.Field, i), File: n.File, Line: item.Line}
+			e.fill(child, item, depth+1)
+			n.Items = append(n.Items, child)
+		}
+	default:
+		e.fillMap(n, from, depth)
+	}
+}
+
+func (e *expansion) fillMap(n *Node, from *yaml.Node, depth int) {
+	n.Kind = Map
+	lines := map[string]int{}
+	var merged []*yaml.Node
+	for pair := range slices.Chunk(from.Content, 2) {
+		key := pair[0]
+		child := &Node{Key: key.Value, Field: strings.TrimPrefix(n.Field+"."+key.Value, "."), File: n.File, Line: key.Line}
+		switch first, twice := lines[key.Value]; {
+		case key.ShortTag() == "!!merge" && pair[1].Kind == yaml.SequenceNode:
+			merged = append(merged, pair[1].Content...)
+		case key.ShortTag() == "!!merge":
+			merged = append(merged, pair[1])
+		case key.Kind != yaml.ScalarNode:
+			e.faults = append(e.faults, child.Fault("a key must be plain text; quote a value that starts with {"))
+		case twice:
+			e.faults = append(e.faults, child.Fault("is given twice, first on line %d", first))
+		default:
+			e.fill(child, pair[1], depth+1)
+			lines[key.Value], n.Items = key.Line, append(n.Items, child)
+		}
+	}
+	for _, source := range merged {
+		other := &Node{Field: n.Field, File: n.File, Line: source.Line}
+		if e.fill(other, source, depth+1); other.Kind != Map && !e.over {
+			e.faults = append(e.faults, other.Fault("<< takes a mapping"))
+		}
+		for _, item := range other.Items {
+			if _, given := lines[item.Key]; !given {
+				lines[item.Key], n.Items = item.Line, append(n.Items, item)
+			}
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package e2e
+
+import (
+	"testing"
+
+	"shc/modules/platform/errs"
+	"shc/test/world"
+)
+
+// The database passes its check from the start, while its port opens two seconds later. Its
+// dependant has no restart policy, and crashes if it is let go too soon.
+func TestAnEarlyHealthCheckDoesNotReleaseDependants(t *testing.T) {
+	server := world.Serve(t)
+	world.Derive(t, "shc-test/db:1", "true", "EXPOSE 5432")
+	const services = `
+services:
+  db:
+    command: [testapp, -port, "5432", -delay, 2s]
+    healthcheck: {test: ["CMD", "true"], interval: 1h}
+    image: ${image}
+  app:
+    image: IMAGE
+    command: [testapp, -need, "db:5432"]
+    expose: [8080]
+    depends_on: {db: {condition: service_healthy}}
+`
+	req := upload(t, server, "declared", compose(services))
+	req.Vars = map[string]string{"image": "shc-test/db:1"}
+	server.Install(t, req)
+
+	// Without the image's port there is only the check to go by, which shows that the app does notice.
+	req.Name, req.Vars["image"] = "undeclared", world.Image
+	failure(t, server, req, errs.StackFailed, "cannot reach db:5432")
+}
+
+func TestAHealthCheckMustPassAfterThePortOpens(t *testing.T) {
+	server := world.Serve(t)
+	server.Install(t, upload(t, server, "s", compose(`
+services:
+  db:
+    image: IMAGE
+    command: [sh, -c, "testapp -port 5432 & sleep 1; touch /tmp/migrated; wait"]
+    expose: [5432]
+    healthcheck: {test: "test -f /tmp/migrated", interval: 1h}
+  app:
+    image: IMAGE
+    command: [testapp, -get, "http://db:5432/file/tmp/migrated"]
+    depends_on: {db: {condition: service_healthy}}
+`)))
+}
+
+func TestAServiceMayRestartUntilItsDatabaseIsUp(t *testing.T) {
+	server := world.Serve(t)
+	server.Install(t, upload(t, server, "s", files{
+		"app.yaml": "name: s\nweb: {service: app, port: 8080}\n",
+		"compose.yaml": `
+services:
+  db: {image: IMAGE, command: [testapp, -port, "5432", -delay, 5s], expose: [5432]}
+  app: {image: IMAGE, command: [testapp, -need, "db:5432"], restart: always, depends_on: [db]}
+`}))
+	requireWords(t, server.Fetch("s.localhost", "/").Body, "served by")
+	if restarts := world.Docker(t, "inspect", "--format", "{{.RestartCount}}", containerOf(t, server, "s", "app")); restarts == "0" {
+		t.Errorf("the app never had to restart")
+	}
+}
+
+func TestAServiceThatCannotBecomeReadyFailsTheInstall(t *testing.T) {
+	server := world.Serve(t)
+	for name, test := range map[string]struct {
+		service, timeout string
+		code             errs.Code
+		words            []string
+	}{
+		"crash":      {`command: [sh, -c, "echo no such table; exit 3"]`, "", errs.StackFailed, []string{"exit code 3", "no such table"}},
+		"crash loop": {`command: [sh, -c, "echo bad config; exit 4"], restart: always`, "", errs.StackFailed, []string{"keeps crashing", "bad config"}},
+		"no program": {`command: [/nowhere]`, "", errs.StackFailed, []string{"/nowhere"}},
+		"unhealthy": {
+			`command: [testapp], healthcheck: {test: "echo disk full; exit 1", interval: 200ms, retries: 2}`,
+			"", errs.StackFailed, []string{"is unhealthy", "disk full"},
+		},
+		"out of memory": {
+			`command: [dd, if=/dev/zero, of=/dev/null, bs=200M], mem_limit: 16m, healthcheck: {test: [CMD, "false"], interval: 1h}, expose: [1]`,
+			"", errs.StackFailed, []string{"service app stopped"},
+		},
+		"too slow": {`command: [testapp], healthcheck: {test: [CMD, "false"], interval: 1h}`, "2s", errs.TimedOut, []string{"within 2s"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			req := upload(t, server, "s", compose("services:\n  app: {image: IMAGE, "+test.service+"}\n"))
+			req.Timeout = test.timeout
+			failure(t, server, req, test.code, test.words...)
+			server.RequireInventory(t, nil)
+		})
+	}
+}
+
+func TestARoutedServiceMustAnswer(t *testing.T) {
+	server := world.Serve(t)
+	app := files{
+		"app.yaml":     "name: s\nvars: {run: {}}\nweb: {service: web, port: 8080, health: /file/tmp/ready}\n",
+		"compose.yaml": "services:\n  web: {image: IMAGE, command: [sh, -c, \"${run}\"]}\n",
+	}
+	req := upload(t, server, "s", app)
+	req.Vars = map[string]string{"run": "true"}
+	failure(t, server, req, errs.StackFailed, "has a host to serve")
+
+	// It outlasts the three looks before it listens, and its page comes later still.
+	req.Vars["run"] = "testapp -delay 1500ms & sleep 2; echo ready > /tmp/ready; wait"
+	server.Install(t, req)
+	requireEqual(t, "the page", server.Fetch("s.localhost", "/file/tmp/ready").Body, "ready\n")
+}
+
+func TestOneShots(t *testing.T) {
+	server := world.Serve(t)
+	req := upload(t, server, "s", compose(`
+services:
+  migrate: {image: IMAGE, command: [sh, -c, "sleep 1.5; echo migrated > /data/state; exit ${code}"], volumes: ["data:/data"]}
+  app:
+    image: IMAGE
+    command: [sh, -ec, "cat /data/state; exec testapp"]
+    expose: [8080]
+    volumes: ["data:/data"]
+    depends_on: {migrate: {condition: service_completed_successfully}}
+`))
+	req.Vars = map[string]string{"code": "7"}
+	problem := failure(t, server, req, errs.StackFailed, "service migrate")
+	requireEqual(t, "the exit code", *problem.ExitCode, 7)
+	requireEqual(t, "the dependant's start", world.Step(t, server.Deployment(t, problem.Deployment), "start app").Status, "skipped")
+
+	req.Vars["code"] = "0"
+	server.Install(t, req)
+	requireEqual(t, "the status", stackOf(t, server, "s").Status, "running")
+}
+
+func TestAServiceThatCrashesWhileAnotherStartsFailsTheInstall(t *testing.T) {
+	server := world.Serve(t)
+	failure(t, server, upload(t, server, "s", compose(`
+services:
+  early: {image: IMAGE, command: [sh, -c, "testapp & until [ -f /data/late ]; do sleep 0.05; done; exit 9"], expose: [8080], volumes: ["data:/data"]}
+  late:
+    image: IMAGE
+    command: [sh, -c, "touch /data/late; while nc -z -w 1 early 8080; do :; done; exec testapp -delay 1s"]
+    expose: [8080]
+    healthcheck: {test: [CMD, "true"], interval: 1h}
+    volumes: ["data:/data"]
+    depends_on: {early: {condition: service_healthy}}
+`)), errs.StackFailed, "service early stopped: exit code 9")
+}

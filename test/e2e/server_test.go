@@ -1,0 +1,165 @@
+package e2e
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"shc/modules/platform/errs"
+	"shc/modules/wire"
+	"shc/test/world"
+)
+
+type openAPI struct {
+	OpenAPI string
+	Paths   map[string]map[string]struct{}
+}
+
+func TestEveryCallNeedsATokenOfTheRightTenant(t *testing.T) {
+	server := world.Serve(t)
+	fill := strings.NewReplacer("{tenant}", "default", "{environment}", "production", "{name}", "hello",
+		"{id}", server.Install(t, wire.StackRequest{App: "hello"}).ID)
+	server.Query(t, fmt.Sprintf("INSERT INTO tokens VALUES ('%x', 'stranger', 'member', 'system', 'system', '2020-01-01')", sha256.Sum256([]byte("strangers"))))
+	before := server.Inventory(t)
+
+	server.Token = ""
+	document := world.Decode[openAPI](t, server.Call(http.MethodGet, "/openapi.json", nil), http.StatusOK)
+	if !strings.HasPrefix(document.OpenAPI, "3.1") || len(document.Paths) < 15 {
+		t.Fatalf("the document is version %q, with %d paths", document.OpenAPI, len(document.Paths))
+	}
+	for path, methods := range document.Paths {
+		for method := range methods {
+			body := `{}`
+			if strings.HasSuffix(path, "/repos") {
+				body = `{"name": "a", "source": "/"}`
+			}
+			for token, status := range map[string]int{"": http.StatusUnauthorized, "wrong": http.StatusUnauthorized, "strangers": http.StatusNotFound} {
+				if server.Token = token; token != "strangers" || !strings.HasSuffix(path, "/whoami") {
+					reply := server.Call(strings.ToUpper(method), fill.Replace(path), []byte(body))
+					requireEqual(t, fmt.Sprint(method, " ", path, " as ", token), fmt.Sprint(reply.Status, reply.Header.Get("Content-Type")), fmt.Sprint(status, "application/problem+json"))
+				}
+			}
+		}
+	}
+	server.Token = "strangers"
+	granting := server.Call(http.MethodPost, "/api/v1/tenants/system/environments/system/stacks", wire.StackRequest{App: "hello", Allow: []string{"privileged"}})
+	requireEqual(t, "a member's grant", world.Decode[wire.Problem](t, granting, http.StatusForbidden).Code, errs.Forbidden)
+	server.RequireInventory(t, before)
+}
+
+func TestMalformedCallsGetCodedProblems(t *testing.T) {
+	server := world.Serve(t)
+	for call, want := range map[[2]string]errs.Code{
+		{"/stacks", `{"app": "hello", "vras": {}}`}:                  errs.BadRequest,
+		{"/stacks", `{"app": "hello", "vars": {"a": ["s3cret"]}}`}:   errs.BadRequest,
+		{"/stacks", `{"app": `}:                                      errs.BadRequest,
+		{"/stacks?dryrun=true", `{"app": "hello"}`}:                  errs.BadRequest,
+		{"/stacks", `{"app": "hello", "name": "a\u0000b"}`}:          errs.InvalidName,
+		{"/stacks", `{"app": "` + strings.Repeat("a", 4<<20) + `"}`}: errs.TooLarge,
+		{"/bundles", "not an archive"}:                               errs.InvalidBundle,
+		{"/nothing", ""}:                                             errs.NotFound,
+	} {
+		reply := server.Call(http.MethodPost, world.Scope+call[0], []byte(call[1]))
+		if problem := world.Decode[wire.Problem](t, reply, want.Status()); problem.Code != want || strings.Contains(reply.Body, "s3cret") {
+			t.Errorf("%s %.60s gave %s, want %s", call[0], call[1], reply.Body, want)
+		}
+	}
+	server.RequireInventory(t, nil)
+}
+
+func TestAStopWaitsForDeploymentsOrLeavesThemToTheNextStart(t *testing.T) {
+	server := world.Serve(t)
+	req := upload(t, server, "drained", hooked("hooks:\n  pre_install: {service: web, run: 'echo ran >> /data/runs; sleep 2'}\n"))
+	id := server.Submit(t, req)
+	requireEqual(t, "the exit code", server.Signal(syscall.SIGTERM), 0)
+	requireEqual(t, "the stored status", server.Query(t, "SELECT status FROM deployments WHERE id = '"+id+"'")[0], "succeeded")
+
+	server.Flags, req.Name = []string{"--drain", "0"}, "resumed"
+	id = server.Start(t).Submit(t, req)
+	world.Await(t, "the hook to run", func() bool { return world.Docker(t, "ps", "-q", "--filter", "label=shc.deployment="+id) != "" })
+	requireEqual(t, "the exit code", server.Signal(syscall.SIGTERM), 0)
+	requireEqual(t, "the status after the next start", server.Start(t).Ended(t, id).Status, "succeeded")
+	requireEqual(t, "the hook's runs", inside(t, server, "resumed", "web", "cat /data/runs"), "ran")
+}
+
+func TestServeSaysWhatIsInTheWay(t *testing.T) {
+	server := (&world.Server{Postgres: world.Postgres(t)}).Start(t)
+	taken, err := net.Listen("tcp", fmt.Sprint(":", world.Port()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer taken.Close()
+	refused := func(words string, flags ...string) {
+		t.Helper()
+		free := []string{"serve", "--data-dir", world.Folder(t, "data", nil), "--listen", "127.0.0.1:0", "--http", fmt.Sprint(":", world.Port())}
+		result := server.Run(append(free, flags...)...)
+		if requireWords(t, result.Stderr, words); result.Code == 0 {
+			t.Errorf("%v: %s", flags, result)
+		}
+	}
+	refused("--listen", "--listen", taken.Addr().String())
+	refused("--http", "--http", taken.Addr().String())
+	refused("another shc server is using "+server.DataDir, "--data-dir", server.DataDir)
+	refused("another shc server is using this database", "--db", server.Postgres)
+	server.Signal(syscall.SIGTERM)
+	refused("secret.key is missing", "--db", server.Postgres)
+}
+
+func TestTheOperatorsTokenIsPrivateAndCanBeReplaced(t *testing.T) {
+	server := world.Serve(t)
+	for _, name := range []string{"admin.token", "secret.key", "shc.db"} {
+		info, err := os.Stat(filepath.Join(server.DataDir, name))
+		if err != nil || info.Mode() != 0o600 {
+			t.Errorf("%s: %v, %v", name, info, err)
+		}
+	}
+	old := server.Token
+	server.Signal(syscall.SIGTERM)
+	requireEqual(t, "the token after a restart", server.Start(t).Token, old)
+	server.Signal(syscall.SIGTERM)
+	if err := os.Remove(filepath.Join(server.DataDir, "admin.token")); err != nil {
+		t.Fatal(err)
+	}
+	requireEqual(t, "the new token's role", world.Decode[wire.Identity](t, server.Start(t).Call(http.MethodGet, "/api/v1/whoami", nil), http.StatusOK).Role, "operator")
+	server.Token = old
+	requireEqual(t, "the old token", server.Call(http.MethodGet, "/api/v1/whoami", nil).Status, http.StatusUnauthorized)
+}
+
+func TestTheBinaryAloneInstallsHello(t *testing.T) {
+	copied := filepath.Join(world.Folder(t, "elsewhere", nil), "renamed")
+	if result := world.Run(exec.Command("cp", world.Program("shc"), copied)); result.Code != 0 {
+		t.Fatal(result)
+	}
+	t.Chdir(filepath.Dir(copied))
+	server := (&world.Server{Program: copied}).Start(t)
+	server.Install(t, wire.StackRequest{App: "hello", Vars: map[string]string{"greeting": "<b>&"}})
+	requireWords(t, server.Fetch("hello.localhost", "/").Body, "<h1>&lt;b&gt;&amp;</h1>")
+}
+
+func TestWhatTheEngineMadeTooLateIsSweptUp(t *testing.T) {
+	server := world.Serve(t)
+	server.Install(t, wire.StackRequest{App: "hello"})
+	server.Install(t, wire.StackRequest{App: "hello", Name: "gone"})
+	gone := server.Query(t, "SELECT id FROM stacks WHERE name = 'gone'")[0]
+	server.Uninstall(t, "gone", true)
+	stray := func(stackID string) {
+		labels := []string{"--label=shc.instance=" + server.Instance(t), "--label=shc.tenant=default", "--label=shc.environment=production", "--label=shc.stack=gone", "--label=shc.stack-id=" + stackID}
+		world.Docker(t, slices.Concat([]string{"network", "create"}, labels, []string{stackID})...)
+		world.Docker(t, slices.Concat([]string{"create", "--network", stackID}, labels, []string{world.Image, "true"})...)
+	}
+	stray("never-heard-of")
+	want := server.Inventory(t)
+	server.Signal(syscall.SIGTERM)
+	stray(gone)
+	server.Start(t)
+	world.Await(t, "the sweep", func() bool { return len(server.Inventory(t)) <= len(want) })
+	server.RequireInventory(t, want)
+}
