@@ -3,17 +3,13 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"strings"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
-	"shc/modules/client"
-	"shc/modules/spec"
-	"shc/modules/wire"
+	"shc/modules/cli/screen"
+	"shc/modules/platform/errs"
 )
 
 // Streams are the process's standard streams.
@@ -24,36 +20,77 @@ type Streams struct {
 
 // Main runs a command and returns its exit code. programs are the commands that are not clients.
 func Main(ctx context.Context, args []string, streams Streams, programs ...*cobra.Command) int {
-	root := &cobra.Command{Use: "shc", SilenceUsage: true, SilenceErrors: true}
-	root.AddCommand(append(programs, install())...)
-	root.SetArgs(args)
+	s := &session{in: streams.In, out: printer{Screen: screen.New(streams.Out)}, err: screen.New(streams.Err)}
+	root := s.root()
+	for _, program := range programs {
+		root.AddCommand(withCodedMisuse(program))
+	}
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
-	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(streams.Err, "Error:", err)
-		return 1
-	}
-	return 0
+	return s.report(root.ExecuteContext(ctx))
 }
 
-func install() *cobra.Command {
-	var req wire.StackRequest
-	cmd := &cobra.Command{Use: "install APP", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-		url, err := os.ReadFile(filepath.Join(client.DataDir(), client.URLFile))
-		if err != nil {
-			return err
+func (s *session) root() *cobra.Command {
+	root := group("shc", "Run Docker Compose apps for many tenants",
+		s.install(), s.uninstall(), s.stack(), s.deployments(), s.volume(), s.repo(), s.app(), s.whoami(), s.version())
+	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, version()
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return misuse(cmd, "%v", err) })
+	flags := root.PersistentFlags()
+	flags.StringVar(&s.scope.Tenant, "tenant", "", "the tenant (default: SHC_TENANT, else the token's)")
+	flags.StringVar(&s.scope.Environment, "env", "", "the environment (default: SHC_ENV, else the token's)")
+	flags.StringVar(&s.out.format, "format", formatTable, "table, json or yaml")
+	flags.StringVar(&s.out.expression, "transform", "", "a jq `expression` over the JSON output; strings print raw")
+	return root
+}
+
+// group holds commands. Left to cobra, an unknown one would print help and succeed.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, SuggestionsMinimumDistance: 2}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
 		}
-		token, err := os.ReadFile(filepath.Join(client.DataDir(), client.TokenFile))
-		if err != nil {
-			return err
+		unknown := misuse(cmd, "%s has no command %q", cmd.CommandPath(), args[0])
+		if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+			return unknown.Hint("did you mean: %s %s", cmd.CommandPath(), near[0])
 		}
-		server := client.Client{URL: strings.TrimSpace(string(url)), Token: strings.TrimSpace(string(token))}
-		req.App = args[0]
-		deployment, err := server.Install(cmd.Context(), spec.DefaultScope(), req)
-		fmt.Fprintln(cmd.OutOrStdout(), strings.Join(deployment.URLs, "\n"))
-		return err
-	}}
-	cmd.Flags().StringVar(&req.Name, "stack", "", "the stack's name")
+		return unknown
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.AddCommand(commands...)
 	return cmd
+}
+
+func withCodedMisuse(program *cobra.Command) *cobra.Command {
+	if check := program.Args; check != nil {
+		program.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return misuse(cmd, "%v", err)
+			}
+			return nil
+		}
+	}
+	return program
+}
+
+func misuse(cmd *cobra.Command, format string, args ...any) *errs.Error {
+	return errs.BadRequest.Newf(format, args...).Hint("see: %s --help", cmd.CommandPath())
+}
+
+func (s *session) version() *cobra.Command {
+	return s.offline("version", "Print shc's version", func(context.Context, []string) error {
+		return s.out.print(struct {
+			Version string `json:"version"`
+		}{version()}, screen.Text("shc version "+version()))
+	})
+}
+
+// version is the one that the go command stamps from the checkout's tag or commit.
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(devel)"
 }

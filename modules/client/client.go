@@ -1,62 +1,65 @@
-// Package client is the Go client of the HTTP API.
+// Package client is the Go client of the HTTP API. A refusal or a failed connection is an *errs.Error.
 package client
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
 	"net/http"
 	"net/url"
+	"sync"
 
 	"shc/modules/spec"
 	"shc/modules/wire"
 )
 
-// Client calls one server with one token.
+// Client calls one server with one token. It is safe for concurrent use.
 type Client struct {
 	URL, Token string
+	// Scope is where stacks, volumes and repos are looked for. An empty part is the token's own.
+	Scope spec.Scope
+	// Transport defaults to http.DefaultTransport. Redirects are never followed.
+	Transport http.RoundTripper
+
+	mu       sync.Mutex
+	identity *wire.Identity
 }
 
-func scoped(scope spec.Scope, rest string) string {
-	return "/tenants/" + url.PathEscape(scope.Tenant) + "/environments/" + url.PathEscape(scope.Environment) + rest
+// Whoami says whose token this is. It asks the server once.
+func (c *Client) Whoami(ctx context.Context) (wire.Identity, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.identity == nil {
+		who, err := decode[wire.Identity](c.send(ctx, call{method: http.MethodGet, path: "/whoami"}))
+		if err != nil {
+			return who, err
+		}
+		c.identity = &who
+	}
+	return *c.identity, nil
 }
 
-func (c *Client) call(ctx context.Context, method, path string, body io.Reader, into any) error {
-	request, err := http.NewRequestWithContext(ctx, method, c.URL+"/api/v1"+path, body)
+// sendScoped sends a call whose path is under the environment's.
+func (c *Client) sendScoped(ctx context.Context, request call) (*reply, error) {
+	scope := c.Scope
+	if scope.Tenant == "" || scope.Environment == "" {
+		who, err := c.Whoami(ctx)
+		if err != nil {
+			return nil, err
+		}
+		scope = spec.Scope{Tenant: cmp.Or(scope.Tenant, who.Tenant), Environment: cmp.Or(scope.Environment, who.Environment)}
+	}
+	request.path = path("tenants", scope.Tenant, "environments", scope.Environment) + request.path
+	return c.send(ctx, request)
+}
+
+func get[T any](ctx context.Context, c *Client, path string, query url.Values) (T, error) {
+	return decode[T](c.sendScoped(ctx, call{method: http.MethodGet, path: path, query: query}))
+}
+
+func (c *Client) remove(ctx context.Context, path string, query url.Values) error {
+	answer, err := c.sendScoped(ctx, call{method: http.MethodDelete, path: path, query: query})
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "Bearer "+c.Token)
-	reply, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode < http.StatusBadRequest {
-		return json.NewDecoder(reply.Body).Decode(into)
-	}
-	var problem wire.Problem
-	if err := json.NewDecoder(reply.Body).Decode(&problem); err != nil {
-		return fmt.Errorf("the server answered %s", reply.Status)
-	}
-	return problem.Err()
-}
-
-// Upload stores a tar.gz, and returns its digest.
-func (c *Client) Upload(ctx context.Context, scope spec.Scope, archive []byte) (string, error) {
-	var stored wire.Bundle
-	err := c.call(ctx, http.MethodPost, scoped(scope, "/bundles"), bytes.NewReader(archive), &stored)
-	return stored.Digest, err
-}
-
-// Install returns when the deployment has ended.
-func (c *Client) Install(ctx context.Context, scope spec.Scope, req wire.StackRequest) (wire.Deployment, error) {
-	var deployment wire.Deployment
-	body, err := json.Marshal(req)
-	if err == nil {
-		err = c.call(ctx, http.MethodPost, scoped(scope, "/stacks?wait=true"), bytes.NewReader(body), &deployment)
-	}
-	return deployment, err
+	return answer.Close()
 }

@@ -9,6 +9,8 @@ import (
 // DefaultAddress is where the API listens unless told otherwise.
 const DefaultAddress = "127.0.0.1:7420"
 
+const systemDataDir = "/var/lib/shc"
+
 // The files in the data directory that lead this machine's CLI to its server.
 const (
 	TokenFile = "admin.token"
@@ -21,7 +23,7 @@ func DataDir() string {
 		return dir
 	}
 	if os.Geteuid() == 0 {
-		return "/var/lib/shc"
+		return systemDataDir
 	}
 	return filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(os.Getenv("HOME"), ".local", "share")), "shc")
 }

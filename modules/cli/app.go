@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"shc/modules/cli/screen"
+	"shc/modules/wire"
+)
+
+func (s *session) app() *cobra.Command {
+	return group("app", "Look at the catalogue", s.command("list", "List every version of every app", s.listApps), s.showApp())
+}
+
+func (s *session) listApps(ctx context.Context, _ []string) error {
+	apps, err := s.server.Apps(ctx)
+	if err != nil {
+		return err
+	}
+	return s.out.print(apps, screen.Table(apps, func(app wire.App) []string {
+		if app.Error != nil {
+			app.Description = "cannot be installed: " + app.Error.Message
+		}
+		return []string{app.Name, app.Version, app.Repo, oneLine(app.Description)}
+	}, "NAME", "VERSION", "REPO", "DESCRIPTION")...)
+}
+
+func (s *session) showApp() *cobra.Command {
+	var repo, version string
+	cmd := s.command("show APP", "Show the app that an install would take, and its vars", func(ctx context.Context, args []string) error {
+		app, err := s.server.App(ctx, args[0], repo, version)
+		if err != nil {
+			return err
+		}
+		return s.out.print(app, describeApp(app)...)
+	})
+	registerAppChoice(cmd.Flags(), &repo, &version)
+	return cmd
+}
+
+func registerAppChoice(flags *pflag.FlagSet, repo, version *string) {
+	flags.StringVar(repo, "repo", "", "take the app from the repo of this `name`")
+	flags.StringVar(version, "version", "", "the app's `version`, or a constraint such as ^1.2")
+}
+
+func describeApp(app wire.App) []screen.Line {
+	lines := screen.Fields(
+		[]string{"Name:", app.Name},
+		[]string{"Version:", app.Version},
+		[]string{"Repo:", app.Repo},
+		[]string{"Description:", oneLine(app.Description)},
+	)
+	if len(app.Vars) == 0 {
+		return lines
+	}
+	return slices.Concat(lines, screen.Section("Vars:", screen.Table(app.Vars, describeVar, "NAME", "TYPE", "DEFAULT", "DESCRIPTION")))
+}
+
+func describeVar(v wire.AppVar) []string {
+	if len(v.Values) > 0 {
+		v.Type = strings.Join(v.Values, "|")
+	}
+	if v.Secret {
+		v.Type += ", secret"
+	}
+	switch {
+	case v.Generated:
+		v.Default = "(generated)"
+	case v.Required && v.Default == "":
+		v.Default = "(required)"
+	}
+	return []string{v.Name, v.Type, v.Default, oneLine(v.Description)}
+}
+
+func oneLine(prose string) string { return strings.Join(strings.Fields(prose), " ") }

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"shc/modules/cli/screen"
+	"shc/modules/cli/tree"
+	"shc/modules/client"
+	"shc/modules/wire"
+)
+
+// How long a watch waits for a server that restarts.
+const patience = 2 * time.Minute
+
+// waiting is the choice that every command that starts a deployment offers.
+type waiting struct{ wait bool }
+
+func (w *waiting) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&w.wait, "wait", true, "draw the deployment until it ends; --wait=false prints its id and returns")
+}
+
+func registerTimeout(cmd *cobra.Command, timeout *string) {
+	cmd.Flags().StringVar(timeout, "timeout", "", "fail the deployment after this `duration`, such as 10m")
+}
+
+// conclude sees a deployment that has just started to its end, unless told not to wait.
+func (s *session) conclude(ctx context.Context, w waiting, started wire.Deployment) error {
+	if !w.wait {
+		return s.out.print(started, screen.Text(started.ID))
+	}
+	ended, err := s.follow(ctx, started)
+	if err != nil {
+		return err
+	}
+	if ended.Error != nil {
+		_ = s.out.print(ended) // the deployment's error matters more
+		return deploymentError{ended}
+	}
+	return s.out.print(ended, texts(ended.URLs)...)
+}
+
+// follow draws the deployment, and returns it as it ended. Ctrl-C stops only the drawing.
+func (s *session) follow(ctx context.Context, d wire.Deployment) (wire.Deployment, error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	display := tree.Follow(s.err, d)
+	ended, err := s.server.Watch(ctx, d.ID, client.Watcher{
+		Seen: display.Show,
+		Lost: func() {
+			display.Notice(fmt.Sprintf("Lost the server at %s; reconnecting for up to %s.", s.server.URL, patience))
+		},
+		Patience: patience,
+	})
+	display.Close()
+	if err != nil && ctx.Err() != nil {
+		s.say("Stopped watching. The deployment goes on.")
+		s.say("  watch it again: shc deployments watch %s", d.ID)
+		s.say("  cancel it:      shc deployments cancel %s", d.ID)
+		return ended, exitStatus(exitInterrupted)
+	}
+	return ended, err
+}
+
+func texts(list []string) (lines []screen.Line) {
+	for _, text := range list {
+		lines = append(lines, screen.Text(text))
+	}
+	return lines
+}

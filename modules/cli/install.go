@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"shc/modules/bundle"
+	"shc/modules/cli/vars"
+	"shc/modules/platform/errs"
+	"shc/modules/wire"
+)
+
+// stackFlags fill a request. Only the server defaults and validates it.
+type stackFlags struct {
+	request               wire.StackRequest
+	vars, varFiles, scale []string
+}
+
+func (f *stackFlags) register(flags *pflag.FlagSet) {
+	r := &f.request
+	flags.StringVar(&r.Name, "stack", "", "the stack's `name` (default: the app's or the folder's)")
+	flags.StringArrayVar(&f.vars, "var", nil, "set a var, as `NAME=VALUE`; repeatable")
+	flags.StringArrayVar(&f.varFiles, "var-file", nil, "read vars from a .yaml, .json or dotenv `file`; repeatable, and --var wins")
+	registerAppChoice(flags, &r.Repo, &r.Version)
+	flags.StringArrayVar(&r.Hosts, "host", nil, "serve the app at `NAME[=SERVICE:PORT]`; repeatable")
+	flags.StringArrayVar(&r.Ports, "port", nil, "publish `N/tcp[=SERVICE:PORT]` on the node; repeatable")
+	flags.StringVar(&r.Runtime, "runtime", "", "the runtime's `name` (default: compose)")
+	flags.StringArrayVar(&r.Nodes, "node", nil, "run on the node of this `name`; repeatable")
+	flags.StringArrayVar(&f.scale, "scale", nil, "set a service's replicas, as `SERVICE=N`; repeatable")
+	flags.StringVar(&r.Disk, "disk", "", "the `size` of the stack's storage, such as 5GiB")
+	flags.StringVar(&r.StorageProvider, "storage-provider", "", "the storage provider's `name` (default: local)")
+	flags.StringArrayVar(&r.Allow, "allow", nil, "give a `grant`, such as privileged; repeatable, and for operators only")
+	flags.BoolVar(&r.SkipPostInstall, "skip-post-install", false, "do not run the post_install hook")
+	flags.BoolVar(&r.NoRollback, "no-rollback", false, "leave a failed install in place, to look at")
+}
+
+func (f *stackFlags) read() (req wire.StackRequest, err error) {
+	req = f.request
+	req.Scale = map[string]int{}
+	for _, pair := range f.scale {
+		service, count, _ := strings.Cut(pair, "=")
+		if req.Scale[service], err = strconv.Atoi(count); err != nil {
+			return req, errs.BadRequest.Newf("--scale %q is not SERVICE=N", pair)
+		}
+	}
+	req.Vars, err = vars.Read(f.varFiles, f.vars)
+	return req, err
+}
+
+func (s *session) install() *cobra.Command {
+	var flags stackFlags
+	var w waiting
+	var dryRun bool
+	cmd := s.command("install APP|./PATH", "Install an app of the catalogue, or a folder, as a stack", func(ctx context.Context, args []string) error {
+		req, err := flags.read()
+		if err == nil {
+			err = s.chooseSource(ctx, args[0], &req)
+		}
+		if err != nil {
+			return err
+		}
+		if dryRun {
+			return suggestFolder(args[0], s.printPlan(s.server.PlanInstall(ctx, req)))
+		}
+		started, err := s.server.Install(ctx, req)
+		if err != nil {
+			return suggestFolder(args[0], err)
+		}
+		return s.conclude(ctx, w, started)
+	})
+	cmd.Example = "  shc install hello\n  shc install ./wiki --stack docs --var title=Handbook --host docs.example.com"
+	flags.register(cmd.Flags())
+	w.register(cmd)
+	registerTimeout(cmd, &flags.request.Timeout)
+	registerDryRun(cmd, &dryRun)
+	return cmd
+}
+
+// chooseSource goes by the spelling alone, so that a folder never stands in for the app of its name.
+func (s *session) chooseSource(ctx context.Context, source string, req *wire.StackRequest) error {
+	if !strings.HasPrefix(source, ".") && !filepath.IsAbs(source) {
+		req.App = source
+		return nil
+	}
+	folder, err := filepath.Abs(source)
+	if err != nil {
+		return err
+	}
+	archive, err := pack(folder)
+	if err != nil {
+		return err
+	}
+	req.Folder = filepath.Base(folder)
+	req.Bundle, err = s.server.Upload(ctx, archive)
+	return err
+}
+
+func pack(folder string) ([]byte, error) {
+	if !isFolder(folder) {
+		return nil, errs.InvalidBundle.Newf("%s is not a folder", folder).Hint("name the folder that holds the compose file or app.yaml")
+	}
+	files, err := bundle.FromFS(os.DirFS(folder))
+	if err != nil {
+		return nil, err
+	}
+	return files.Pack()
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func suggestFolder(source string, err error) error {
+	if errs.Is(err, errs.AppNotFound) && isFolder(source) {
+		return errs.From(err, errs.AppNotFound).Hint("to install the folder, write: shc install ./%s", source)
+	}
+	return err
+}

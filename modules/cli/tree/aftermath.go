@@ -1,0 +1,48 @@
+package tree
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"shc/modules/cli/screen"
+	"shc/modules/wire"
+)
+
+// FailedSteps names the actions that failed.
+func FailedSteps(d wire.Deployment) (lines []screen.Line) {
+	for step := range Actions(d.Steps) {
+		if step.Status == failed {
+			lines = append(lines, screen.Text(fmt.Sprintf("%s #%d", label(step), step.ID)))
+		}
+	}
+	return lines
+}
+
+// Aftermath says what the clean-up of a failed deployment did, and what it left.
+func Aftermath(d wire.Deployment) []screen.Line {
+	steps := slices.DeleteFunc(slices.Collect(Actions(d.Steps)), func(step wire.Step) bool { return step.Undo == nil })
+	slices.SortFunc(steps, func(a, b wire.Step) int { return cmp.Compare(b.Undo.Order, a.Undo.Order) })
+	byOutcome := map[string][]screen.Line{}
+	for _, step := range steps {
+		line := screen.Text(label(step))
+		if step.Undo.Error != nil {
+			line = line.Add(screen.Red, step.Undo.Error.Error())
+		}
+		byOutcome[step.Undo.Status] = append(byOutcome[step.Undo.Status], line)
+	}
+	var left []screen.Line
+	if leftInPlace(d) {
+		left = []screen.Line{screen.Text("look at it with: shc stack show " + d.Stack), screen.Text("remove it with: shc uninstall " + d.Stack)}
+	}
+	return slices.Concat(
+		screen.Section("Undone, in this order:", byOutcome["done"]),
+		screen.Section("Not reversed:", byOutcome["not_reversed"]),
+		screen.Section("Stuck, and still in place; the server keeps retrying:", byOutcome[failed]),
+		screen.Section("Held until then:", byOutcome["held"]),
+		screen.Section("Nothing was undone:", left),
+	)
+}
+
+// Other kinds of deployment are never undone, so there is nothing to say about them.
+func leftInPlace(d wire.Deployment) bool { return d.Rollback == skipped && d.Kind == "install" }

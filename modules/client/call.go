@@ -1,0 +1,133 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"shc/modules/platform/errs"
+	"shc/modules/wire"
+)
+
+const maxProblem = 8 << 20
+
+type call struct {
+	method, path string
+	query        url.Values
+	// value is sent as JSON; without one, body is sent as it is.
+	value       any
+	body        io.Reader
+	contentType string
+	// duplex has a server that refuses the call answer without waiting for the body's end.
+	duplex bool
+}
+
+func path(segments ...string) string {
+	var joined strings.Builder
+	for _, segment := range segments {
+		joined.WriteString("/" + url.PathEscape(segment))
+	}
+	return joined.String()
+}
+
+// with adds a parameter, unless its value is zero and so the server's to default.
+func with[T comparable](query url.Values, name string, value T) url.Values {
+	if query == nil {
+		query = url.Values{}
+	}
+	if value != *new(T) {
+		query.Set(name, fmt.Sprint(value))
+	}
+	return query
+}
+
+func (c *Client) newRequest(ctx context.Context, call call) (*http.Request, error) {
+	if call.value != nil {
+		encoded, err := json.Marshal(call.value)
+		if err != nil {
+			return nil, err
+		}
+		call.body, call.contentType = bytes.NewReader(encoded), "application/json"
+	}
+	request, err := http.NewRequestWithContext(ctx, call.method, c.URL+"/api/v1"+call.path, call.body)
+	if err != nil {
+		return nil, err
+	}
+	request.URL.RawQuery, request.Close = call.query.Encode(), call.duplex
+	request.Header.Set("Authorization", "Bearer "+c.Token)
+	if call.body != nil {
+		request.Header.Set("Content-Type", call.contentType)
+	}
+	return request, nil
+}
+
+func (c *Client) send(ctx context.Context, call call) (*reply, error) {
+	request, err := c.newRequest(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	transport := c.Transport
+	if transport == nil {
+		transport = http.DefaultTransport
+	}
+	response, err := transport.RoundTrip(request)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, errs.Unavailable.Newf("cannot reach the server at %s: %v", c.URL, err).
+			Hint("start it with `shc serve`, or set SHC_URL and SHC_TOKEN to reach another")
+	case response.StatusCode >= http.StatusMultipleChoices:
+		defer response.Body.Close()
+		return nil, c.refusal(response)
+	}
+	return &reply{response.Body, ctx, c.URL}, nil
+}
+
+func (c *Client) refusal(response *http.Response) *errs.Error {
+	var problem wire.Problem
+	if json.NewDecoder(io.LimitReader(response.Body, maxProblem)).Decode(&problem) == nil && problem.Code != "" {
+		return problem.Err()
+	}
+	return errs.Unavailable.Newf("%s answered %s, and not as shc does", c.URL, response.Status).
+		Hint("check that SHC_URL is the address of shc's API, and that the server runs")
+}
+
+// reply is the body of an accepted call.
+type reply struct {
+	io.ReadCloser
+	ctx context.Context
+	url string
+}
+
+// broken explains why the reply could not be read to its end.
+func (r *reply) broken(err error) error {
+	if r.ctx.Err() != nil {
+		return context.Cause(r.ctx)
+	}
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	return errs.Unavailable.Newf("cannot read the reply of %s: %v", r.url, err).Hint("check that shc's API runs at that address")
+}
+
+func decode[T any](answer *reply, err error) (value T, _ error) {
+	if err != nil {
+		return value, err
+	}
+	defer answer.Close()
+	body, err := io.ReadAll(answer) // to its end, so that the connection is used again
+	if err == nil {
+		err = json.Unmarshal(body, &value)
+	}
+	if err != nil {
+		return value, answer.broken(err)
+	}
+	return value, nil
+}

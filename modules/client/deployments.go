@@ -1,0 +1,26 @@
+package client
+
+import (
+	"context"
+	"net/http"
+
+	"shc/modules/wire"
+)
+
+// Deployments lists the newest first. An empty stack means all, and a zero limit the server's default.
+func (c *Client) Deployments(ctx context.Context, stack string, limit int) ([]wire.Deployment, error) {
+	return get[[]wire.Deployment](ctx, c, "/deployments", with(with(nil, "stack", stack), "limit", limit))
+}
+
+func (c *Client) Deployment(ctx context.Context, id string) (wire.Deployment, error) {
+	return decode[wire.Deployment](c.send(ctx, call{method: http.MethodGet, path: path("deployments", id)}))
+}
+
+func (c *Client) DeploymentLogs(ctx context.Context, id string) ([]wire.StepLog, error) {
+	return decode[[]wire.StepLog](c.send(ctx, call{method: http.MethodGet, path: path("deployments", id, "logs")}))
+}
+
+// Cancel returns before the deployment has been undone.
+func (c *Client) Cancel(ctx context.Context, id string) (wire.Deployment, error) {
+	return decode[wire.Deployment](c.send(ctx, call{method: http.MethodPost, path: path("deployments", id, "cancel")}))
+}
