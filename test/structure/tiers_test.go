@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-var platform = []string{"platform/db", "platform/disk", "platform/docker", "platform/errs", "platform/steps", "platform/yamlout"}
+var platform = []string{"platform/db", "platform/disk", "platform/docker", "platform/errs", "platform/input", "platform/steps", "platform/yamlout"}
 
 // tiers lists the modules from tier 0 up, with the places kept for those to come.
 var tiers = [][]string{
@@ -27,6 +27,7 @@ type edge struct{ from, to string }
 
 // exceptions are the only imports between modules that do not lead to a lower tier.
 var exceptions = map[edge]string{
+	{"platform/input", "platform/errs"}: "faults in a file are reported as findings",
 	{"platform/steps", "platform/db"}:   "the journal is kept in the database",
 	{"platform/steps", "platform/errs"}: "a step's failure is stored with its code",
 	{"client", "spec"}:                  "calls are made within a scope",
