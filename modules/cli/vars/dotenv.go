@@ -10,7 +10,7 @@ func (f *file) readDotenv(text string) {
 	var (
 		start = regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([\pL\pN_.-]+)[ \t]*=`)
 		// A value is in single quotes, in double quotes or bare, and a comment may follow it.
-		value   = regexp.MustCompile(`^(?:[ \t]*'([^']*)'|[ \t]*"((?:[^"\\]|\\(?s:.))*)"|[ \t]*([^'"\s].*?)??)(?:[ \t]+#.*|[ \t]*)(?:\n|$)`)
+		value   = regexp.MustCompile(`^(?:[ \t]*'([^']*)'|[ \t]*"((?:[^"\\]|\\(?s:.))*)"|(?:[ \t]*([^'"\s].*?))??)(?:[ \t]+#.*|[ \t]*)(?:\n|$)`)
 		escapes = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\$`, "$", `\\`, `\`)
 	)
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
