@@ -43,7 +43,7 @@ func (c *composing) diagnose(cause error, sources ...*source) {
 			}
 		}
 		if len(c.faults) == found {
-			c.faults = append(c.faults, faultOf(n, err))
+			c.faults = append(c.faults, c.withUnset(faultOf(n, err)))
 		}
 	}
 	for _, s := range sources {
@@ -56,6 +56,9 @@ func (c *composing) diagnose(cause error, sources ...*source) {
 
 func faultOf(n *input.Node, err error) errs.Finding {
 	message := strings.TrimSpace(libraryPrefix.ReplaceAllString(err.Error(), ""))
+	if strings.HasSuffix(message, "false schema") {
+		return n.Fault("Compose has no key %q here", n.Key)
+	}
 	match := unknownKey.FindStringSubmatch(message)
 	if match == nil {
 		return n.Fault("%s", strings.TrimPrefix(message, n.Field+" "))
@@ -64,6 +67,16 @@ func faultOf(n *input.Node, err error) errs.Finding {
 		n = unknown
 	}
 	return n.Fault("Compose has no key %q here", match[1])
+}
+
+// withUnset adds what is most often the cause: a var that counted as empty.
+func (c *composing) withUnset(fault errs.Finding) errs.Finding {
+	for _, note := range c.notes {
+		if strings.HasPrefix(note.Field, fault.Field) && strings.HasPrefix(note.Message, "$") {
+			fault.Message += "; " + note.Message
+		}
+	}
+	return fault
 }
 
 func descendant(n *input.Node, key string) *input.Node {

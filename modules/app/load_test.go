@@ -1,0 +1,98 @@
+package app
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"shc/modules/bundle"
+	"shc/modules/ingress"
+	"shc/modules/manifest"
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+	"shc/modules/wire"
+)
+
+// loading is an app's folder and what an install adds to it.
+type loading struct {
+	files map[string]string
+	req   wire.StackRequest
+	kept  map[string]string
+}
+
+const anyService = "services:\n  web: {image: a}\n"
+
+// service is a compose file whose one service has the lines, the first of them on line 4.
+func service(lines ...string) loading {
+	return loading{files: map[string]string{"compose.yaml": "services:\n  web:\n    image: a\n    " + strings.Join(lines, "\n    ") + "\n"}}
+}
+
+func composed(text string) loading { return loading{files: map[string]string{"compose.yaml": text}} }
+
+func declared(app string) loading { return composed(anyService).with("app.yaml", app) }
+
+func (l loading) with(name, content string) loading { l.files[name] = content; return l }
+
+func (l loading) given(pairs ...string) loading {
+	l.req.Vars = map[string]string{}
+	for i := 0; i < len(pairs); i += 2 {
+		l.req.Vars[pairs[i]] = pairs[i+1]
+	}
+	return l
+}
+
+func (l loading) asking(req wire.StackRequest) loading { l.req = req; return l }
+
+func (l loading) run() (*spec.Stack, error) {
+	folder := fstest.MapFS{}
+	for name, content := range l.files {
+		folder[name] = &fstest.MapFile{Data: []byte(content)}
+	}
+	files, err := bundle.FromFS(folder)
+	if err != nil {
+		return nil, err
+	}
+	app, err := manifest.ReadApp(files, "folder")
+	if err != nil {
+		return nil, err
+	}
+	l.req.Name = "s"
+	s := &Service{Parts: Parts{Ingress: &ingress.Service{Site: ingress.Site{Domain: "test", Port: 80}}}}
+	return s.load(spec.DefaultScope(), files, app, l.req, l.kept)
+}
+
+func (l loading) must(t *testing.T) *spec.Stack {
+	t.Helper()
+	stack, err := l.run()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return stack
+}
+
+// refusal is an input, and words that its error must have.
+type refusal struct {
+	loading
+	words string
+}
+
+func requireRefused(t *testing.T, code errs.Code, refusals map[string]refusal) {
+	t.Helper()
+	for name, r := range refusals {
+		_, err := r.run()
+		if !errs.Is(err, code) || !strings.Contains(err.Error()+" "+errs.From(err, code).Next, r.words) {
+			t.Errorf("%s: got %.600v\nwant %s with %q", name, err, code, r.words)
+		}
+	}
+}
+
+func requireJSON(t *testing.T, value any, want string) {
+	t.Helper()
+	if got, err := json.Marshal(value); string(got) != strings.Join(strings.Fields(strings.ReplaceAll(want, "\n", "")), " ") || err != nil {
+		t.Errorf("got  %s (%v)\nwant %s", got, err, strings.ReplaceAll(want, "\n", ""))
+	}
+}
+
+func notesOf(stack *spec.Stack) string { return fmt.Sprint(stack.Notes) }
