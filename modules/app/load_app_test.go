@@ -16,21 +16,23 @@ func TestBadAppFiles(t *testing.T) {
 		doubling += fmt.Sprintf("  j%d: {parallel: [{job: j%d}, {job: j%[2]d}]}\n", i+1, i)
 	}
 	requireRefused(t, errs.InvalidApp, map[string]refusal{
-		"all at once":  {declared("name: A\nvars: {a: {secrt: true}}\nname: b\nweb: {service: web, port: 0}"), "app.yaml:1: name: must be 1 to 40"},
-		"unknown key":  {declared("name: A\nvars: {a: {secrt: true}}"), "app.yaml:2: vars.a.secrt: is not a known key"},
-		"twice":        {declared("name: a\nname: b"), "app.yaml:2: name: is given twice, first on line 1"},
-		"tab":          {declared("vars:\n\ta: {}"), "app.yaml:2: is indented with a tab"},
-		"Latin-1":      {declared("name: a\ndescription: caf\xe9"), "app.yaml:2: is not UTF-8"},
-		"two docs":     {declared("name: a\n---\nname: b"), "app.yaml:2: a second document"},
-		"no place":     {hook("{run: x}"), "run goes with exactly one of"},
-		"two forms":    {hook("{exec: web, run: x, job: j}"), "needs exactly one of"},
-		"no service":   {hook("{service: db, run: x}"), `app.yaml:2: hooks.post_install: the compose file has no service "db"`},
-		"no job":       {hook("{job: j}"), `there is no job "j"`},
-		"job circle":   {hook("{job: j}").with("j.job.yaml", "sequence:\n- job: j"), "j.job.yaml:2: sequence[0].job: job j runs itself"},
-		"job blow-up":  {declared(doubling), "more than 1000 actions"},
-		"node circle":  {hook("{nodes: [{name: a, deps: [a], exec: web, run: x}]}"), "a → a"},
-		"late exec":    {declared("hooks: {post_uninstall: {exec: web, run: x}}"), "use service instead"},
-		"web's target": {declared("web: {service: db, port: 1}"), `no service "db"`},
+		"all at once":    {declared("name: A\nvars: {a: {secrt: true}}\nname: b\nweb: {service: web, port: 0}"), "app.yaml:1: name: must be 1 to 40"},
+		"unknown key":    {declared("name: A\nvars: {a: {secrt: true}}"), "app.yaml:2: vars.a.secrt: is not a known key"},
+		"twice":          {declared("name: a\nname: b"), "app.yaml:2: name: is given twice, first on line 1"},
+		"tab":            {declared("vars:\n\ta: {}"), "app.yaml:2: is indented with a tab"},
+		"no-break space": {declared("name:\u00a0a\nversion: 1"), "app.yaml:1: has a no-break space"},
+		"empty":          {declared("# nothing"), "app.yaml:1: is empty"},
+		"Latin-1":        {declared("name: a\ndescription: caf\xe9"), "app.yaml:2: is not UTF-8"},
+		"two docs":       {declared("name: a\n---\nname: b"), "app.yaml:2: a second document"},
+		"no place":       {hook("{run: x}"), "run goes with exactly one of"},
+		"two forms":      {hook("{exec: web, run: x, job: j}"), "needs exactly one of"},
+		"no service":     {hook("{service: db, run: x}"), `app.yaml:2: hooks.post_install: the compose file has no service "db"`},
+		"no job":         {hook("{job: j}"), `there is no job "j"`},
+		"job circle":     {hook("{job: j}").with("j.job.yaml", "sequence:\n- job: j"), "j.job.yaml:2: sequence[0].job: job j runs itself"},
+		"job blow-up":    {declared(doubling), "more than 1000 actions"},
+		"node circle":    {hook("{nodes: [{name: a, deps: [a], exec: web, run: x}]}"), "a → a"},
+		"late exec":      {declared("hooks: {post_uninstall: {exec: web, run: x}}"), "use service instead"},
+		"web's target":   {declared("web: {service: db, port: 1}"), `no service "db"`},
 	})
 	requireRefused(t, errs.InvalidBundle, map[string]refusal{"wrapped": {loading{files: map[string]string{"shop/compose.yml": ""}}, "it has shop/compose.yml"}})
 	requireRefused(t, errs.GrantNeeded, map[string]refusal{"host": {hook("{host: true, run: x}"), "app.yaml:2: hooks.post_install: needs the grant host-command"}})

@@ -35,7 +35,7 @@ func TestBadComposeFiles(t *testing.T) {
 	requireRefused(t, errs.InvalidCompose, map[string]refusal{
 		"empty":          {composed(""), "compose.yaml:1: declares no services"},
 		"a list":         {composed("- a"), "must be a mapping"},
-		"unknown key":    {service("user: a", "enviroment: []"), `compose.yaml:5: services.web.enviroment: Compose has no key "enviroment" here`},
+		"unknown key":    {service("user: a", "environs: []"), `compose.yaml:5: services.web.environs: Compose has no key "environs" here`},
 		"second fault":   {service("ports: 80", "healthcheck: {interval: soon}"), "compose.yaml:5: services.web.healthcheck"},
 		"unset port":     {service("ports: [$PORT]"), "$PORT is not set"},
 		"required var":   {service("user: ${WHO:?}"), "compose.yaml:4: services.web.user: the var WHO is required"},

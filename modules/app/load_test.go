@@ -3,6 +3,7 @@ package app
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -37,8 +38,8 @@ func (l loading) with(name, content string) loading { l.files[name] = content; r
 
 func (l loading) given(pairs ...string) loading {
 	l.req.Vars = map[string]string{}
-	for i := 0; i < len(pairs); i += 2 {
-		l.req.Vars[pairs[i]] = pairs[i+1]
+	for pair := range slices.Chunk(pairs, 2) {
+		l.req.Vars[pair[0]] = pair[1]
 	}
 	return l
 }

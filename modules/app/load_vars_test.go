@@ -30,7 +30,7 @@ vars:
 }
 
 func TestAPlainFolderTakesAnyVarOverItsDotEnv(t *testing.T) {
-	stack := service("environment: [A, B, C, UNSET]").with(".env", "\ufeffA=1\r\nexport B='$A' # literal\r\nC=\"${A}\n${B}\"\r\n").given("A", "2").must(t)
+	stack := service("environment: [A, B, C, UNSET]").with(".env", "\ufeffA=1\r\nexport B='$A' # literal\rC=\"${A}\n${B}\"\r\n").given("A", "2").must(t)
 	requireJSON(t, stack.Services[0].Env, `{"A":"2","B":"$A","C":"2\n$A"}`)
 	requireJSON(t, stack.KeptVars(), `{"A":"2"}`)
 	requireJSON(t, stack.ShownVars()["C"], `"********"`)
@@ -107,10 +107,10 @@ func TestTemplates(t *testing.T) {
 		t.Errorf("rendered %+v, and shown as %+v", files, stack.Rendered)
 	}
 	requireRefused(t, errs.InvalidApp, map[string]refusal{
-		"no such var": {declared("").with("a.tmpl", "\n{{.x}}"), `a.tmpl:2: <.x>: the app has no var "x"`},
-		"syntax":      {declared("").with("a.tmpl", "\n\n{{if}}"), "a.tmpl:3"},
-		"loop":        {declared("").with("a.tmpl", "{{if 1}}{{range 9999999999}}{{end}}{{end}}"), "range"},
-		"growth":      {declared("").with("a.tmpl", `{{$a := "0123456789"}}`+strings.Repeat("{{$a = print $a $a}}", 60)), "more than 32 MiB"},
-		"compose":     {declared("").with("docker-compose.yml.tmpl", ""), "never a template"},
+		"no such var": {declared("name: a").with("a.tmpl", "\n{{.x}}"), `a.tmpl:2: <.x>: the app has no var "x"`},
+		"syntax":      {declared("name: a").with("a.tmpl", "\n\n{{if}}"), "a.tmpl:3"},
+		"loop":        {declared("name: a").with("a.tmpl", "{{if 1}}{{range 9999999999}}{{end}}{{end}}"), "range"},
+		"growth":      {declared("name: a").with("a.tmpl", `{{$a := "0123456789"}}`+strings.Repeat("{{$a = print $a $a}}", 60)), "more than 32 MiB"},
+		"compose":     {declared("name: a").with("docker-compose.yml.tmpl", ""), "never a template"},
 	})
 }

@@ -48,7 +48,7 @@ func (b *Bundle) add(file File, content io.Reader) error {
 		}
 	}
 	for b.size += int64(len(file.Content)); file.Path != "."; file = (File{Path: path.Dir(file.Path), Dir: true}) {
-		if other, taken := b.files[file.Path]; taken && !(other.Dir && file.Dir) {
+		if other, taken := b.files[file.Path]; taken && (!other.Dir || !file.Dir) {
 			return errs.InvalidBundle.Newf("%s is in the bundle twice", file.Path)
 		}
 		if b.files[file.Path] = file; b.size > MaxBytes || len(b.files) > MaxFiles {

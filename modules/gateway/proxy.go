@@ -119,7 +119,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // RoundTrip takes the replicas in turn. It tries the next only if one could not be dialled, when nothing has been sent.
 func (p *proxy) RoundTrip(r *http.Request) (reply *http.Response, err error) {
 	found, _ := r.Context().Value(routeKey{}).(*route)
-	first := int(found.turn.Add(1) % uint32(len(found.Endpoints))) //nolint:gosec // a few replicas
+	first := int(found.turn.Add(1) % uint32(len(found.Endpoints)))
 	for i := range found.Endpoints {
 		attempt := r.WithContext(r.Context())
 		attempt.URL = new(*r.URL)

@@ -68,7 +68,8 @@ func (s *Service) runGateway(ctx context.Context, host node.Host) error {
 		err = engine.Start(ctx, id)
 	}
 	if docker.IsPortTaken(err) {
-		return errors.Join(errs.PortTaken.Newf("the gateway's port %d is taken; choose another with --http, such as --http :8080", s.Port), engine.Remove(ctx, id))
+		taken := errs.PortTaken.Newf("the gateway's port %d is taken; choose another with --http, such as --http :8080", s.Port)
+		return errors.Join(taken, engine.Remove(ctx, id), engine.RemoveNetwork(ctx, req.Name))
 	} else if err != nil {
 		return fmt.Errorf("start the gateway: %w", err)
 	}

@@ -61,6 +61,9 @@ func ReadApp(files *bundle.Bundle, folder string) (*App, error) {
 	root, faults := input.YAML(appFile, file.Content)
 	r := &reader{faults}
 	if app.declared, app.root = true, root; root != nil {
+		if root.Kind == input.Null {
+			r.fault(root, "is empty; a folder with only a compose file needs none")
+		}
 		actions := newActions(r, app)
 		r.mapping(root, app.fields(r, actions))
 		actions.addJobFiles(files)

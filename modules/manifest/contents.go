@@ -16,17 +16,17 @@ import (
 var secretName = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|salt|credential|auth|dsn|url|uri`)
 
 // content returns a file that the field at names.
-func (c *composing) content(at errs.Finding, name string) ([]byte, bool) {
+func (c *composing) content(at errs.Finding, name string) []byte {
 	file, found := c.files.File(name)
 	if !found || file.Dir {
 		at.Message = "the app's folder has no file " + name
 		c.faults = append(c.faults, at)
 	}
-	return file.Content, found && !file.Dir
+	return file.Content
 }
 
 func (c *composing) envFile(at errs.Finding, name string, env map[string]string) map[string]string {
-	content, _ := c.content(at, name)
+	content := c.content(at, name)
 	values, faults := input.Env(name, content, env)
 	c.faults = append(c.faults, faults...)
 	c.hide(values)
@@ -45,7 +45,7 @@ func (c *composing) hide(values map[string]string) {
 }
 
 func (c *composing) rawEnvFile(at errs.Finding, name string) map[string]string {
-	content, _ := c.content(at, name)
+	content := c.content(at, name)
 	text, faults := input.Text(name, content)
 	c.faults = append(c.faults, faults...)
 	values := map[string]string{}
@@ -97,7 +97,7 @@ func (c *composing) fillEnvironment(service *types.ServiceConfig, env map[string
 func (c *composing) fillFiles(project *types.Project, env map[string]string) {
 	fill := func(kind, name string, object types.FileObjectConfig) types.FileObjectConfig {
 		if object.File != "" {
-			content, _ := c.content(c.locate(kind, name, "file"), object.File)
+			content := c.content(c.locate(kind, name, "file"), object.File)
 			object.Content = string(content)
 		} else if _, set := env[object.Environment]; object.Environment != "" && !set && object.Content == "" {
 			c.faultAt([]string{kind, name, "environment"}, "the var %s is not set", object.Environment)

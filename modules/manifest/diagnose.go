@@ -37,7 +37,7 @@ func (c *composing) diagnose(cause error, sources ...*source) {
 		found := len(c.faults)
 		if values, isMap := value.(dict); isMap && (depth < 2 || depth == 2 && strings.HasPrefix(n.Field, "services.")) {
 			for _, item := range n.Items {
-				if inner, kept := values[item.Key]; kept && !(depth == 0 && item.Key == "version") {
+				if inner, kept := values[item.Key]; kept {
 					try(item, inner, func(v any) dict { return wrap(dict{item.Key: v}) }, depth+1)
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -54,7 +55,7 @@ func (i *interpolation) value(n *input.Node, keys []string) any {
 	case input.Map:
 		values := dict{}
 		for _, item := range n.Items {
-			at := append(keys[:len(keys):len(keys)], item.Key)
+			at := slices.Concat(keys, []string{item.Key})
 			if item.Tag == "!reset" || item.Tag == "!override" {
 				i.resets = append(i.resets, at)
 			}
@@ -72,8 +73,9 @@ func (i *interpolation) value(n *input.Node, keys []string) any {
 		return values
 	case input.Scalar:
 		return i.scalar(n, keys)
+	default:
+		return nil
 	}
-	return nil
 }
 
 func (i *interpolation) scalar(n *input.Node, keys []string) any {
@@ -139,7 +141,7 @@ func composeOptions(checking bool) func(*loader.Options) {
 		o.SetProjectName("stack", true)
 		o.SkipInclude, o.SkipExtends, o.SkipResolveEnvironment, o.SkipResolveLabels, o.ResolvePaths = true, true, true, true, false
 		o.SkipConsistencyCheck = true // it takes exponential time over depends_on
-		o.SkipValidation, o.SkipNormalization, o.SkipDefaultValues = !checking, checking, checking
+		o.SkipValidation, o.SkipInterpolation, o.SkipNormalization, o.SkipDefaultValues = !checking, !checking, checking, checking
 		o.Profiles = []string{"*"}
 		o.Interpolate.Substitute = func(text string, _ template.Mapping) (string, error) { return text, nil } // leaving only its casts
 	}

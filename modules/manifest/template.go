@@ -44,7 +44,7 @@ func (r *rendering) spend(text string) (string, error) {
 
 func (r *rendering) Write(p []byte) (int, error) {
 	text, err := r.spend(string(p))
-	r.Buffer.WriteString(text)
+	r.WriteString(text)
 	return len(text), err
 }
 

@@ -106,7 +106,7 @@ func (v *variable) readGenerator(r *reader, n *input.Node) {
 
 func (v *variable) generate() string {
 	random := make([]byte, v.length)
-	rand.Read(random) //nolint:errcheck // it never fails
+	rand.Read(random)
 	switch v.generator {
 	case "hex":
 		return hex.EncodeToString(random)[:v.length]
@@ -123,7 +123,7 @@ func (v *variable) generate() string {
 	}
 	var text strings.Builder
 	for text.Len() < v.length {
-		rand.Read(random) //nolint:errcheck // it never fails
+		rand.Read(random)
 		text.WriteString(strings.NewReplacer("+", "", "/", "").Replace(base64.RawStdEncoding.EncodeToString(random)[:v.length]))
 	}
 	return text.String()[:v.length]

@@ -12,7 +12,7 @@ func DefaultPools() []string { return []string{"10.208.0.0/12", "172.28.0.0/14",
 func toNumber(address netip.Addr) uint64 { return uint64(binary.BigEndian.Uint32(address.AsSlice())) }
 
 func toAddress(number uint64) netip.Addr {
-	return netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, uint32(number)))) //nolint:gosec // an IPv4 address fits
+	return netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, uint32(number))))
 }
 
 func span(prefix netip.Prefix) (first, end uint64) {

@@ -31,7 +31,7 @@ func (l *Local) Command(ctx context.Context, c Command) (Result, error) {
 	}
 	defer output.Close()
 
-	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
+	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...) //nolint:gosec // that is what the host-command grant allows
 	cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Join(l.dataDir, scratch, "app"), c.Log, c.Log
 	cmd.Env = slices.Concat([]string{commandPath}, c.Env, []string{c.OutputVar + "=" + output.Name()})
 	if err := runAsGroup(cmd); ctx.Err() != nil {

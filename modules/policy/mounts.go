@@ -181,7 +181,7 @@ func (t *translation) configFile(kind, dir string, use types.FileReferenceConfig
 	}
 	file := spec.File{Mode: 0o444, UID: numericID(use.UID), GID: numericID(use.GID), Content: []byte(object.Content)}
 	if use.Mode != nil {
-		file.Mode = uint32(*use.Mode & 0o777) //nolint:gosec // nine bits
+		file.Mode = uint32(*use.Mode & 0o777)
 	}
 	file.Path = fmt.Sprintf("%s-%s-%d-%d-%o", kind, url.PathEscape(use.Source), file.UID, file.GID, file.Mode)
 	volume, _ := t.useVolume(spec.ConfigFiles)

@@ -127,7 +127,7 @@ func (t *translation) published() {
 			continue
 		}
 		for number := first; number <= last; number++ {
-			t.expose(spec.ContainerPort{Number: uint16(number), Protocol: cmp.Or(protocol, "tcp")}) //nolint:gosec // parsed as 16 bits
+			t.expose(spec.ContainerPort{Number: uint16(number), Protocol: cmp.Or(protocol, "tcp")})
 		}
 	}
 	if t.to.NetworkMode == spec.HostNamespace { // each declared port is one of the node's
@@ -138,7 +138,7 @@ func (t *translation) published() {
 }
 
 func (t *translation) publish(from types.ServicePortConfig) {
-	port := spec.Port{Target: uint16(from.Target), Protocol: strings.ToLower(cmp.Or(from.Protocol, "tcp"))} //nolint:gosec // checked below
+	port := spec.Port{Target: uint16(from.Target), Protocol: strings.ToLower(cmp.Or(from.Protocol, "tcp"))}
 	host, err := strconv.ParseUint(cmp.Or(from.Published, "0"), 10, 16)
 	address, badAddress := netip.ParseAddr(cmp.Or(from.HostIP, "0.0.0.0"))
 	if port.Host = uint16(host); !address.IsUnspecified() {

@@ -122,7 +122,7 @@ func (t *translation) health() {
 	t.to.Health = &spec.HealthCheck{
 		Test: check.Test, Interval: duration("interval", check.Interval), Timeout: duration("timeout", check.Timeout),
 		StartPeriod: duration("start_period", check.StartPeriod), StartInterval: duration("start_interval", check.StartInterval),
-		Retries: int(min(*cmp.Or(check.Retries, new(uint64)), 1<<30)), //nolint:gosec // bounded just here
+		Retries: int(min(*cmp.Or(check.Retries, new(uint64)), 1<<30)),
 	}
 	if check.Disable {
 		t.to.Health = &spec.HealthCheck{Test: []string{"NONE"}}

@@ -56,7 +56,7 @@ func Add(tx *gorm.DB, repo Repo) error {
 	}
 	err := tx.Create(&repo).Error
 	if errors.Is(err, gorm.ErrDuplicatedKey) {
-		return errs.Conflict.Newf("repo %q already exists in %s", repo.Name, repo.Scope.Path())
+		return errs.Conflict.Newf("repo %q already exists in %s", repo.Name, repo.Path())
 	}
 	return err
 }

@@ -4,6 +4,7 @@ package runtime
 import (
 	"context"
 	"maps"
+	"slices"
 	"strconv"
 
 	"shc/modules/network"
@@ -72,8 +73,8 @@ func (t Target) engine() *docker.Client { return t.Host.Engine() }
 func (t Target) owner(pairs ...string) docker.Labels {
 	labels := t.Host.Labels(t.Scope)
 	labels[spec.LabelStackID] = t.ID
-	for i := 0; i < len(pairs); i += 2 {
-		labels[pairs[i]] = pairs[i+1]
+	for pair := range slices.Chunk(pairs, 2) {
+		labels[pair[0]] = pair[1]
 	}
 	return labels
 }

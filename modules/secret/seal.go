@@ -50,7 +50,7 @@ func OpenSealer(ctx context.Context, store Store) (*Sealer, error) {
 
 // Seal encrypts plain. It opens only for the same owner, so a sealed value cannot be moved to another's row.
 func (s *Sealer) Seal(owner string, plain []byte) []byte {
-	return s.cipher.Seal([]byte{sealFormat}, nil, plain, []byte(owner))
+	return s.cipher.Seal([]byte{sealFormat}, nil, plain, []byte(owner)) //nolint:gosec // this cipher draws its own nonce
 }
 
 // Open decrypts what Seal made.

@@ -32,7 +32,8 @@ func NewMasker(secrets []string) Masker {
 			}
 		}
 	}
-	var pairs []string
+	// With a single pair, the replacer takes quadratic time to prepare for a long secret.
+	pairs := []string{"\x00\x00", "\x00\x00"}
 	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
 	for _, part := range slices.SortedFunc(maps.Keys(parts), longestFirst) {
 		pairs = append(pairs, part, Masked)

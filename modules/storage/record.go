@@ -17,7 +17,7 @@ import (
 const LocalProvider = "local"
 
 // SecretsEntry stands for a record's secrets in a list of its volumes.
-const SecretsEntry = "(secret vars)"
+const SecretsEntry = "(secret vars)" //nolint:gosec // a name, not a secret
 
 // Record owns the data of every stack that has its name.
 type Record struct {

@@ -165,5 +165,5 @@ func syncFilesystem(root *os.Root) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(unix.Syncfs(int(dir.Fd())), dir.Close()) //nolint:gosec // a descriptor fits
+	return errors.Join(unix.Syncfs(int(dir.Fd())), dir.Close())
 }

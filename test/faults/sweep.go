@@ -126,9 +126,9 @@ func (s sweep) run(t *testing.T, database Database) {
 	seed, _ := strconv.ParseUint(os.Getenv("SHC_TEST_SEED"), 10, 64)
 	// Each test and database gets a sample of its own.
 	for _, letter := range t.Name() + string(database) {
-		seed = seed*31 + uint64(letter) //nolint:gosec // any number will do
+		seed = seed*31 + uint64(letter)
 	}
-	random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // it has to be repeatable
+	random := rand.New(rand.NewPCG(seed, 0))
 	shared := newCampaign(t, database, s.reinstall)
 	faults := s.faults(shared.actions, random)
 	if os.Getenv("SHC_TEST_ALL") == "" {

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -64,14 +65,18 @@ func runInside() (code int, err error) {
 	}
 	defer func() { err = errors.Join(err, tidy(dir)) }()
 	self, err := os.Executable()
-	build := exec.Command("go", "build", "-o", filepath.Join(dir, "bin")+"/", "shc/cmd/shc", "shc/test/cmd/...")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	if err = errors.Join(err, os.Chmod(dir, 0o755), build.Run()); err != nil {
+	if err != nil {
 		return 1, err
 	}
+	build := exec.Command("go", "build", "-o", filepath.Join(dir, "bin")+"/", "shc/cmd/shc", "shc/test/cmd/...")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	if err = errors.Join(os.Chmod(dir, 0o755), build.Run()); err != nil {
+		return 1, err
+	}
+	settings := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(entry, "SHC_TEST_") }) // sudo would drop them
 	// The shell is process 1 there: it reaps orphans, and its end kills the engine and every container.
-	inside := asRoot(slices.Concat([]string{
-		"env", dirVar + "=" + dir, "PATH=" + os.Getenv("PATH") + ":/usr/sbin:/sbin",
+	inside := asRoot(slices.Concat([]string{"env"}, settings, []string{
+		dirVar + "=" + dir, "PATH=" + os.Getenv("PATH") + ":/usr/sbin:/sbin",
 		"unshare", "--net", "--mount", "--uts", "--pid", "--fork", "--mount-proc", "--kill-child",
 		"sh", "-c", `"$@"; exit $?`, "sh", self,
 	}, os.Args[1:])...)

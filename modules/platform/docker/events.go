@@ -22,7 +22,7 @@ func (c *Client) FollowEvents(ctx context.Context, labels Labels) {
 			select {
 			case message := <-messages:
 				c.wake(message.Actor.ID)
-			case <-failed:
+			case _ = <-failed: //nolint:staticcheck // whatever the cause, connect again
 				connected = false
 			}
 		}

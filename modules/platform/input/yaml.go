@@ -118,10 +118,27 @@ func syntaxFault(name string, text []byte, err error) errs.Finding {
 		fault.Line, _ = strconv.Atoi(fault.Message[last[2]:last[3]])
 		fault.Message = fault.Message[last[1]:]
 	}
-	if lines := bytes.Split(text, []byte("\n")); fault.Line >= 1 && fault.Line <= len(lines) && bytes.HasPrefix(bytes.TrimLeft(lines[fault.Line-1], " "), []byte("\t")) {
-		fault.Message = "is indented with a tab, and YAML takes only spaces"
+	// The parser may notice only on the line after.
+	lines := strings.Split(string(text), "\n")
+	for number := min(fault.Line, len(lines)); number >= max(1, fault.Line-1); number-- {
+		if cause := slipIn(lines[number-1]); cause != "" {
+			return errs.Finding{File: name, Line: number, Message: cause}
+		}
 	}
 	return fault
+}
+
+// slipIn names what is hard to see in a line that YAML refuses.
+func slipIn(line string) string {
+	switch indented := strings.TrimLeft(line, " "); {
+	case strings.HasPrefix(indented, "\t"):
+		return "is indented with a tab, and YAML takes only spaces"
+	case strings.HasPrefix(indented, "\u00a0") || strings.Contains(line, ":\u00a0"):
+		return "has a no-break space, as text copied from a web page may; use a plain one"
+	case strings.HasPrefix(indented, "```"):
+		return "is a Markdown fence; remove it"
+	}
+	return ""
 }
 
 type expansion struct {

@@ -123,7 +123,7 @@ func (r *activeRun) salvage() {
 		}
 		ctx, cancel := context.WithTimeout(r.engine.life, salvageTimeout)
 		if err := s.guarded(ctx, salvaging, k.salvage); err != nil {
-			r.logCleanupFailure(ctx, s, "save the logs of", err)
+			_ = r.logCleanupFailure(ctx, s, "save the logs of", err)
 		}
 		cancel()
 		s.update(func(st *State) { st.Salvaged = true })
