@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/robfig/cron/v3"
+
 	"shc/modules/bundle"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
@@ -101,9 +103,20 @@ func (a *actions) addJob(name string, n *input.Node) {
 	job := *n
 	job.Items = slices.DeleteFunc(slices.Clone(n.Items), func(item *input.Node) bool { return item.Key == "schedule" })
 	if schedule := n.Get("schedule"); schedule != nil {
+		if !isSchedule(schedule.Text) {
+			a.fault(schedule, `must be a cron schedule without a time zone, such as "0 7 * * *"`)
+		}
 		a.app.note(schedule, "has no effect: this server runs job "+name+" only from hooks")
 	}
 	a.jobs[name], a.others = &job, append(a.others, &job)
+}
+
+func isSchedule(text string) bool {
+	if strings.Contains(text, "TZ=") { // the parser would read the zone from the server's disk
+		return false
+	}
+	_, err := cron.ParseStandard(text)
+	return err == nil
 }
 
 func (a *actions) resolve() {

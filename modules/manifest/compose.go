@@ -19,6 +19,8 @@ import (
 const (
 	maxSources = 200
 	maxExtends = 2000
+	// maxCopied counts the values that extends copies, since each service gets its base whole.
+	maxCopied = 100_000
 )
 
 // composing loads a bundle's compose files. compose-go would follow include and extends onto the
@@ -31,10 +33,13 @@ type composing struct {
 	bases   map[string]*source
 	notes   []spec.Note
 	secrets []string
+	vars    vars
+	// overDotEnv holds the vars that lie over the .env of a folder without app.yaml.
+	overDotEnv map[string]string
 
-	interpolated, rangedPorts, extended int
-	overLimit                           bool
-	including                           []string
+	interpolated, rangedPorts, extended, copied int
+	overLimit                                   bool
+	including                                   []string
 }
 
 func composeNames(infix string) []string {

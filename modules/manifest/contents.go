@@ -73,6 +73,9 @@ func (c *composing) fillEnvironment(service *types.ServiceConfig, env map[string
 		default:
 			c.faultAt([]string{"services", service.Name, "env_file"}, "the only format is raw")
 		}
+		if file.Path == ".env" {
+			maps.Copy(values, c.overDotEnv)
+		}
 	}
 	environment := types.Mapping(values).ToMappingWithEquals()
 	for name, value := range service.Environment {

@@ -16,6 +16,7 @@ const maxDiagnosed = 3000
 var (
 	libraryPrefix = regexp.MustCompile(`^validating compose\.yaml:\s*|(?s)^decoding failed.*?\n\n|'services\[[^']*'\s*`)
 	unknownKey    = regexp.MustCompile(`additional properties '([^']*)'.* not allowed`)
+	anyReference  = regexp.MustCompile(`\$\$|\$\{?(\w+)`)
 )
 
 // diagnose finds the lines behind the library's error, which has none and names only one fault,
@@ -43,30 +44,48 @@ func (c *composing) diagnose(cause error, sources ...*source) {
 			}
 		}
 		if len(c.faults) == found {
-			c.faults = append(c.faults, c.withUnset(faultOf(n, err)))
+			c.faults = append(c.faults, c.withUnset(c.faultOf(n, err)))
 		}
 	}
 	for _, s := range sources {
 		try(s.root, s.raw, func(v any) dict { model, _ := v.(dict); return model }, 0)
 	}
 	if len(c.faults) == before {
-		c.faults = append(c.faults, faultOf(sources[0].root, cause))
+		c.faults = append(c.faults, c.faultOf(sources[0].root, cause))
 	}
 }
 
-func faultOf(n *input.Node, err error) errs.Finding {
+func (c *composing) faultOf(n *input.Node, err error) errs.Finding {
 	message := strings.TrimSpace(libraryPrefix.ReplaceAllString(err.Error(), ""))
 	if strings.HasSuffix(message, "false schema") {
 		return n.Fault("Compose has no key %q here", n.Key)
 	}
 	match := unknownKey.FindStringSubmatch(message)
 	if match == nil {
+		// The library quotes values escaped or in pieces, which masking would miss.
+		if names := c.secretsIn(n); len(names) > 0 {
+			return n.Fault("is not valid with the value of %s, which is secret and so not shown", strings.Join(names, " or "))
+		}
 		return n.Fault("%s", strings.TrimPrefix(message, n.Field+" "))
 	}
 	if unknown := descendant(n, match[1]); unknown != nil {
 		n = unknown
 	}
 	return n.Fault("Compose has no key %q here", match[1])
+}
+
+// secretsIn names the secret vars that the node, or any below it, refers to.
+func (c *composing) secretsIn(n *input.Node) (names []string) {
+	for _, match := range anyReference.FindAllStringSubmatch(n.Text, -1) {
+		if v := c.vars[match[1]]; v.Secret && v.Value != "" {
+			names = append(names, v.Name)
+		}
+	}
+	for _, item := range n.Items {
+		names = append(names, c.secretsIn(item)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // withUnset adds what is most often the cause: a var that counted as empty.

@@ -55,7 +55,7 @@ func (c *composing) include(item *input.Node, dir string, env map[string]string)
 func (c *composing) extend(s *source, name string, env map[string]string, chain []string) dict {
 	service, _ := clone(section(section(s.model, "services"), name)).(dict)
 	at, target := s.root.Get("services").Get(name).Get("extends"), section(service, "extends")
-	if delete(service, "extends"); target == nil {
+	if delete(service, "extends"); target == nil || c.overLimit {
 		return service
 	}
 	if chain = append(chain, s.root.File+":"+name); slices.Contains(chain[:len(chain)-1], chain[len(chain)-1]) {
@@ -79,6 +79,10 @@ func (c *composing) extend(s *source, name string, env map[string]string, chain 
 		return service
 	}
 	base := c.extend(from, baseName, env, chain)
+	if c.copied += countValues(base); c.copied > maxCopied {
+		c.tooLarge(at, "extends copies more than %d values", maxCopied)
+		return service
+	}
 	for _, keys := range s.resets {
 		if len(keys) > 2 && keys[0] == "services" && keys[1] == name {
 			remove(base, keys[2:])
@@ -115,6 +119,21 @@ func clone(value any) any {
 		return copied
 	}
 	return value
+}
+
+func countValues(value any) int {
+	count := 1
+	switch v := value.(type) {
+	case dict:
+		for _, item := range v {
+			count += countValues(item)
+		}
+	case []any:
+		for _, item := range v {
+			count += countValues(item)
+		}
+	}
+	return count
 }
 
 func isRelative(name string) bool { return !path.IsAbs(name) && !strings.HasPrefix(name, "~") }

@@ -87,7 +87,10 @@ func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hos
 	if l.Files, l.Stack.Rendered, err = app.render(files, merged); err != nil {
 		return err
 	}
-	c := &composing{files: l.Files, appRoot: app.root, bases: map[string]*source{}, notes: slices.Clone(app.notes)}
+	c := &composing{files: l.Files, appRoot: app.root, vars: merged, bases: map[string]*source{}, notes: slices.Clone(app.notes)}
+	if !app.declared {
+		c.overDotEnv = l.Stack.KeptVars()
+	}
 	defer func() {
 		slices.Sort(c.secrets)
 		l.Stack.Secrets, l.Stack.Notes, l.Locate = slices.Compact(c.secrets), c.notes, c.locate
