@@ -35,10 +35,10 @@ func TestFormatsAndTransforms(t *testing.T) {
 func TestAnErrorShowsAllThatItCarries(t *testing.T) {
 	var written strings.Builder
 	err := errs.GrantNeeded.Newf("the app reaches the host").Hint("ask an operator").
-		With(errs.Finding{File: "compose.yaml", Line: 3, Field: "privileged", Message: "needs a grant", Grant: "privileged"})
+		With(errs.Finding{File: "compose.yaml", Line: 3, Field: "privileged", Message: "needs a grant"})
 	err.Output, err.ExitCode = "one\r\n\x1b[2Jtwo", new(3)
 	const want = `Error X403010GRANTS: the app reaches the host
-  compose.yaml:3: privileged: needs a grant  (--allow privileged)
+  compose.yaml:3: privileged: needs a grant
 
 Last output, before exit code 3:
   | one

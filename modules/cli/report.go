@@ -76,18 +76,14 @@ func explain(err *errs.Error, d wire.Deployment) []screen.Line {
 		lines = slices.Insert(lines, 0, screen.Line{})
 	}
 	for _, finding := range err.Findings {
-		line := screen.Text("  " + finding.String())
-		if finding.Grant != "" {
-			line = line.Add(screen.Dim, "(--allow "+finding.Grant+")")
-		}
-		lines = append(lines, line)
+		lines = append(lines, screen.Text("  "+finding.String()))
 	}
 	heading := "Last output:"
 	if err.ExitCode != nil {
 		heading = fmt.Sprintf("Last output, before exit code %d:", *err.ExitCode)
 	}
 	sections := slices.Concat(
-		screen.Section("Failed step:", tree.FailedSteps(d)),
+		tree.Culprits(d),
 		screen.Section(heading, screen.Block(screen.Dim.Of("| "), err.Output)),
 		tree.Aftermath(d),
 	)

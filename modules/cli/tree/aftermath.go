@@ -9,14 +9,18 @@ import (
 	"shc/modules/wire"
 )
 
-// FailedSteps names the actions that failed.
-func FailedSteps(d wire.Deployment) (lines []screen.Line) {
+// Culprits names the actions that failed, else those that a timeout or a cancel cut short.
+func Culprits(d wire.Deployment) []screen.Line {
+	byStatus := map[string][]screen.Line{}
 	for step := range Actions(d.Steps) {
-		if step.Status == failed {
-			lines = append(lines, screen.Text(fmt.Sprintf("%s #%d", label(step), step.ID)))
+		if step.Status == failed || step.StartedAt != nil {
+			byStatus[step.Status] = append(byStatus[step.Status], screen.Text(fmt.Sprintf("%s #%d", label(step), step.ID)))
 		}
 	}
-	return lines
+	if len(byStatus[failed]) > 0 {
+		return screen.Section("Failed step:", byStatus[failed])
+	}
+	return screen.Section("Interrupted step:", byStatus[cancelled])
 }
 
 // Aftermath says what the clean-up of a failed deployment did, and what it left.

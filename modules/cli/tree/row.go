@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"shc/modules/cli/screen"
 	"shc/modules/wire"
@@ -23,7 +24,7 @@ func (v View) stepLine(step wire.Step, depth int) screen.Line {
 	if step.Status == running {
 		return v.addProgress(line, step)
 	}
-	line = line.Add(screen.Dim, Took(step.StartedAt, step.FinishedAt, v.Now)).Add(screen.Yellow, undoWord(step))
+	line = line.Add(screen.Dim, Took(step.StartedAt, step.FinishedAt, v.Now)).Add(screen.Yellow, v.undoWord(step))
 	if step.Status == failed && len(step.Steps) > 0 { // the step that failed is drawn below
 		return line
 	}
@@ -53,6 +54,9 @@ func (v View) addProgress(line screen.Line, step wire.Step) screen.Line {
 	if step.StartedAt != nil && step.Deadline != nil && step.Deadline.After(*step.StartedAt) {
 		allowed := step.Deadline.Sub(*step.StartedAt)
 		clock, gauge = clock+" of "+duration(allowed), bar(float64(v.Now.Sub(*step.StartedAt))/float64(allowed))
+	}
+	if progress.Total > 0 && progress.Unit == "seconds" {
+		clock = Took(step.StartedAt, nil, v.Now) + " of " + duration(time.Duration(progress.Total)*time.Second)
 	}
 	if progress.Total > 0 {
 		gauge = bar(float64(progress.Done) / float64(progress.Total))
@@ -84,10 +88,17 @@ func why(step wire.Step) string {
 	return first
 }
 
-func undoWord(step wire.Step) string {
-	if step.Undo == nil {
+// undoWord for a folded block is that of its steps, where one that is not undone outweighs the rest.
+func (v View) undoWord(step wire.Step) string {
+	undo := step.Undo
+	for inner := range Actions(step.Steps) {
+		if v.folds(step) && inner.Undo != nil && (undo == nil || undo.Status == "done") {
+			undo = inner.Undo
+		}
+	}
+	if undo == nil {
 		return ""
 	}
 	words := map[string]string{running: "undoing", "done": "undone", failed: "undo failed", "not_reversed": "not reversed"}
-	return cmp.Or(words[step.Undo.Status], step.Undo.Status)
+	return cmp.Or(words[undo.Status], undo.Status)
 }

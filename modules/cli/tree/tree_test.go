@@ -114,6 +114,20 @@ Held until then:
 `)
 }
 
+func TestAFoldedBlockSaysWhatItLeft(t *testing.T) {
+	d := stuck()
+	d.Steps[0].Steps = []wire.Step{done(8, "run", 2, 4, d.Steps[0].Steps[2:5]...), done(9, "services", 3, 4, d.Steps[0].Steps[3:5]...)}
+	requireText(t, screen.Render(tree.View{}.Frame(d)[1:], false), `
+  ✓ run  (3 steps)  2.0s  not reversed
+  ✓ services  (2 steps)  1.0s  undone
+`)
+}
+
+func TestATimeoutBlamesTheStepThatWasRunning(t *testing.T) {
+	d := install(wire.Step{ID: 1, Label: "wait for web", Status: "cancelled", StartedAt: at(0)}, wire.Step{ID: 2, Label: "publish", Status: "cancelled"})
+	requireText(t, screen.Render(tree.Culprits(d)[1:], false), "Interrupted step:\n  wait for web #1\n")
+}
+
 func TestPlainLinesSayEachChangeOnce(t *testing.T) {
 	var written strings.Builder
 	d := underway()
