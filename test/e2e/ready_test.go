@@ -80,7 +80,7 @@ func TestAServiceThatCannotBecomeReadyFailsTheInstall(t *testing.T) {
 		},
 		"out of memory": {
 			`command: [dd, if=/dev/zero, of=/dev/null, bs=200M], mem_limit: 16m, healthcheck: {test: [CMD, "false"], interval: 1h}, expose: [1]`,
-			"", errs.StackFailed, []string{"service app stopped"},
+			"", errs.StackFailed, []string{"limit of 16MiB"},
 		},
 		"too slow": {`command: [testapp], healthcheck: {test: [CMD, "false"], interval: 1h}`, "2s", errs.TimedOut, []string{"within 2s"}},
 	} {
