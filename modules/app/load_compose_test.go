@@ -58,6 +58,7 @@ func TestBadComposeFiles(t *testing.T) {
 		"x- service":     {composed("services:\n  x-a: {image: a, cgroup_parent: x}"), "would leave shc's control"},
 		"hook":           {service("post_start: [{command: x, privileged: true}]"), "use a hook in app.yaml"},
 		"no limit":       {service("pids_limit: -1"), "must be from 1"},
+		"with a grant":   {service("pids_limit: -1", "privileged: true"), "needs the grant privileged"},
 		"tmpfs":          {service("tmpfs: ['/t:rbind']"), `"rbind" is not supported`},
 		"shared port":    {service("ports: [1:1]", "scale: 2"), "2 replicas cannot share"},
 	})

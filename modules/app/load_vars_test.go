@@ -64,6 +64,7 @@ func TestBadVars(t *testing.T) {
 		"stray $":     {declared("vars:\n  a: {default: pa$sword}"), "app.yaml:2: vars.a.default: has a $ that names no var"},
 		"plug":        {declared("vars: {url: {default: 'integration+db://url'}}\nplugs:\n  db: {required: true}"), "app.yaml:3: plugs.db: is required, so set the vars that it would supply: url"},
 		".env":        {service().with(".env", "A=1\n\nB=\"s3cret\n"), ".env:3: is not NAME=VALUE, or has an open quote"},
+		".env crowd":  {service().with(".env", "A="+strings.Repeat("${B}", 5000)), ".env:1: has more than 200 references"},
 		".env growth": {service().with(".env", "A=0123456789\n"+strings.Repeat("A=$A$A\n", 60)), "passes 8 MiB"},
 	})
 }
@@ -94,7 +95,7 @@ func TestAnyValueIsInterpolatedOnce(t *testing.T) {
 
 func TestErrorsQuoteNoSecret(t *testing.T) {
 	for _, line := range []string{"mem_limit: $a", "ports: [$a]", "network_mode: $a", "volumes: [\"../$a:/x\"]"} {
-		if _, err := service(line).given("a", "hunter2-hunter2").run(); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if _, err := service(line).given("a", `hunter2"hunter2`).run(); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gave %v", line, err)
 		}
 	}

@@ -105,7 +105,12 @@ func pack(folder string) ([]byte, error) {
 	if !isFolder(folder) {
 		return nil, errs.InvalidBundle.Newf("%s is not a folder", folder).Hint("name the folder that holds the compose file or app.yaml")
 	}
-	files, err := bundle.FromFS(os.DirFS(folder))
+	root, err := os.OpenRoot(folder) // a link in someone else's app must not upload this user's files
+	if err != nil {
+		return nil, errs.InvalidBundle.Newf("cannot read the folder: %v", err)
+	}
+	defer root.Close()
+	files, err := bundle.FromFS(root.FS())
 	if err != nil {
 		return nil, err
 	}

@@ -27,9 +27,6 @@ const (
 	maxRangedPorts  = 4096
 )
 
-// The library's time grows with the square of the references on one line.
-const maxReferences = 200
-
 var (
 	plainReference = regexp.MustCompile(`\$\$|\$(\w+)|\$\{(\w+)\}`)
 	portRange      = regexp.MustCompile(`(\d+)-(\d+)`)
@@ -111,11 +108,9 @@ func (i *interpolation) substitute(n *input.Node) string {
 	if !strings.Contains(n.Text, "$") {
 		return n.Text
 	}
-	for line := range strings.Lines(n.Text) {
-		if strings.Count(line, "${") > maxReferences {
-			i.tooLarge(n, "has more than %d references to vars on one line", maxReferences)
-			return ""
-		}
+	if fault := input.Crowded(n.Text); fault != "" {
+		i.tooLarge(n, "%s", fault)
+		return ""
 	}
 	for _, match := range plainReference.FindAllStringSubmatch(n.Text, -1) {
 		if _, set := i.env[match[1]+match[2]]; !set && match[0] != "$$" && varName.MatchString(match[1]+match[2]) {

@@ -127,7 +127,7 @@ func (m *merging) fromDefault(v *variable) spec.Var {
 		}
 		return other.Value, known
 	}
-	if input.Expansion(v.fallback.Text, lookup) > 2*maxValue {
+	if input.Crowded(v.fallback.Text) != "" || input.Expansion(v.fallback.Text, lookup) > 2*maxValue {
 		m.fault(v.fallback, "is too long")
 		return merged
 	}

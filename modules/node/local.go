@@ -107,6 +107,12 @@ func (l *Local) WriteFiles(dir string, files []spec.File) error {
 	return nil
 }
 
+// Has reports whether the file exists.
+func (l *Local) Has(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 // RemoveFiles removes each path with what is inside it. Absent counts as removed.
 func (l *Local) RemoveFiles(paths ...string) error {
 	root, err := os.OpenRoot(l.dataDir)

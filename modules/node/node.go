@@ -40,6 +40,8 @@ type Host interface {
 	// WriteFiles and RemoveFiles take paths inside the node's data directory.
 	WriteFiles(dir string, files []spec.File) error
 	RemoveFiles(paths ...string) error
+	// Has reports whether the node has a file, at an absolute path.
+	Has(path string) bool
 	Command(context.Context, Command) (Result, error)
 
 	// GatewayHome is the directory that the gateway's container mounts, and the user who owns it.

@@ -36,8 +36,6 @@ func (n *needs) add(needed bool, grant string, keys ...string) {
 	}
 }
 
-func isClock(name string) bool { return name == "/etc/localtime" || name == "/etc/timezone" }
-
 func isEngineSocket(name string) bool {
 	return name == "/var/run/docker.sock" || name == "/run/docker.sock"
 }
@@ -75,7 +73,7 @@ func needsOf(s spec.Service) needs {
 	add(slices.ContainsFunc(s.DNS, isLocalResolver), "host-access", "dns")
 	for _, m := range s.Mounts {
 		switch {
-		case m.HostPath == "" || isClock(m.HostPath) && m.ReadOnly:
+		case m.HostPath == "" || m.IsClock() && m.ReadOnly:
 		case isEngineSocket(m.HostPath):
 			add(true, "docker-socket", "volumes")
 		default:

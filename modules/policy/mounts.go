@@ -137,7 +137,7 @@ func (t *translation) bind(mount spec.Mount, from types.ServiceVolumeConfig) {
 	switch {
 	case path.IsAbs(source):
 		mount.HostPath, mount.Propagation, mount.Create = source, options.Propagation, bool(options.CreateHostPath)
-		if isClock(source) {
+		if mount.IsClock() {
 			mount.ReadOnly, mount.Create = true, false
 			t.note(t.at("volumes"), "%s is mounted read-only", source)
 		}

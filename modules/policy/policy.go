@@ -2,6 +2,8 @@
 package policy
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -71,14 +73,11 @@ func Admit(stack *spec.Stack, in Input) error {
 	}
 	a.fillFolders()
 	a.gather()
-	if err := errs.InvalidCompose.Faults("the compose files have faults", a.faults); err != nil {
-		return err
-	}
-	if err := checkSize(stack); err != nil {
-		return err
-	}
 	stack.Grants, err = a.needs().check(allowed, in.Locate)
-	return err
+	if missing, ok := errors.AsType[*errs.Error](err); ok && len(a.faults) > 0 {
+		a.faults = append(a.faults, missing.Findings...)
+	}
+	return cmp.Or(errs.InvalidCompose.Faults("the compose files have faults", a.faults), checkSize(stack), err)
 }
 
 func (a *admission) refuse(keys []string, format string, args ...any) {

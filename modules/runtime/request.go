@@ -36,6 +36,8 @@ func (t Target) shapeOf(ctx context.Context, service spec.Service) (shape, error
 		return shape{}, fmt.Errorf("inspect image %s: %w", service.Image, err)
 	}
 	s := shape{Service: withImageVolumes(service, image), imageRef: ref, imageID: image.ID, fileRoots: map[string]string{}}
+	// Many systems have no /etc/timezone, and the container is none the worse.
+	s.Mounts = slices.DeleteFunc(s.Mounts, func(m spec.Mount) bool { return m.IsClock() && !t.Host.Has(m.HostPath) })
 	for _, mount := range s.Mounts {
 		if mount.File != "" && s.fileRoots[mount.Volume] == "" {
 			volume, err := t.engine().OwnedVolume(ctx, t.volumeName(mount.Volume), t.dataOwner())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -28,7 +29,8 @@ func NewMasker(secrets []string) Masker {
 		// Logs are masked line by line.
 		for part := range strings.SplitSeq(secret, "\n") {
 			if part = strings.TrimSpace(part); len(part) >= shortestInText {
-				parts[part] = true
+				quoted := strconv.Quote(part) // as messages quote it
+				parts[part], parts[quoted[1:len(quoted)-1]] = true, true
 			}
 		}
 	}

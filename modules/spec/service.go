@@ -199,6 +199,9 @@ type Mount struct {
 	Propagation string `json:"propagation,omitempty"`
 }
 
+// IsClock reports whether the mount only tells the container the node's time zone.
+func (m Mount) IsClock() bool { return m.HostPath == "/etc/localtime" || m.HostPath == "/etc/timezone" }
+
 // Resources are one container's limits and reservations. Zero is unset.
 type Resources struct {
 	CPULimit          int64             `json:"cpu_limit_millis,omitempty"`

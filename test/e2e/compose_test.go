@@ -149,3 +149,24 @@ func TestPullsShowEachLayer(t *testing.T) {
 	failure(t, server, req, errs.PullFailed, "not found")
 	server.RequireInventory(t, nil)
 }
+
+func TestTheNodesTimeZoneNeedsNoGrant(t *testing.T) {
+	server := world.Serve(t)
+	server.Install(t, upload(t, server, "s", compose(`
+services:
+  web: {image: IMAGE, command: [testapp], expose: [8080], volumes: ["/etc/localtime:/etc/localtime", "/etc/timezone:/etc/timezone"]}
+`)))
+	for _, name := range []string{"/etc/localtime", "/etc/timezone"} {
+		_, absent := os.Stat(name)
+		requireEqual(t, name+" is mounted read-only", strings.Contains(inside(t, server, "s", "web", "cut -d' ' -f5,6 /proc/self/mountinfo"), name+" ro"), absent == nil)
+	}
+}
+
+func TestALinkOutOfTheFolderIsNotUploaded(t *testing.T) {
+	server, app := world.Serve(t), world.Folder(t, "app", compose(webService).filled())
+	if err := os.Symlink(filepath.Join(server.DataDir, "admin.token"), filepath.Join(app, "token")); err != nil {
+		t.Fatal(err)
+	}
+	requireWords(t, server.Run("install", app).Stderr, string(errs.InvalidBundle), "cannot read token")
+	requireEqual(t, "the number of bundles", len(server.Query(t, "SELECT digest FROM bundles")), 0)
+}

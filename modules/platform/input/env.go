@@ -47,6 +47,9 @@ func Env(name string, content []byte, known map[string]string) (map[string]strin
 		fault := func(message string) (map[string]string, []errs.Finding) {
 			return nil, []errs.Finding{{File: name, Line: 1 + strings.Count(text[:span[0]], "\n"), Message: message}}
 		}
+		if crowded := Crowded(statement); crowded != "" {
+			return fault(crowded)
+		}
 		if size += Expansion(statement, lookup); size > maxText {
 			return fault(fmt.Sprintf("with its references filled in, the file passes %d MiB", maxText>>20))
 		}
@@ -57,6 +60,17 @@ func Env(name string, content []byte, known map[string]string) (map[string]strin
 		maps.Copy(values, parsed)
 	}
 	return values, nil
+}
+
+// Crowded describes a line with so many references that compose-go, whose time grows with their square, would stall.
+func Crowded(text string) (fault string) {
+	const most = 200
+	for line := range strings.Lines(text) {
+		if strings.Count(line, "${") > most {
+			return fmt.Sprintf("has more than %d references to vars on one line", most)
+		}
+	}
+	return ""
 }
 
 // Expansion bounds the work of filling in the references in text.
