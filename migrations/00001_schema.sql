@@ -118,6 +118,7 @@ CREATE TABLE stacks (
     version     TEXT NOT NULL,
     runtime     TEXT NOT NULL,
     summary     TEXT NOT NULL,
+    past_hooks  BOOLEAN NOT NULL,
     node        TEXT NOT NULL REFERENCES nodes (name),
     data_id     TEXT NOT NULL UNIQUE REFERENCES data_records (id),
     deployment  TEXT NOT NULL,

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"shc/modules/node"
@@ -59,7 +61,11 @@ func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, container
 	r := &Runner{stacks: stacks, containers: containers, setVars: setVars}
 	handler := func(act func(context.Context, call) error) func(context.Context, *steps.Step, options) error {
 		return stack.With(stacks, func(ctx context.Context, s *steps.Step, installed *stack.Installed, o options) error {
-			return act(ctx, call{s, installed, nodes.Host(installed.Node), o.Hook, installed.Spec().Hooks[o.Hook].Commands()[o.Command]})
+			c := call{s, installed, nodes.Host(installed.Node), o.Hook, installed.Spec().Hooks[o.Hook].Commands()[o.Command]}
+			if c.maySetVars() { // it may print a secret that is not known until it ends
+				defer s.HoldLog()()
+			}
+			return act(ctx, c)
 		})
 	}
 	r.throwaway = steps.Define(engine, steps.Kind[options]{Name: "hook.run", Do: handler(r.runThrowaway), Undo: handler(r.removeThrowaway), Irreversible: true})
@@ -146,13 +152,14 @@ func (r *Runner) conclude(ctx context.Context, c call, exitCode int, output []by
 	c.step.SetOutput(struct {
 		ExitCode int `json:"exit_code"`
 	}{exitCode})
+	values, err := parseOutput(output)
+	c.step.MaskLog(spec.NewMasker(slices.Collect(maps.Values(values))).Text) // under set -x, say
 	if exitCode != 0 {
 		failure := errs.HookFailed.Newf("%s ended with exit code %d", c.step.Label(), exitCode).
 			Hint("read the rest with: shc deployments logs %s", c.step.Run().ID)
 		failure.ExitCode, failure.Output = &exitCode, c.step.LastLines(shownLines)
 		return failure
 	}
-	values, err := parseOutput(output)
 	if err != nil || len(values) == 0 {
 		return err
 	}

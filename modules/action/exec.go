@@ -29,9 +29,9 @@ func (r *Runner) runExec(ctx context.Context, c call) error {
 		return err
 	}
 	var output bytes.Buffer
-	if code == 0 && c.maySetVars() {
+	if c.maySetVars() {
 		take := docker.Process{Command: []string{"sh", "-c", takeOutput, "sh", outputPath, strconv.Itoa(maxOutput + 1)}, Stdout: &bounded{&output}, Stderr: io.Discard}
-		if taken, err := engine.Exec(ctx, id, take); err != nil {
+		if taken, err := engine.Exec(ctx, id, take); err != nil && code == 0 {
 			return fmt.Errorf("read $%s: %w", outputVar, err)
 		} else if taken != 0 { // the image has no shell, and what was printed is the engine's complaint
 			output.Reset()

@@ -49,7 +49,7 @@ func (r *Runner) seeThrough(ctx context.Context, c call, resumed bool) error {
 	}
 	code, err := engine.Wait(ctx, id)
 	var output []byte
-	if err == nil && code == 0 && c.maySetVars() {
+	if err == nil && c.maySetVars() {
 		output, err = engine.ReadFile(ctx, id, "/"+throwawayOutput, maxOutput+1)
 	}
 	if err != nil {

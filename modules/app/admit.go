@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -79,7 +78,7 @@ func checkRequest(req wire.StackRequest) error {
 	case req.Runtime != "" && req.Runtime != runtime.Compose:
 		return errs.Unsupported.Newf("this server has no runtime %.40q", req.Runtime).Hint("use --runtime %s", runtime.Compose)
 	case slices.ContainsFunc(req.Nodes, func(name string) bool { return name != node.LocalName }):
-		return errs.NotFound.Newf("the only node is %q", node.LocalName)
+		return errs.NotFound.Newf("the only node is %q, and --node names %.40q", node.LocalName, req.Nodes)
 	}
 	return nil
 }
@@ -112,14 +111,10 @@ func (s *Service) keptData(ctx context.Context, scope spec.Scope, name, app stri
 		return kept, nil, err
 	}
 	// The record may belong to an install that has just won the name.
-	if err := cmp.Or(stack.RequireFree(s.DB.Read(ctx), scope, name), kept.CheckReusable(app)); err != nil || kept.SecretsKey == "" {
+	if err := cmp.Or(stack.RequireFree(s.DB.Read(ctx), scope, name), kept.CheckReusable(app)); err != nil {
 		return kept, nil, err
 	}
-	// An error here must never be taken for "none": new passwords would lock the app out of its data.
-	values, err := s.Secrets.Get(ctx, storage.SecretsNamespace(kept.ID), kept.SecretsKey)
-	if err != nil {
-		err = fmt.Errorf("read the secrets kept under %s: %w", name, err)
-	}
+	values, err := s.secretsAt(ctx, kept.ID, kept.SecretsKey)
 	return kept, values, err
 }
 

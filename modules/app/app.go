@@ -58,8 +58,8 @@ type Service struct {
 	Parts
 	hooks *action.Runner
 
-	recorded, takeDown, deleteSecrets steps.Maker[steps.None]
-	storeSecrets                      steps.Maker[secretsOptions]
+	recorded, takeDown, passHooks, deleteSecrets steps.Maker[steps.None]
+	storeSecrets                                 steps.Maker[secretsOptions]
 
 	amending sync.Mutex
 	removing sync.Mutex

@@ -31,6 +31,7 @@ func (s *Service) setVars(ctx context.Context, step *steps.Step, hook spec.Hook,
 	if amended.Current.Spec, err = withValues(installed.Spec(), values); err != nil {
 		return err
 	}
+	amended.Current.HookSet = slices.AppendSeq(slices.Clone(installed.Current.HookSet), maps.Keys(values))
 	amended.Current.Request.Vars = maps.Clone(values)
 	for name, value := range installed.Current.Request.Vars {
 		if _, set := values[name]; !set {
@@ -90,14 +91,19 @@ func (s *Service) reload(ctx context.Context, installed *stack.Installed) (*spec
 func settled(st *spec.Stack) string {
 	early := runtime.NeededBy(st, st.Hooks[spec.PreInstall])
 	part := spec.Stack{Networks: st.Networks, Routes: st.Routes, Grants: st.Grants, Hooks: st.Hooks}
+	var inUse []spec.Mount
 	for _, service := range st.Services {
-		if !slices.Contains(early, service.Name) {
+		if slices.Contains(early, service.Name) {
+			inUse = append(inUse, service.Mounts...)
+		} else {
 			service.Env, service.Labels, service.Command, service.Entrypoint, service.Health = nil, nil, nil, nil, nil
 		}
 		part.Services = append(part.Services, service)
 	}
 	for _, volume := range st.Volumes {
-		volume.Files = nil
+		volume.Files = slices.DeleteFunc(slices.Clone(volume.Files), func(file spec.File) bool {
+			return !slices.ContainsFunc(inUse, func(m spec.Mount) bool { return m.Volume == volume.Name && (m.File == "" || m.File == file.Path) })
+		})
 		part.Volumes = append(part.Volumes, volume)
 	}
 	encoded, _ := json.Marshal(part) //nolint:errchkjson // plain data always encodes

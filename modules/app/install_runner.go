@@ -12,6 +12,9 @@ import (
 	"shc/modules/stack"
 )
 
+// composeStarted is the flag of the steps that can change kept data.
+const composeStarted = "composeStarted"
+
 // installTree is the install. The clean-up undoes what started, newest first, so host names and
 // ports are released before the stack's row, whose cascade would erase them unseen by the gateway.
 func (s *Service) installTree(a *admission) steps.Node {
@@ -39,7 +42,7 @@ func (s *Service) installTree(a *admission) steps.Node {
 			s.filesAfterHook(st),
 			s.Runtime.Up("services", st, rest),
 			s.Runtime.Check(st),
-		).Raises("composeStarted"),
+		).Raises(composeStarted),
 		steps.Sequence("finish",
 			s.Ingress.Publish(st),
 			postInstall,

@@ -2,7 +2,9 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"slices"
 
 	"gorm.io/gorm"
 
@@ -18,12 +20,18 @@ type secretsOptions struct {
 }
 
 func (s *Service) defineRecords() {
-	s.recorded = steps.Define(s.Steps, steps.Kind[steps.None]{
-		Name: "stack.record", Releases: true,
-		Undo: func(ctx context.Context, step *steps.Step, _ steps.None) error {
-			return s.DB.Write(ctx, func(tx *gorm.DB) error { return forget(tx, step.Run()) })
-		},
-	})
+	writing := func(change steps.Ending) func(context.Context, *steps.Step, steps.None) error {
+		return func(ctx context.Context, step *steps.Step, _ steps.None) error {
+			return s.DB.Write(ctx, func(tx *gorm.DB) error { return change(tx, step.Run()) })
+		}
+	}
+	s.recorded = steps.Define(s.Steps, steps.Kind[steps.None]{Name: "stack.record", Undo: writing(forget), Releases: true})
+	s.takeDown = steps.Define(s.Steps, steps.Kind[steps.None]{Name: "stack.down", Do: writing(func(tx *gorm.DB, run steps.Run) error {
+		return stack.SetStatus(tx, stack.ScopeOf(run), run.SubjectID, stack.Down)
+	})})
+	s.passHooks = steps.Define(s.Steps, steps.Kind[steps.None]{Name: "stack.past-hooks", Do: writing(func(tx *gorm.DB, run steps.Run) error {
+		return stack.SetPastHooks(tx, stack.ScopeOf(run), run.SubjectID)
+	})})
 	s.storeSecrets = steps.Define(s.Steps, steps.Kind[secretsOptions]{
 		Name: "secrets.store", Do: stack.With(s.Stacks, s.doStoreSecrets), Undo: stack.With(s.Stacks, s.undoStoreSecrets),
 	})
@@ -32,13 +40,6 @@ func (s *Service) defineRecords() {
 		Do: stack.With(s.Stacks, func(ctx context.Context, _ *steps.Step, installed *stack.Installed, _ steps.None) error {
 			return s.deleteSecretsOf(ctx, installed.Scope, installed.DataID)
 		}),
-	})
-	s.takeDown = steps.Define(s.Steps, steps.Kind[steps.None]{
-		Name: "stack.down",
-		Do: func(ctx context.Context, step *steps.Step, _ steps.None) error {
-			run := step.Run()
-			return s.DB.Write(ctx, func(tx *gorm.DB) error { return stack.SetStatus(tx, stack.ScopeOf(run), run.SubjectID, stack.Down) })
-		},
 	})
 }
 
@@ -64,30 +65,56 @@ func (s *Service) doStoreSecrets(ctx context.Context, _ *steps.Step, installed *
 // keepSecrets adds the revision's secret vars to those of the data record. One that this version
 // of the app no longer declares stays, since its data may still need it.
 func (s *Service) keepSecrets(ctx context.Context, installed *stack.Installed) error {
-	values := installed.Spec().KeptVars()
-	if len(values) == 0 {
+	if len(installed.Spec().KeptVars()) == 0 {
 		return nil
 	}
-	namespace := storage.SecretsNamespace(installed.DataID)
 	record, err := storage.Find(s.DB.Read(ctx), installed.Scope, installed.Name)
 	if err != nil {
 		return err
 	}
-	if record.SecretsKey != "" {
-		earlier, err := s.Secrets.Get(ctx, namespace, record.SecretsKey)
-		if err != nil {
-			return err
-		}
-		maps.Copy(earlier, values)
-		values = earlier
+	values, err := s.secretsAt(ctx, record.ID, record.SecretsKey)
+	if err != nil {
+		return err
 	}
-	if err := s.Secrets.Put(ctx, namespace, installed.Deployment, values); err != nil {
+	maps.Copy(values, installed.Spec().KeptVars())
+	return s.putSecrets(ctx, installed, values)
+}
+
+// secretsAt must never take an error for "none": new passwords would lock the app out of its data.
+func (s *Service) secretsAt(ctx context.Context, dataID, key string) (map[string]string, error) {
+	if key == "" {
+		return map[string]string{}, nil
+	}
+	values, err := s.Secrets.Get(ctx, storage.SecretsNamespace(dataID), key)
+	if err != nil {
+		return nil, fmt.Errorf("read the kept secrets: %w", err)
+	}
+	return values, nil
+}
+
+func (s *Service) putSecrets(ctx context.Context, installed *stack.Installed, values map[string]string) error {
+	if err := s.Secrets.Put(ctx, storage.SecretsNamespace(installed.DataID), installed.Deployment, values); err != nil {
 		return err
 	}
 	return s.Data.SetSecretsKey(ctx, installed.Scope, installed.DataID, installed.Deployment)
 }
 
-func (s *Service) undoStoreSecrets(ctx context.Context, _ *steps.Step, installed *stack.Installed, o secretsOptions) error {
+// undoStoreSecrets keeps what only shc knows and kept data may by now depend on: the values that
+// a reinstall generated, or that its hooks set.
+func (s *Service) undoStoreSecrets(ctx context.Context, step *steps.Step, installed *stack.Installed, o secretsOptions) error {
+	previous, err := s.secretsAt(ctx, installed.DataID, o.Previous)
+	if err != nil {
+		return err
+	}
+	values, revision := maps.Clone(previous), installed.Current
+	for name, value := range installed.Spec().KeptVars() {
+		if _, given := revision.Request.Vars[name]; !given || slices.Contains(revision.HookSet, name) {
+			values[name] = value
+		}
+	}
+	if revision.Reinstall && step.Raised(composeStarted) && !maps.Equal(values, previous) {
+		return s.putSecrets(ctx, installed, values)
+	}
 	if err := s.Data.SetSecretsKey(ctx, installed.Scope, installed.DataID, o.Previous); err != nil {
 		return err
 	}

@@ -35,36 +35,40 @@ func (s *Service) PlanUninstall(ctx context.Context, caller Caller, name string,
 
 func (s *Service) uninstallTree(installed *stack.Installed, removal wire.Removal) steps.Node {
 	st := installed.Spec()
-	var wake, secrets steps.Node
+	var wake, pastHooks, secrets steps.Node
 	if installed.Status == stack.Stopped {
-		wake = s.Runtime.Resume("services for pre_uninstall", st, runtime.NeededBy(st, st.Hooks[spec.PreUninstall]))
+		wake = s.Runtime.Wake("services for pre_uninstall", st, runtime.NeededBy(st, st.Hooks[spec.PreUninstall]))
+	}
+	if _, hooked := st.Hooks[spec.PostUninstall]; hooked {
+		pastHooks = s.passHooks("record that the hooks are over", steps.None{})
 	}
 	if removal.Volumes {
 		secrets = s.deleteSecrets("delete secrets", steps.None{})
 	}
-	skip := reasonToSkipHooks(installed.Status, removal)
+	skipPre := reasonToSkipHook(installed.Status, removal, installed.Status == stack.Down)
 	return steps.Sequence("uninstall "+installed.Name,
-		wake.Skipped(skip),
-		s.hooks.Hook(st, spec.PreUninstall).Skipped(skip),
+		wake.Skipped(skipPre),
+		s.hooks.Hook(st, spec.PreUninstall).Skipped(skipPre),
 		s.takeDown("mark the stack down", steps.None{}),
 		s.Ingress.Withdraw(st),
 		s.Runtime.Stop(st),
 		s.Runtime.RemoveServices(st),
-		s.hooks.Hook(st, spec.PostUninstall).Skipped(skip),
+		s.hooks.Hook(st, spec.PostUninstall).Skipped(reasonToSkipHook(installed.Status, removal, installed.PastHooks)),
+		pastHooks,
 		s.Runtime.RemoveRest(removal.Volumes),
 		secrets,
 		s.Ingress.Release(st),
 	)
 }
 
-func reasonToSkipHooks(status stack.Status, removal wire.Removal) string {
+func reasonToSkipHook(status stack.Status, removal wire.Removal, passed bool) string {
 	switch {
 	case removal.SkipHooks:
 		return "--skip-hooks"
 	case status == stack.Failed:
 		return "the install never finished"
-	case status == stack.Down:
-		return "an earlier uninstall has begun"
+	case passed:
+		return "an earlier uninstall got past it"
 	}
 	return ""
 }

@@ -2,12 +2,10 @@ package node
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -43,15 +41,23 @@ func (l *Local) Command(ctx context.Context, c Command) (Result, error) {
 	return Result{cmd.ProcessState.ExitCode(), written}, err
 }
 
+// runAsGroup puts the command in the process group of a guard, which kills the group if its input
+// ends without a line: when the command is cancelled, or this process is killed.
 func runAsGroup(cmd *exec.Cmd) error {
-	// The kernel sends the death signal when the starting thread ends, not the process.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = time.Second // a child left in the background holds the log open
-	if err := cmd.Run(); !errors.Is(err, exec.ErrWaitDelay) {
+	guard := exec.Command("/bin/sh", "-c", "read -r line || kill -KILL 0")
+	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := guard.StdinPipe()
+	if err == nil {
+		err = guard.Start()
+	}
+	if err != nil {
 		return err
 	}
-	return nil
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
+	cmd.Cancel = lifeline.Close
+	cmd.WaitDelay = time.Second // a child left in the background holds the log open
+	err = cmd.Run()
+	_, _ = io.WriteString(lifeline, "ended\n") // the guard is gone after a cancel
+	_ = guard.Wait()
+	return err
 }

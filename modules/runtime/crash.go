@@ -63,6 +63,8 @@ func (w *wait) siblingsSteady(ctx context.Context) (bool, error) {
 			return false, err
 		case seen.RestartCount == 0 && !seen.serving(ctx):
 			return false, nil
+		case seen.mayBeMigrating() && slices.Contains(withDependencies(stack, []string{w.service.Name}), sibling.Name):
+			return false, nil
 		}
 	}
 	return true, nil
@@ -74,10 +76,15 @@ func (s sighting) serving(ctx context.Context) bool {
 		return false
 	case !s.up() || s.engineSays("healthy"):
 		return true
-	case len(s.ports) > 0:
-		return s.anyPortAccepts(ctx)
+	case len(s.ports) > 0 && !s.anyPortAccepts(ctx):
+		return false
 	}
 	return s.checkCommand() == nil || s.runCheck(ctx) == ""
+}
+
+// mayBeMigrating reports whether the replica looks like a one-shot that has yet to finish.
+func (s sighting) mayBeMigrating() bool {
+	return s.up() && len(s.ports) == 0 && s.checkCommand() == nil && s.target.Spec().MayFinish(s.service)
 }
 
 func (w *wait) exitCause() string {

@@ -84,10 +84,19 @@ func (r *Runtime) Up(label string, stack *spec.Stack, names []string) steps.Node
 
 // Resume starts services whose containers exist, like Up. It is never undone.
 func (r *Runtime) Resume(label string, stack *spec.Stack, names []string) steps.Node {
+	return r.startAll(r.resume, label, stack, names)
+}
+
+// Wake is like Resume, but its undo stops the services again.
+func (r *Runtime) Wake(label string, stack *spec.Stack, names []string) steps.Node {
+	return r.startAll(r.wake, label, stack, names)
+}
+
+func (r *Runtime) startAll(start steps.Maker[serviceOptions], label string, stack *spec.Stack, names []string) steps.Node {
 	var nodes []steps.Node
 	for _, name := range names {
 		service, _ := stack.Service(name)
-		nodes = append(nodes, r.startAndAwait(r.resume, stack, service, names)...)
+		nodes = append(nodes, r.startAndAwait(start, stack, service, names)...)
 	}
 	return steps.Graph(label, nodes...)
 }

@@ -170,7 +170,7 @@ func (w *wait) judge(ctx context.Context) (done bool, err error) {
 		return w.pass("finished")
 	case !seen.State.Running:
 		return false, w.exited(ctx)
-	case seen.unhealthy():
+	case seen.unhealthy() && !w.complete: // a one-shot may carry the check of its image's server
 		return false, w.failure(ctx, "is unhealthy: %s", lastCheckOutput(seen))
 	case seen.State.Restarting:
 		w.awaiting = "it to stop crashing"

@@ -30,7 +30,7 @@ type Runtime struct {
 	getImage                                    steps.Maker[imageOptions]
 	createNetwork                               steps.Maker[networkOptions]
 	createVolumes, writeFiles, check            steps.Maker[steps.None]
-	create, start, resume, stop, remove         steps.Maker[serviceOptions]
+	create, start, resume, wake, stop, remove   steps.Maker[serviceOptions]
 	await                                       steps.Maker[awaitOptions]
 	writeVars, render                           steps.Maker[steps.None]
 	removeNetworks, removeDirectory, removeLeft steps.Maker[steps.None]

@@ -29,6 +29,7 @@ func (r *Runtime) defineServices(engine *steps.Engine) {
 	r.create = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.create", Do: on(r, r.doCreate), Undo: remove, Salvage: on(r, r.saveLogs)})
 	r.start = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.start", Do: on(r, r.applying(Running)), Undo: on(r, r.undoStart)})
 	r.resume = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.resume", Do: on(r, r.applying(Running)), Salvage: on(r, r.saveLogs)})
+	r.wake = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.wake", Do: on(r, r.applying(Running)), Undo: on(r, r.applying(Stopped))})
 	r.stop = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.stop", Do: on(r, r.applying(Stopped))})
 	r.remove = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.remove", Do: remove})
 	r.removeLeft = steps.Define(engine, steps.Kind[steps.None]{
@@ -42,16 +43,17 @@ func (r *Runtime) defineServices(engine *steps.Engine) {
 func (r *Runtime) applying(state State) func(context.Context, *steps.Step, Target, serviceOptions) error {
 	return func(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
 		report := func(replica, result string) { s.ReportPart(steps.Part{Name: replica, Result: result}) }
-		return r.driver.Apply(ctx, t, t.service(o.Service), Want{State: state, Since: s.Run().CreatedAt, Report: report})
+		return r.driver.Apply(ctx, t, t.service(o.Service), Want{State: state, Since: s.StartedAt(), Report: report})
 	}
 }
 
 func (r *Runtime) doCreate(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
-	shown, err := yamlout.Marshal(t.Spec().Masker().Service(t.service(o.Service)))
+	mask := t.Spec().Masker()
+	shown, err := yamlout.Marshal(mask.Service(t.service(o.Service)))
 	if err != nil {
 		return err
 	}
-	s.SetOutput(serviceOutput{string(shown)})
+	s.SetOutput(serviceOutput{mask.Text(string(shown))})
 	return r.applying(Created)(ctx, s, t, o)
 }
 

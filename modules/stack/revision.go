@@ -18,6 +18,8 @@ type Revision struct {
 	Spec    *spec.Stack       `json:"spec"`
 	Request wire.StackRequest `json:"request"`
 	Bundle  string            `json:"bundle"`
+	// HookSet names the vars of Request that hooks set.
+	HookSet []string `json:"hook_set,omitempty"`
 	// Reinstall says that the stack took over kept data.
 	Reinstall bool `json:"reinstall,omitempty"`
 }

@@ -39,6 +39,8 @@ type Stack struct {
 	Summary  Summary `gorm:"serializer:json"`
 	Node     string
 	DataID   string
+	// PastHooks says that an uninstall got past post_uninstall, and may have removed what it needs.
+	PastHooks bool
 	// Deployment made the revision.
 	Deployment string
 	CreatedBy  string
@@ -139,6 +141,11 @@ func Insert(tx *gorm.DB, row Stack) error { return tx.Create(&row).Error }
 // SetStatus changes a stack's status, if the stack still exists.
 func SetStatus(tx *gorm.DB, scope spec.Scope, id string, status Status) error {
 	return within(tx, scope).Model(&Stack{}).Where("id = ?", id).Update("status", status).Error
+}
+
+// SetPastHooks raises PastHooks.
+func SetPastHooks(tx *gorm.DB, scope spec.Scope, id string) error {
+	return within(tx, scope).Model(&Stack{}).Where("id = ?", id).Update("past_hooks", true).Error
 }
 
 // Delete removes a stack's row, and with it every reservation that it still holds.

@@ -20,6 +20,8 @@ type Sync struct {
 	Dir    string      `json:"dir"`
 	From   []spec.File `json:"from"`
 	To     []spec.File `json:"to"`
+	// Except lists paths to leave alone.
+	Except []string `json:"except,omitempty"`
 }
 
 // SyncRequest is the input of `shc sync-files`, which runs in a container that mounts the volumes.
@@ -27,6 +29,14 @@ type SyncRequest struct {
 	Syncs []Sync `json:"syncs"`
 	// SkipConflicts leaves alone what the app changed. Without it a conflict stops every write.
 	SkipConflicts bool `json:"skip_conflicts"`
+	LookOnly      bool `json:"look_only"`
+}
+
+// SyncResult is the output of `shc sync-files`.
+type SyncResult struct {
+	Conflicts []Conflict `json:"conflicts"`
+	// Already lists, by volume, the paths that were as they should be before anything was written.
+	Already map[string][]string `json:"already"`
 }
 
 // Conflict is a file that both the bundle and the app changed.
@@ -42,27 +52,31 @@ type edit struct {
 }
 
 // Run writes only what changed in the bundle. It may be repeated.
-func (r SyncRequest) Run() ([]Conflict, error) {
+func (r SyncRequest) Run() (SyncResult, error) {
 	var edits []edit
-	var conflicts []Conflict
+	result := SyncResult{Already: map[string][]string{}}
 	for _, sync := range r.Syncs {
 		root, err := os.OpenRoot(sync.Dir)
 		if err != nil {
-			return nil, err
+			return result, err
 		}
 		defer root.Close()
 		for _, e := range sync.edits(root) {
-			if e.possible() {
+			switch possible, already := e.look(); {
+			case already:
+				result.Already[sync.Volume] = append(result.Already[sync.Volume], e.path())
+				fallthrough // its owner and mode may still differ
+			case possible:
 				edits = append(edits, e)
-			} else {
-				conflicts = append(conflicts, Conflict{sync.Volume, e.path()})
+			case !r.SkipConflicts:
+				result.Conflicts = append(result.Conflicts, Conflict{sync.Volume, e.path()})
 			}
 		}
 	}
-	if len(conflicts) > 0 && !r.SkipConflicts {
-		return conflicts, nil
+	if len(result.Conflicts) > 0 || r.LookOnly {
+		return result, nil
 	}
-	return nil, apply(edits)
+	return result, apply(edits)
 }
 
 // Changes reports whether there is anything to write.
@@ -86,7 +100,7 @@ func (s Sync) edits(root *os.Root) []edit {
 			removals = append(removals, edit{root, from, nil})
 		}
 	}
-	return append(removals, writes...)
+	return slices.DeleteFunc(append(removals, writes...), func(e edit) bool { return slices.Contains(s.Except, e.path()) })
 }
 
 func (e edit) path() string {
@@ -96,14 +110,16 @@ func (e edit) path() string {
 	return e.from.Path
 }
 
-// possible reports whether the edit would lose nothing that the app wrote.
-func (e edit) possible() bool {
+// look reports whether the edit would lose nothing that the app wrote, and whether the app has made it itself.
+func (e edit) look() (possible, already bool) {
 	info, err := e.root.Lstat(e.path())
 	if err != nil {
 		// A parent that is a file is judged by its own edit.
-		return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+		absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+		return absent, absent && e.to == nil
 	}
-	return e.holds(info, e.from) || e.holds(info, e.to)
+	old, done := e.holds(info, e.from), e.holds(info, e.to)
+	return old || done, done && !old
 }
 
 func (e edit) holds(info fs.FileInfo, file *spec.File) bool {

@@ -44,11 +44,11 @@ func read(t *testing.T, dir string) tree {
 func sync(t *testing.T, dir string, from, to tree, skipConflicts bool) string {
 	t.Helper()
 	request := storage.SyncRequest{Syncs: []storage.Sync{{Volume: "v", Dir: dir, From: from.files(), To: to.files()}}, SkipConflicts: skipConflicts}
-	conflicts, err := request.Run()
+	result, err := request.Run()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fmt.Sprint(conflicts)
+	return fmt.Sprint(result.Conflicts)
 }
 
 func TestSync(t *testing.T) {

@@ -75,9 +75,9 @@ func (s *Store) SetWritten(ctx context.Context, v Volume, written Written) error
 }
 
 // SealFiles makes a Written.
-func (s *Store) SealFiles(v Volume, files []spec.File) (Written, error) {
-	plain, err := json.Marshal(files)
-	return s.sealer.Seal("volume "+v.EngineName, plain), err
+func (s *Store) SealFiles(v Volume, files []spec.File) Written {
+	plain, _ := json.Marshal(files) // plain data always encodes
+	return s.sealer.Seal("volume "+v.EngineName, plain)
 }
 
 // OpenFiles reads a Written.

@@ -49,17 +49,17 @@ func Hello() *cobra.Command {
 }
 
 // SyncFiles returns the program that writes a bundle's files into volumes. It reads a
-// storage.SyncRequest, and prints the conflicts.
+// storage.SyncRequest, and prints a storage.SyncResult.
 func SyncFiles() *cobra.Command {
 	return &cobra.Command{Use: "sync-files", Hidden: true, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		var request storage.SyncRequest
 		if err := json.NewDecoder(cmd.InOrStdin()).Decode(&request); err != nil {
 			return err
 		}
-		conflicts, err := request.Run()
+		result, err := request.Run()
 		if err != nil {
 			return err
 		}
-		return json.NewEncoder(cmd.OutOrStdout()).Encode(conflicts)
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(result)
 	}}
 }

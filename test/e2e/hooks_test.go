@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"maps"
 	"net/http"
 	"strings"
 	"testing"
@@ -73,6 +74,10 @@ hooks:
 	req.Vars = map[string]string{"name": "name"}
 	failure(t, server, req, errs.HookFailed, `"name"`, "not a secret var")
 
+	started := maps.Clone(app) // its hook needs web, which has then read its file
+	started["app.yaml"] = strings.Replace(app["app.yaml"], "service: web", "exec: web", 1)
+	failure(t, server, upload(t, server, "s", started), errs.HookFailed, "services that have not started")
+
 	req.Vars = nil
 	server.Install(t, req)
 	requireEqual(t, "the first install's values", inside(t, server, "s", "web", "echo $(cat /key), $TOKEN"), "made=by pre, none")
@@ -94,9 +99,11 @@ hooks:
 
 	server.Install(t, req)
 	inside(t, server, "s", "web", "touch /data/busy")
+	change(t, server, "s", "stop")
 	refused := world.Decode[wire.Problem](t, server.Call(http.MethodDelete, world.Scope+"/stacks/s?wait=true&volumes=true", nil), http.StatusInternalServerError)
 	requireEqual(t, "the code", refused.Code, errs.HookFailed)
-	requireEqual(t, "the status", stackOf(t, server, "s").Status, "running")
+	after := stackOf(t, server, "s")
+	requireEqual(t, "the stack and its container", after.Status+" "+after.Services[0].Containers[0].State, "stopped exited")
 	world.Decode[wire.Deployment](t, server.Call(http.MethodDelete, world.Scope+"/stacks/s?wait=true&volumes=true&skip_hooks=true", nil), http.StatusOK)
 	server.RequireInventory(t, nil)
 }

@@ -145,3 +145,40 @@ services:
     depends_on: {early: {condition: service_healthy}}
 `)), errs.StackFailed, "service early stopped: exit code 9")
 }
+
+// Each sibling takes longer than three of the app's crashes.
+func TestAServiceMayRestartUntilASiblingIsHealthyOrHasFinished(t *testing.T) {
+	server := world.Serve(t)
+	for name, sibling := range map[string]string{
+		"healthy":  `image: IMAGE, command: [sh, -c, "testapp & sleep 4; touch /data/ok; wait"], expose: [8080], healthcheck: {test: "test -f /data/ok", interval: 1h}`,
+		"finished": `image: IMAGE, command: [sh, -c, "sleep 4; touch /data/ok"]`,
+	} {
+		server.Install(t, upload(t, server, name, compose(`
+services:
+  sibling: {volumes: ["data:/data"], `+sibling+`}
+  app: {image: IMAGE, command: [sh, -ec, "test -f /data/ok; exec testapp"], expose: [8080], restart: always, volumes: ["data:/data"], depends_on: [sibling]}
+`)))
+	}
+}
+
+func TestAOneShotIsNotJudgedByItsImagesHealthCheck(t *testing.T) {
+	server := world.Serve(t)
+	world.Derive(t, "shc-test/checked:1", "true", "HEALTHCHECK --interval=200ms --retries=1 CMD [\"false\"]")
+	server.Install(t, upload(t, server, "s", compose(`
+services:
+  migrate: {image: "shc-test/checked:1", command: [sleep, "2"]}
+  app: {image: IMAGE, command: [testapp], expose: [8080], depends_on: {migrate: {condition: service_completed_successfully}}}
+`)))
+}
+
+func TestARestartStartsWhatTheEngineRestartedMeanwhile(t *testing.T) {
+	server := world.Serve(t)
+	// Stopping the app makes the database exit, and the engine bring it back, before its own turn to stop.
+	server.Install(t, upload(t, server, "s", compose(`
+services:
+  db: {image: IMAGE, command: [sh, -c, "trap exit TERM; testapp & until rm /data/quit; do sleep 0.05; done 2>/dev/null"], expose: [8080], restart: always, volumes: ["data:/data"]}
+  app: {image: IMAGE, command: [sh, -c, "trap 'touch /data/quit; sleep 2; exit' TERM; testapp & wait"], expose: [8080], volumes: ["data:/data"], depends_on: [db]}
+`)))
+	change(t, server, "s", "restart")
+	requireEqual(t, "the status", stackOf(t, server, "s").Status, "running")
+}

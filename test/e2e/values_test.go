@@ -94,7 +94,7 @@ func TestSecretsAreInTheClearOnlyInContainers(t *testing.T) {
 name: s
 vars: {password: {secret: true}, token: {secret: true, default: none}}
 hooks:
-  pre_install: {service: web, run: 'echo "using $password"; echo "token=set-by-a"-hook > "$shc_output"'}
+  pre_install: {service: web, run: 'echo "using $password"; set -x; echo "token=set-by-a"-hook > "$shc_output"'}
   post_install: {exec: web, run: 'echo "$PASSWORD $TOKEN $API_SECRET $(cat /run/secrets/key)"; exit 1'}
 `,
 		"compose.yaml": `
@@ -105,6 +105,7 @@ services:
     expose: [8080]
     environment: {PASSWORD: "${password}", TOKEN: "${token}"}
     env_file: web.env
+    working_dir: /${password}
     secrets: [key]
     volumes: [./app.conf:/app.conf]
 secrets:

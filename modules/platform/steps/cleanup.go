@@ -145,7 +145,7 @@ func (r *activeRun) undoAll() Rollback {
 		case !s.undo(k, known):
 			outcome = RollbackStuck
 		}
-		if outcome == RollbackNone {
+		if outcome == RollbackNone && !k.irreversible {
 			outcome = RollbackDone
 		}
 	}

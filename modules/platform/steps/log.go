@@ -40,7 +40,30 @@ func (s *Step) addLog(mask func(string) string, lines string) {
 	s.run.mu.Lock()
 	defer s.run.mu.Unlock()
 	s.log.add(masked)
-	s.run.dirtyLogs[s] = true
+	if !s.logHeld {
+		s.run.dirtyLogs[s] = true
+	}
+}
+
+// HoldLog keeps what the step logs out of the database until release, so that MaskLog can come first.
+func (s *Step) HoldLog() (release func()) {
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	s.logHeld = true
+	return func() {
+		s.run.mu.Lock()
+		defer s.run.mu.Unlock()
+		if s.logHeld = false; len(s.log.text) > 0 {
+			s.run.dirtyLogs[s] = true
+		}
+	}
+}
+
+// MaskLog hides, in a held log, a secret that has only now become known.
+func (s *Step) MaskLog(mask func(string) string) {
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	s.log.text = []byte(mask(string(s.log.text)))
 }
 
 // LastLines returns the end of the step's log.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Step is an action's handle on its own row. Only the engine writes its status.
@@ -16,8 +17,9 @@ type Step struct {
 	children []*Step
 
 	// Guarded by run.mu.
-	state State
-	log   tail
+	state   State
+	log     tail
+	logHeld bool
 }
 
 // Run describes the run that the step is in.
@@ -32,6 +34,15 @@ func (s *Step) Number() int { return s.number }
 
 // Label is the step's name for people.
 func (s *Step) Label() string { return s.node.Label }
+
+// StartedAt is when the step first began, before any restart.
+func (s *Step) StartedAt() time.Time { return *s.current().StartedAt }
+
+// Raised reports whether the run has raised a rollback flag.
+func (s *Step) Raised(flag string) bool {
+	snap, _ := s.run.snapshot()
+	return slices.Contains(snap.Flags, flag)
+}
 
 // Report shows how far the step has come.
 func (s *Step) Report(progress Progress) { s.update(func(st *State) { st.Progress = &progress }) }

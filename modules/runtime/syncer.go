@@ -1,0 +1,83 @@
+package runtime
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"shc/modules/platform/docker"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
+	"shc/modules/spec"
+	"shc/modules/storage"
+)
+
+// syncFiles runs shc in a container with the volumes, since the server's user cannot open them.
+func (t Target) syncFiles(ctx context.Context, s *steps.Step, request storage.SyncRequest) (result storage.SyncResult, err error) {
+	req, err := t.syncContainer(ctx, s, request.Syncs)
+	if err == nil { // one that a killed server left would wait for its input for ever
+		err = t.engine().RemoveAll(ctx, req.Owner)
+	}
+	if err != nil || len(request.Syncs) == 0 {
+		return result, err
+	}
+	input, err := json.Marshal(request)
+	if err != nil {
+		return result, err
+	}
+	output, err := t.runOnce(ctx, req, input)
+	if err == nil {
+		err = json.Unmarshal(output, &result)
+	}
+	if err != nil {
+		return result, fmt.Errorf("write files to the stack's volumes: %w", err)
+	}
+	return result, refusalOf(result.Conflicts, t.Name)
+}
+
+func (t Target) runOnce(ctx context.Context, req docker.ContainerRequest, input []byte) (output []byte, err error) {
+	id, _, err := t.engine().EnsureContainer(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	var stdout, stderr bytes.Buffer
+	code, err := t.engine().RunAttached(ctx, id, docker.Process{Stdin: bytes.NewReader(input), Stdout: &stdout, Stderr: &stderr})
+	if err == nil && code != 0 {
+		err = fmt.Errorf("exit code %d: %s", code, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return stdout.Bytes(), errors.Join(err, t.engine().Remove(context.WithoutCancel(ctx), id))
+}
+
+func (t Target) syncContainer(ctx context.Context, s *steps.Step, syncs []storage.Sync) (docker.ContainerRequest, error) {
+	image, err := t.Host.SelfImage(ctx)
+	mine := []string{spec.LabelRole, spec.RoleFiles}
+	req := docker.ContainerRequest{
+		Name: t.throwawayName(s), Owner: t.owner(mine...),
+		Config: docker.Config{
+			Image: image, Cmd: []string{"sync-files"}, Labels: t.labels(nil, mine...),
+			OpenStdin: true, StdinOnce: true, AttachStdin: true, NetworkDisabled: true,
+		},
+		Host: docker.HostConfig{
+			NetworkMode: "none", ReadonlyRootfs: true, LogConfig: docker.LogConfig{Type: "none"},
+			CapDrop: []string{"ALL"}, CapAdd: []string{"CHOWN", "DAC_OVERRIDE", "FOWNER"},
+		},
+	}
+	for _, sync := range syncs {
+		req.Host.Mounts = append(req.Host.Mounts, t.mountOf(spec.Mount{Volume: sync.Volume, Target: sync.Dir, NoCopy: true}, 1))
+	}
+	return req, err
+}
+
+func refusalOf(conflicts []storage.Conflict, stack string) error {
+	if len(conflicts) == 0 {
+		return nil
+	}
+	refusal := errs.FileConflict.Newf("files changed both in the app's folder and in its kept volumes, so none was written").
+		Hint("make the two agree, or drop the kept copy with: shc volume remove %s VOLUME", stack)
+	for _, conflict := range conflicts {
+		refusal = refusal.With(errs.Finding{File: conflict.Path, Message: "changed in volume " + conflict.Volume})
+	}
+	return refusal
+}
