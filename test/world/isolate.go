@@ -39,7 +39,8 @@ func Main(m *testing.M) {
 // Enter builds shc, starts this program again as root in new namespaces, and there starts an
 // engine and calls run. It exits with run's result.
 func Enter(run func() int) {
-	code, err := 1, error(nil)
+	var err error
+	code := 1
 	if os.Getenv(dirVar) == "" {
 		code, err = runInside()
 	} else if err = startEngine(); err == nil {
@@ -59,18 +60,18 @@ func home(names ...string) string {
 func Program(name string) string { return home("bin", name) }
 
 func runInside() (code int, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return 1, err
+	}
 	dir, err := os.MkdirTemp("", "shc-world-")
 	if err != nil {
 		return 1, err
 	}
 	defer func() { err = errors.Join(err, tidy(dir)) }()
-	self, err := os.Executable()
-	if err != nil {
-		return 1, err
-	}
 	build := exec.Command("go", "build", "-o", filepath.Join(dir, "bin")+"/", "shc/cmd/shc", "shc/test/cmd/...")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	if err = errors.Join(os.Chmod(dir, 0o755), build.Run()); err != nil {
+	if err := errors.Join(os.Chmod(dir, 0o755), build.Run()); err != nil {
 		return 1, err
 	}
 	settings := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(entry, "SHC_TEST_") }) // sudo would drop them

@@ -3,6 +3,7 @@ package world
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -38,10 +39,7 @@ func Serve(t T) *Server {
 // Start starts the server, or starts it again. The test's end removes all that it made.
 func (s *Server) Start(t T) *Server {
 	t.Helper()
-	if s.DataDir == "" {
-		s.DataDir, s.URL, s.HTTPPort = Folder(t, "data", nil), fmt.Sprintf("http://127.0.0.1:%d", Port()), Port()
-		t.Cleanup(func() { s.remove(t) })
-	}
+	s.settle(t)
 	log, err := os.OpenFile(s.logPath(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		t.Fatalf("%v", err)
@@ -64,6 +62,27 @@ func (s *Server) Start(t T) *Server {
 		t.Fatalf("the server did not start: %v\n%s", err, s.Log())
 	}
 	s.Token = strings.TrimSpace(string(token))
+	return s
+}
+
+func (s *Server) settle(t T) {
+	t.Helper()
+	if s.DataDir == "" {
+		s.DataDir, s.URL, s.HTTPPort = Folder(t, "data", nil), fmt.Sprintf("http://127.0.0.1:%d", Port()), Port()
+		t.Cleanup(func() { s.remove(t) })
+	}
+}
+
+// Restore gives a server that has not started the shc.sql and secret.key in dir.
+func (s *Server) Restore(t T, dir string) *Server {
+	t.Helper()
+	s.settle(t)
+	dump, err := os.ReadFile(filepath.Join(dir, "shc.sql"))
+	key, noKey := os.ReadFile(filepath.Join(dir, "secret.key"))
+	if err := errors.Join(err, noKey, os.WriteFile(filepath.Join(s.DataDir, "secret.key"), key, 0o600)); err != nil {
+		t.Fatalf("%v", err)
+	}
+	s.Query(t, strings.TrimSpace(string(dump)))
 	return s
 }
 

@@ -1,0 +1,40 @@
+package e2e
+
+import (
+	"net/http"
+	"path/filepath"
+	"testing"
+
+	"shc/modules/wire"
+	"shc/test/world"
+)
+
+var releasedApp = files{
+	"app.yaml":     "name: store\nvars: {password: {generate: 16}}\n",
+	"compose.yaml": "services:\n  db: {image: IMAGE, command: [testapp], expose: [8080], environment: [password], volumes: [./conf:/conf]}\n",
+	"conf/a":       "shipped",
+}
+
+// Each folder in testdata is the data directory of a release, with its database as SQL. Its server
+// had installed hello, and kept the data of releasedApp. Those folders never change, and their keys guard nothing else.
+func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
+	dumps, _ := filepath.Glob("testdata/*/shc.sql")
+	if len(dumps) == 0 {
+		t.Fatal("there is no release to open")
+	}
+	for _, dump := range dumps {
+		t.Run(filepath.Base(filepath.Dir(dump)), func(t *testing.T) {
+			server := new(world.Server).Restore(t, filepath.Dir(dump)).Start(t)
+			hello := stackOf(t, server, "hello")
+			requireEqual(t, "hello's greeting", hello.Vars["greeting"], "Still here")
+			requireWords(t, hello.URLs[0], "hello.example.com")
+			deployments := world.Decode[[]wire.Deployment](t, server.Call(http.MethodGet, world.Scope+"/deployments", nil), http.StatusOK)
+			requireEqual(t, "the number of deployments", len(deployments), 3)
+			requireEqual(t, "a stored step", world.Step(t, server.Deployment(t, deployments[0].ID), "wait for web").Parts[0].Result, "accepts connections")
+			server.Uninstall(t, "hello", false)
+
+			server.Install(t, upload(t, server, "kept", releasedApp))
+			requireEqual(t, "what the kept stack sees", inside(t, server, "kept", "db", "echo $password $(cat /conf/a)"), "from-the-first-release shipped")
+		})
+	}
+}
