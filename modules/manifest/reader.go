@@ -57,7 +57,9 @@ func list(n *input.Node) []*input.Node {
 
 func (r *reader) text(into *string) func(*input.Node) {
 	return func(n *input.Node) {
-		if *into = n.Text; n.Kind == input.List || n.Kind == input.Map {
+		if n.Kind == input.Scalar {
+			*into = n.Text
+		} else if n.Kind != input.Null {
 			r.fault(n, "must be a single value; quote one that starts with [ or {")
 		}
 	}

@@ -57,7 +57,11 @@ func (a *App) readVars(r *reader, n *input.Node) {
 		r.mapping(item, fields{
 			"type": oneOf(r, &v.kind, "string", "int", "bool", "enum", "size", "duration"), "description": r.text(&v.description),
 			"values": r.texts(&v.values), "required": r.flag(&v.required), "secret": r.flag(&v.secret),
-			"default":  func(n *input.Node) { r.text(new(string))(n); v.fallback = n },
+			"default": func(n *input.Node) {
+				if r.text(new(string))(n); n.Kind == input.Scalar {
+					v.fallback = n
+				}
+			},
 			"generate": func(n *input.Node) { v.readGenerator(r, n) },
 			"pattern": parsed(r, &v.pattern, "a regular expression", func(text string) (*regexp.Regexp, bool) {
 				pattern, err := regexp.Compile("^(?:" + text + ")$")

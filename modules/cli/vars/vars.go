@@ -2,7 +2,6 @@
 package vars
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -10,10 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"shc/modules/platform/errs"
+	"shc/modules/platform/input"
 )
 
 // Read merges the files in order, then the NAME=VALUE pairs. It reports every fault at once.
@@ -50,14 +47,13 @@ type file struct {
 
 func readFile(path string) *file {
 	f := &file{path: path, values: map[string]string{}, lines: map[string]int{}}
-	text, err := os.ReadFile(path)
-	if err == nil {
-		text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	}
+	content, err := os.ReadFile(path)
+	var text []byte
+	text, f.faults = input.Text(path, content)
 	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case err != nil:
 		f.fault(0, "", strings.TrimPrefix(err.Error(), "open "+path+": "))
-	case !f.isText(text):
+	case f.faults != nil:
 	case extension == ".yaml" || extension == ".yml":
 		f.readYAML(text)
 	case extension == ".json":
@@ -68,23 +64,13 @@ func readFile(path string) *file {
 	return f
 }
 
-func (f *file) isText(text []byte) bool {
-	for i, line := range bytes.Split(text, []byte("\n")) {
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			f.fault(i+1, "", "is not UTF-8 text; save the file as UTF-8")
-			return false
-		}
-	}
-	return true
-}
-
 func (f *file) fault(line int, name, message string) {
 	f.faults = append(f.faults, errs.Finding{File: f.path, Line: line, Field: name, Message: message})
 }
 
 func (f *file) set(line int, name, value string) {
 	if first, again := f.lines[name]; again {
-		f.fault(line, name, fmt.Sprintf("is already set on line %d", first))
+		f.fault(line, name, fmt.Sprintf("is given twice, first on line %d", first))
 		return
 	}
 	f.values[name], f.lines[name] = value, line

@@ -50,7 +50,7 @@ func TestPairsWinAndAreNeverSplit(t *testing.T) {
 
 func TestFaultsSayWhereAndQuoteNoValue(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
-		{"v.yaml", "a: 1\na: hunter2\n", "v.yaml:2: a: is already set on line 1"},
+		{"v.yaml", "a: 1\na: hunter2\n", "v.yaml:2: a: is given twice, first on line 1"},
 		{"v.yaml", "a: 1\nb: [hunter2]\n", "v.yaml:2: b: must be text"},
 		{"v.yaml", "a: null\n", "v.yaml:1: a: must be text"},
 		{"v.yaml", "a: !hunter2\n", "v.yaml:1: a: starts with !"},
@@ -58,8 +58,8 @@ func TestFaultsSayWhereAndQuoteNoValue(t *testing.T) {
 		{"v.yaml", "a: 1\nb: *hunter2\n", "v.yaml:2: a value starts with *"},
 		{"v.yaml", "a: 1\nb: 2\nc: hunter2: x\n", "v.yaml:3: mapping values"},
 		{"v.yaml", "- hunter2\n", "v.yaml:1: must be one mapping"},
-		{"v.yaml", "a: 1\n---\nb: 2\n", "v.yaml:3: must be one mapping"},
-		{"v.json", "{\n\"a\": 1,\n\"a\": 2}", "v.json:3: a: is already set on line 2"},
+		{"v.yaml", "a: 1\n---\nb: 2\n", "v.yaml:2: a second document"},
+		{"v.json", "{\n\"a\": 1,\n\"a\": 2}", "v.json:3: a: is given twice, first on line 2"},
 		{"v.json", "{\n\"a\": 1,\n}", "v.json:3: invalid character"},
 		{"v.json", `{"a": null}`, "v.json:1: a: must be text"},
 		{"v.json", "[]", "v.json:1: must be one mapping"},

@@ -41,8 +41,9 @@ const (
 
 // Node is a YAML value with aliases and merge keys resolved. A nil Node is an absent one.
 type Node struct {
-	Kind Kind
-	Tag  string
+	Kind     Kind
+	Tag      string
+	Anchored bool
 	// Text is a scalar as it was typed: 1.10 and 010 stay as they are.
 	Text  string
 	Items []*Node
@@ -118,6 +119,9 @@ func syntaxFault(name string, text []byte, err error) errs.Finding {
 		fault.Line, _ = strconv.Atoi(fault.Message[last[2]:last[3]])
 		fault.Message = fault.Message[last[1]:]
 	}
+	if strings.Contains(fault.Message, "unknown anchor") { // the rest may be a password
+		fault.Message = "a value starts with *, and no anchor has that name; quote it"
+	}
 	// The parser may notice only on the line after.
 	lines := strings.Split(string(text), "\n")
 	for number := min(fault.Line, len(lines)); number >= max(1, fault.Line-1); number-- {
@@ -156,10 +160,10 @@ func (e *expansion) fill(n *Node, from *yaml.Node, depth int) {
 		e.over, e.faults = true, append(e.faults, errs.Finding{File: n.File, Line: n.Line, Message: fmt.Sprintf(
 			"with its aliases expanded, the file passes %d values, %d MiB or %d levels", maxNodes, maxText>>20, maxDepth)})
 	}
-	switch n.Tag = from.ShortTag(); {
+	switch n.Tag, n.Anchored, n.Text = from.ShortTag(), from.Anchor != "", from.Value; {
 	case e.over || n.Tag == "!!null":
 	case from.Kind == yaml.ScalarNode:
-		n.Kind, n.Text = Scalar, from.Value
+		n.Kind = Scalar
 	case from.Kind == yaml.SequenceNode:
 		n.Kind = List
 		for i, item := range from.Content {
