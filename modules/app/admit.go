@@ -12,6 +12,7 @@ import (
 	"shc/modules/manifest"
 	"shc/modules/node"
 	"shc/modules/placement"
+	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/repo"
 	"shc/modules/runtime"
@@ -61,7 +62,8 @@ func (s *Service) admit(ctx context.Context, caller Caller, req wire.StackReques
 	}
 	a := newAdmission(caller, req, st, kept)
 	a.bundle, a.timeout = files, timeout
-	return a, nil
+	data, err := s.dataOf(ctx, a.Stack)
+	return a, cmp.Or(err, plan.CheckNesting(a.Name, data.Volumes, st))
 }
 
 func checkRequest(req wire.StackRequest) error {

@@ -73,14 +73,18 @@ func (s *Service) reserve(tx *gorm.DB, a *admission) error {
 	return ingress.Reserve(tx, a.Installed)
 }
 
-func (s *Service) planOf(ctx context.Context, installed *stack.Installed, diff func(plan.Data) []wire.Change) (wire.Plan, error) {
-	volumes, err := s.Data.Volumes(ctx, installed.Scope, installed.DataID)
-	if err != nil {
-		return wire.Plan{}, err
-	}
-	var data plan.Data
+func (s *Service) dataOf(ctx context.Context, row stack.Stack) (data plan.Data, err error) {
+	volumes, err := s.Data.Volumes(ctx, row.Scope, row.DataID)
 	for _, volume := range volumes {
 		data.Volumes = append(data.Volumes, volume.Name)
+	}
+	return data, err
+}
+
+func (s *Service) planOf(ctx context.Context, installed *stack.Installed, diff func(plan.Data) []wire.Change) (wire.Plan, error) {
+	data, err := s.dataOf(ctx, installed.Stack)
+	if err != nil {
+		return wire.Plan{}, err
 	}
 	st := installed.Spec()
 	mask := st.Masker()

@@ -27,6 +27,25 @@ services:
 {"FROM":"lib","VERSION":"1.10"},["192.0.2.2"],[{"published":2,"target":2,"protocol":"tcp"}]]`)
 }
 
+func TestWhatComposeFilesCountOn(t *testing.T) {
+	stack := composed(`
+services:
+  web:
+    image: a
+    environment: [HOST=db, UNSET]
+    env_file: web.env
+    volumes: ["${PWD}/conf:/conf", ./conf/f:/f]
+    depends_on: {db: {condition: service_healthy, required: false}}
+  db: {image: a, profiles: [off]}
+`).with("web.env", "URL=pg://${HOST}\nUNSET=x").with("conf/f", "").with(".env", "COMPOSE_FILE=compose.yaml:./prod.yaml").
+		with("compose.override.yml", "services: {web: {image: dev}}").
+		with("prod.yaml", "services:\n  db:\n  web:\n    environment:\n    command: !override 'true'\n    depends_on: {db: {condition: service_started}}").must(t)
+	web := stack.Services[0]
+	requireJSON(t, []any{web.Image, web.Command, web.Env, web.Mounts}, `["a",["true"],{"HOST":"db","URL":"pg://db"},[
+{"target":"/conf","volume":"./conf","nocopy":true},{"target":"/f","volume":"(bound files)","file":"conf/f"},
+{"target":"/conf/f","volume":"(bound files)","file":"conf/f"}]]`)
+}
+
 func TestBadComposeFiles(t *testing.T) {
 	bomb := "x-0: &a0 [x, x]\n"
 	for i := range 30 {
@@ -53,6 +72,9 @@ func TestBadComposeFiles(t *testing.T) {
 		"other process":  {service("pid: container:abc"), "is not one of"},
 		"other volume":   {service("volumes: [vv:/v]\nvolumes: {vv: {external: true}}"), "outside itself"},
 		"other volumes":  {service("volumes_from: [container:abc]"), "is not supported"},
+		"unset home":     {service("volumes: [$HOME/x:/x]"), "$HOME is not set"},
+		"two sources":    {service("secrets: [a]\nsecrets: {a: {file: a}}").with("a", "").with("compose.override.yml", "secrets: {a: {environment: A}}").given("A", "x"), "has a file and another source"},
+		"deployed limit": {service("deploy:", "  resources: {limits: {memory: 1k}}"), "compose.yaml:5: services.web.deploy.resources.limits.memory"},
 		"outside":        {service("volumes: [../x:/x]"), "is outside the app's folder"},
 		"label":          {service("labels: {SHC.tenant: other}"), "reserved"},
 		"x- service":     {composed("services:\n  x-a: {image: a, cgroup_parent: x}"), "would leave shc's control"},

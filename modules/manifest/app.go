@@ -49,7 +49,7 @@ type plug struct {
 }
 
 // MarksApp reports whether a folder with a file of that name is an app.
-func MarksApp(name string) bool { return name == appFile || slices.Contains(composeNames(""), name) }
+func MarksApp(name string) bool { return name == appFile || slices.Contains(composeNames(), name) }
 
 // ReadApp reads app.yaml. An app that has none, or gives no name, is named after its folder.
 func ReadApp(files *bundle.Bundle, folder string) (*App, error) {
@@ -77,7 +77,7 @@ func requireComposeFile(files *bundle.Bundle) error {
 	if composeFiles(files) != nil {
 		return nil
 	}
-	refusal := errs.InvalidBundle.Newf("the folder has no %s and no %s at its top", appFile, composeNames("")[0])
+	refusal := errs.InvalidBundle.Newf("the folder has no %s and no %s at its top", appFile, composeNames()[0])
 	for _, file := range files.Files() {
 		if name := file.Path[strings.LastIndex(file.Path, "/")+1:]; MarksApp(strings.ToLower(name)) {
 			return refusal.Hint("it has %s: give the folder that holds that file, under a lower-case name", file.Path)

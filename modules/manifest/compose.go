@@ -3,6 +3,7 @@ package manifest
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -42,18 +43,23 @@ type composing struct {
 	including                                   []string
 }
 
-func composeNames(infix string) []string {
-	return []string{"compose" + infix + ".yaml", "compose" + infix + ".yml", "docker-compose" + infix + ".yaml", "docker-compose" + infix + ".yml"}
+// Both are in Compose's own order of preference.
+func composeNames() []string {
+	return []string{"compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"}
+}
+
+func overrideNames() []string {
+	return []string{"compose.override.yml", "compose.override.yaml", "docker-compose.override.yml", "docker-compose.override.yaml"}
 }
 
 // composeFiles returns the compose file and its override file, of those that exist.
 func composeFiles(files *bundle.Bundle) (names []string) {
-	for _, infix := range []string{"", ".override"} {
-		at := slices.IndexFunc(composeNames(infix), func(name string) bool { _, ok := files.File(name); return ok })
+	for _, candidates := range [][]string{composeNames(), overrideNames()} {
+		at := slices.IndexFunc(candidates, func(name string) bool { _, ok := files.File(name); return ok })
 		if at < 0 {
 			break
 		}
-		names = append(names, composeNames(infix)[at])
+		names = append(names, candidates[at])
 	}
 	return names
 }
@@ -81,10 +87,16 @@ func (c *composing) err() error {
 // project returns nil if there are faults.
 func (c *composing) project(env map[string]string) *types.Project {
 	names := composeFiles(c.files)
+	if chosen := env["COMPOSE_FILE"]; chosen != "" {
+		names = strings.Split(chosen, cmp.Or(env["COMPOSE_PATH_SEPARATOR"], ":"))
+		for i, name := range names {
+			names[i] = path.Clean(name)
+		}
+	}
 	if names == nil {
 		return &types.Project{Services: types.Services{}}
 	}
-	model := c.layered(nil, names, ".", env)
+	model := c.layered(&input.Node{Field: "COMPOSE_FILE"}, names, path.Dir(names[0]), env)
 	if len(c.faults) > 0 {
 		return nil
 	}
@@ -122,7 +134,7 @@ func (c *composing) read(at *input.Node, name, dir string, env map[string]string
 	}
 	c.entries(root)
 	i := &interpolation{composing: c, env: env}
-	s := &source{root: root, raw: dict{"services": dict{}}}
+	s := &source{root: root, dir: dir, raw: dict{"services": dict{}}}
 	if raw, isMap := i.value(root, nil).(dict); isMap {
 		maps.Copy(s.raw, raw)
 	}
@@ -136,6 +148,7 @@ func (c *composing) read(at *input.Node, name, dir string, env map[string]string
 		return nil
 	}
 	rebase(s.model, dir)
+	s.forgetDefaults()
 	return s
 }
 

@@ -20,7 +20,14 @@ func (c *composing) content(at errs.Finding, name string) []byte {
 	file, found := c.files.File(name)
 	if !found || file.Dir {
 		at.Message = "the app's folder has no file " + name
+		if file.Dir {
+			at.Message = name + " is a folder, and this takes a file"
+		}
 		c.faults = append(c.faults, at)
+	}
+	if c.interpolated += min(len(file.Content), input.MaxBytes); c.interpolated > maxInterpolated {
+		c.tooLarge(nil, "with their env files, configs and secrets, the compose files pass %d MiB", maxInterpolated>>20)
+		return nil
 	}
 	return file.Content
 }
@@ -39,19 +46,20 @@ func (c *composing) hide(values map[string]string) {
 			c.secrets = append(c.secrets, value)
 		}
 	}
-	if c.interpolated > maxInterpolated {
-		c.tooLarge(nil, "with their env files, the compose files pass %d MiB", maxInterpolated>>20)
-	}
 }
 
-func (c *composing) rawEnvFile(at errs.Finding, name string) map[string]string {
+func (c *composing) rawEnvFile(at errs.Finding, name string, known map[string]string) map[string]string {
 	content := c.content(at, name)
 	text, faults := input.Text(name, content)
 	c.faults = append(c.faults, faults...)
 	values := map[string]string{}
 	for line := range strings.Lines(string(text)) {
-		if key, value, found := strings.Cut(strings.TrimRight(line, "\r\n"), "="); found && !strings.HasPrefix(strings.TrimSpace(key), "#") {
-			values[strings.TrimSpace(key)] = value
+		key, value, found := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
+		if key = strings.TrimSpace(key); !found {
+			value, found = known[key]
+		}
+		if found && !strings.HasPrefix(key, "#") {
+			values[key] = value
 		}
 	}
 	c.hide(values)
@@ -63,11 +71,12 @@ func (c *composing) fillEnvironment(service *types.ServiceConfig, env map[string
 	at, values := c.locate("services", service.Name, "env_file"), map[string]string{}
 	for _, file := range service.EnvFiles {
 		known := maps.Clone(values)
+		maps.Copy(known, service.Environment.ToMapping())
 		maps.Copy(known, env)
 		switch _, found := c.files.File(file.Path); {
 		case c.overLimit || !found && !bool(file.Required):
 		case file.Format == "raw":
-			maps.Copy(values, c.rawEnvFile(at, file.Path))
+			maps.Copy(values, c.rawEnvFile(at, file.Path, known))
 		case file.Format == "":
 			maps.Copy(values, c.envFile(at, file.Path, known))
 		default:
@@ -79,8 +88,8 @@ func (c *composing) fillEnvironment(service *types.ServiceConfig, env map[string
 	}
 	environment := types.Mapping(values).ToMappingWithEquals()
 	for name, value := range service.Environment {
-		if value != nil {
-			environment[name] = value
+		if environment[name] = value; value == nil {
+			delete(environment, name)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(environment)) {
@@ -99,7 +108,9 @@ func (c *composing) fillEnvironment(service *types.ServiceConfig, env map[string
 // fillFiles gives each config and secret that a service uses its content.
 func (c *composing) fillFiles(project *types.Project, env map[string]string) {
 	fill := func(kind, name string, object types.FileObjectConfig) types.FileObjectConfig {
-		if object.File != "" {
+		if object.File != "" && object.Content+object.Environment != "" {
+			c.faultAt([]string{kind, name}, "has a file and another source; put !override on the later one")
+		} else if object.File != "" {
 			content := c.content(c.locate(kind, name, "file"), object.File)
 			object.Content = string(content)
 		} else if _, set := env[object.Environment]; object.Environment != "" && !set && object.Content == "" {

@@ -68,7 +68,7 @@ func (c *composing) extend(s *source, name string, env map[string]string, chain 
 	}
 	from := s
 	if file := at.Get("file"); file != nil {
-		other := c.inBundle(file, path.Dir(s.root.File), env)
+		other := c.inBundle(file, s.dir, env)
 		if from = c.base(file, other, env); from == nil {
 			return service
 		}

@@ -95,8 +95,8 @@ func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hos
 		slices.Sort(c.secrets)
 		l.Stack.Secrets, l.Stack.Notes, l.Locate = slices.Compact(c.secrets), c.notes, c.locate
 	}()
-	// COMPOSE_PROJECT_NAME is what Compose would offer.
-	env := map[string]string{"COMPOSE_PROJECT_NAME": in.Request.Name}
+	// Files count on these two, which Compose and the shell would offer.
+	env := map[string]string{"COMPOSE_PROJECT_NAME": in.Request.Name, "PWD": "."}
 	if _, found := l.Files.File(".env"); found && app.declared {
 		maps.Copy(env, c.envFile(errs.Finding{}, ".env", merged.values()))
 	}

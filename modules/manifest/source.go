@@ -36,11 +36,25 @@ var (
 
 // source is one compose file: interpolated, checked against the schema and in canonical form.
 type source struct {
-	root  *input.Node
+	root *input.Node
+	// dir is where its relative paths start.
+	dir   string
 	raw   dict
 	model dict
 	// resets are the keys that !reset and !override take out of what the file is laid over.
 	resets [][]string
+}
+
+// forgetDefaults keeps the library's required: true from being laid over an earlier file's false.
+func (s *source) forgetDefaults() {
+	for name := range section(s.raw, "services") {
+		written := section(section(section(s.raw, "services"), name), "depends_on")
+		for other := range written {
+			if section(written, other)["required"] == nil {
+				remove(s.model, []string{"services", name, "depends_on", other, "required"})
+			}
+		}
+	}
 }
 
 // interpolation turns nodes into compose-go's values, filling in each ${…} once.
@@ -59,8 +73,14 @@ func (i *interpolation) value(n *input.Node, keys []string) any {
 			if item.Tag == "!reset" || item.Tag == "!override" {
 				i.resets = append(i.resets, at)
 			}
-			// Extensions hold anchors and other tools' settings. A service may not be named like one.
-			if extension := strings.HasPrefix(item.Key, "x-") && (len(keys) == 0 || len(keys) == 2); item.Tag != "!reset" && !extension {
+			// A service or a field whose lines are all commented out says nothing, except that a null command is the image's.
+			blank := item.Kind == input.Null && at[0] == "services" && item.Key != "command" && item.Key != "entrypoint"
+			switch {
+			case item.Tag == "!reset" || blank && len(at) == 3:
+			case strings.HasPrefix(item.Key, "x-") && (len(at) == 1 || len(at) == 3): // anchors, and other tools' settings
+			case blank && len(at) == 2:
+				values[item.Key] = dict{}
+			default:
 				values[item.Key] = i.value(item, at)
 			}
 		}
@@ -79,8 +99,8 @@ func (i *interpolation) value(n *input.Node, keys []string) any {
 }
 
 func (i *interpolation) scalar(n *input.Node, keys []string) any {
-	if n.Tag == "!!bool" || n.Tag == "!override" {
-		if truth, err := strconv.ParseBool(n.Text); err == nil && len(n.Text) > 1 {
+	if n.Tag == "!!bool" {
+		if truth, err := strconv.ParseBool(n.Text); err == nil {
 			return truth
 		}
 	}
@@ -93,6 +113,11 @@ func (i *interpolation) scalar(n *input.Node, keys []string) any {
 		}
 	}
 	text := i.substitute(n)
+	if len(keys) > 2 && keys[2] == "volumes" && strings.HasPrefix(n.Text, "$") && strings.HasPrefix(text, "/") {
+		if first := plainReference.FindStringSubmatch(n.Text); first != nil && strings.HasPrefix(n.Text, first[0]+"/") && i.env[first[1]+first[2]] == "" {
+			i.fault(n, "%s is not set, which would make this a path at the top of the node", first[0])
+		}
+	}
 	if len(keys) > 2 && (keys[2] == "ports" || keys[2] == "expose") && !i.affordPorts(n, text) {
 		return "1"
 	}

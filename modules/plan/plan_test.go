@@ -51,3 +51,18 @@ delete volume db:/var/lib/db: with all its data`},
 		}
 	}
 }
+
+func TestNesting(t *testing.T) {
+	for test, refused := range map[[2]string]bool{
+		{"./a", "./a ./a/b"}: true, {"./a ./a/b", "./a"}: true, {"./a/b", "."}: true, {"./a", "./a/b"}: true,
+		{"./a ./a/b", "./a ./a/b"}: false, {"./a/b", "./a ./a/b"}: false, {"./a", "./ab data"}: false, {"", "./a ./a/b"}: false,
+	} {
+		var after spec.Stack
+		for name := range strings.FieldsSeq(test[1]) {
+			after.Volumes = append(after.Volumes, spec.Volume{Name: name})
+		}
+		if err := plan.CheckNesting("s", strings.Fields(test[0]), &after); (err != nil) != refused {
+			t.Errorf("from %q to %q: %v", test[0], test[1], err)
+		}
+	}
+}

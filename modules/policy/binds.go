@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -64,7 +65,13 @@ func (a *admission) fillFolders() {
 			a.addFile(source, source, spec.File{Dir: true, Mode: 0o777})
 		}
 		if outer, nested := a.homeOf(path.Dir(source)); nested && source != "." {
-			a.nest(outer, source)
+			a.addFile(outer, source, spec.File{Dir: true, Mode: 0o755}) // the engine cannot make it in a read-only mount
+			a.nest(outer, source, spec.Mount{Volume: volume.Name, NoCopy: true})
+		}
+	}
+	for _, file := range cmp.Or(a.volumes[spec.BoundFiles], &spec.Volume{}).Files {
+		if outer, nested := a.homeOf(path.Dir(file.Path)); nested {
+			a.nest(outer, file.Path, spec.Mount{Volume: spec.BoundFiles, File: file.Path})
 		}
 	}
 }
@@ -90,15 +97,18 @@ func (a *admission) addFile(home, name string, file spec.File) {
 }
 
 // nest mounts the inner bind inside each mount of the outer, so that both show the same files.
-func (a *admission) nest(outer, inner string) {
-	a.addFile(outer, inner, spec.File{Dir: true, Mode: 0o755}) // the engine cannot make it in a read-only mount
+func (a *admission) nest(outer, inner string, nested spec.Mount) {
 	for i := range a.stack.Services {
 		service := &a.stack.Services[i]
 		for _, mount := range service.Mounts {
+			if mount.Volume != folderVolume(outer) {
+				continue
+			}
 			target := path.Join(mount.Target, relative(inner, outer))
 			covered := slices.ContainsFunc(service.Mounts, func(m spec.Mount) bool { return under(target, m.Target) && len(m.Target) > len(mount.Target) })
-			if _, inMemory := service.Tmpfs[target]; mount.Volume == folderVolume(outer) && !covered && !inMemory {
-				service.Mounts = append(service.Mounts, spec.Mount{Target: target, ReadOnly: mount.ReadOnly, Volume: folderVolume(inner), NoCopy: true})
+			if _, inMemory := service.Tmpfs[target]; !covered && !inMemory {
+				nested.Target, nested.ReadOnly = target, mount.ReadOnly
+				service.Mounts = append(service.Mounts, nested)
 			}
 		}
 	}

@@ -126,6 +126,13 @@ func (t *translation) declareVolume(volume *spec.Volume) {
 	if t.checkName(at); from.External {
 		t.refuse(append(at, "external"), "a stack cannot use a volume outside itself; without external, shc keeps the volume")
 	}
+	if device := from.DriverOpts["device"]; strings.Contains(from.DriverOpts["o"], "bind") && !path.IsAbs(device) {
+		t.refuse(append(at, "driver_opts"), "a bind's device must be an absolute path on the node; or mount ./PATH in the service")
+	}
+	if other := t.volumeNames[from.Name]; other != "" && from.Name != "" {
+		t.refuse(append(at, "name"), "is also that of volume %s; use one of the two for both", other)
+	}
+	t.volumeNames[from.Name] = volume.Name
 	volume.Labels, volume.Options = t.labels(at, from.Labels), from.DriverOpts
 	if t.noteRenamed(at, from.Name); from.Driver != "local" {
 		volume.Driver = from.Driver
@@ -134,7 +141,7 @@ func (t *translation) declareVolume(volume *spec.Volume) {
 
 func (t *translation) bind(mount spec.Mount, from types.ServiceVolumeConfig) {
 	options, source := cmp.Or(from.Bind, &types.ServiceVolumeBind{}), path.Clean(from.Source)
-	switch {
+	switch _, shipped := t.Files.File(source); {
 	case path.IsAbs(source):
 		mount.HostPath, mount.Propagation, mount.Create = source, options.Propagation, bool(options.CreateHostPath)
 		if mount.IsClock() {
@@ -147,6 +154,8 @@ func (t *translation) bind(mount spec.Mount, from types.ServiceVolumeConfig) {
 		t.mount("volumes", mount)
 	case !fs.ValidPath(source) || strings.HasPrefix(source, "~") || strings.ContainsAny(source, `\`):
 		t.refuse(t.at("volumes"), "%.200q is outside the app's folder; move it inside, or give its absolute path on the node", from.Source)
+	case from.Bind != nil && !bool(from.Bind.CreateHostPath) && !shipped && source != ".":
+		t.refuse(t.at("volumes"), "the app's folder has no %s, and create_host_path is false", source)
 	default:
 		t.bindFromBundle(mount, source)
 	}

@@ -52,7 +52,7 @@ func (t *translation) attach(name string, config *types.ServiceNetworkConfig) {
 		name, config = "default", &types.ServiceNetworkConfig{Aliases: config.Aliases}
 	}
 	t.useNetwork(name)
-	aliases := slices.Concat(config.Aliases, t.linkedAs(), strings.Fields(t.from.ContainerName))
+	aliases := slices.Concat(config.Aliases, distinct(t.linked[t.from.Name]), strings.Fields(t.from.ContainerName))
 	if config.UseServiceNameAlias == nil || *config.UseServiceNameAlias {
 		aliases = append([]string{t.from.Name}, aliases...)
 	}
@@ -63,16 +63,15 @@ func (t *translation) attach(name string, config *types.ServiceNetworkConfig) {
 	t.to.Networks = append(t.to.Networks, spec.Attachment{Network: name, Aliases: aliases, IPv4: config.Ipv4Address, IPv6: config.Ipv6Address, Options: config.DriverOpts})
 }
 
-// linkedAs returns the names that other services' links give this one.
-func (t *translation) linkedAs() (aliases []string) {
-	for name := range t.Project.Services {
-		for _, link := range t.Project.Services[name].Links {
-			if alias, found := strings.CutPrefix(link, t.from.Name+":"); found {
-				aliases = append(aliases, alias)
+func linkedIn(project *types.Project) map[string][]string {
+	aliases := map[string][]string{}
+	for _, service := range project.Services {
+		for _, link := range service.Links {
+			if name, alias, found := strings.Cut(link, ":"); found {
+				aliases[name] = append(aliases[name], alias)
 			}
 		}
 	}
-	slices.Sort(aliases)
 	return aliases
 }
 

@@ -49,6 +49,9 @@ type admission struct {
 	// folders are the bundle's paths that have become volumes.
 	folders map[string]*folder
 	ports   []spec.Port
+	// volumeNames finds a volume by the name that its file gave it, and linked a service's aliases from links.
+	volumeNames map[string]string
+	linked      map[string][]string
 }
 
 // Admit fills in the stack's services, networks, volumes and grants, or reports every violation.
@@ -63,6 +66,7 @@ func Admit(stack *spec.Stack, in Input) error {
 	a := &admission{
 		Input: in, table: table(), stack: stack,
 		networks: map[string]spec.Network{}, volumes: map[string]*spec.Volume{}, folders: map[string]*folder{},
+		volumeNames: map[string]string{}, linked: linkedIn(in.Project),
 	}
 	a.classify(reflect.ValueOf(in.Project), nil)
 	for _, name := range in.Project.ServiceNames() {

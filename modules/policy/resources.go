@@ -26,14 +26,22 @@ const (
 // bounded refuses a negative number, which the engine would take for "no limit".
 func (t *translation) bounded(key string, value, least, most int64) int64 {
 	if value != 0 && (value < least || value > most) {
-		t.refuse(t.at(key), "must be from %d to %d", least, most)
+		t.refuse(t.at(strings.Fields(key)...), "must be from %d to %d", least, most)
 	}
 	return value
 }
 
-func (t *translation) millicores(cpus float32) int64 {
-	if !(cpus == 0 || cpus >= 0.01 && cpus <= mostCPUs) {
-		t.refuse(t.at("cpus"), "must be from 0.01 to %d", mostCPUs)
+// limitKey names a setting that has a flat key and one under deploy, by the one that is used.
+func limitKey(flat, deployed string, isDeployed bool) string {
+	if isDeployed {
+		return "deploy resources " + deployed
+	}
+	return flat
+}
+
+func (t *translation) millicores(key string, cpus, least float32) int64 {
+	if !(cpus == 0 || cpus >= least && cpus <= mostCPUs) {
+		t.refuse(t.at(strings.Fields(key)...), "must be from %g to %d", least, mostCPUs)
 		return 0
 	}
 	return int64(math.Round(float64(cpus) * 1000))
@@ -44,14 +52,16 @@ func (t *translation) resources() {
 	deployed := cmp.Or(from.Deploy, &types.DeployConfig{}).Resources
 	limits, reserved := cmp.Or(deployed.Limits, &types.Resource{}), cmp.Or(deployed.Reservations, &types.Resource{})
 	quota := float32(max(from.CPUQuota, 0)) / float32(cmp.Or(from.CPUPeriod, 100_000))
+	reservation := limitKey("mem_reservation", "reservations memory", reserved.MemoryBytes != 0)
 	r := spec.Resources{
-		CPULimit: t.millicores(cmp.Or(float32(limits.NanoCPUs), from.CPUS, quota)), CPUReservation: t.millicores(float32(reserved.NanoCPUs)),
-		CPUShares: t.bounded("cpu_shares", min(from.CPUShares, mostShares), 2, mostShares), CPUSet: from.CPUSet,
-		MemoryLimit:       t.bounded("mem_limit", int64(cmp.Or(limits.MemoryBytes, from.MemLimit)), leastMemory, mostMemory),
-		MemoryReservation: t.bounded("mem_reservation", int64(cmp.Or(reserved.MemoryBytes, from.MemReservation)), leastMemory, mostMemory),
+		CPULimit:       t.millicores(limitKey("cpus", "limits cpus", limits.NanoCPUs != 0), cmp.Or(float32(limits.NanoCPUs), from.CPUS, quota), 0.01),
+		CPUReservation: t.millicores("deploy resources reservations cpus", float32(reserved.NanoCPUs), 0),
+		CPUShares:      t.bounded("cpu_shares", min(from.CPUShares, mostShares), 2, mostShares), CPUSet: from.CPUSet,
+		MemoryLimit:       t.bounded(limitKey("mem_limit", "limits memory", limits.MemoryBytes != 0), int64(cmp.Or(limits.MemoryBytes, from.MemLimit)), leastMemory, mostMemory),
+		MemoryReservation: t.bounded(reservation, int64(cmp.Or(reserved.MemoryBytes, from.MemReservation)), leastMemory, mostMemory),
 		MemorySwap:        t.bounded("memswap_limit", int64(from.MemSwapLimit), leastMemory, mostMemory),
 		ShmSize:           t.bounded("shm_size", int64(from.ShmSize), 1, mostMemory),
-		Pids:              t.bounded("pids_limit", cmp.Or(limits.Pids, from.PidsLimit), 1, mostPids),
+		Pids:              t.bounded(limitKey("pids_limit", "limits pids", limits.Pids != 0), cmp.Or(limits.Pids, from.PidsLimit), 1, mostPids),
 		OOMScoreAdj:       int(t.bounded("oom_score_adj", from.OomScoreAdj, 0, 1000)), StorageOptions: from.StorageOpt,
 	}
 	if from.CPUShares > mostShares {
@@ -61,7 +71,7 @@ func (t *translation) resources() {
 		r.Swappiness = new(t.bounded("mem_swappiness", int64(from.MemSwappiness), 0, 100))
 	}
 	if r.MemoryLimit > 0 && r.MemoryReservation > r.MemoryLimit {
-		t.refuse(t.at("mem_reservation"), "is more than the memory limit")
+		t.refuse(t.at(strings.Fields(reservation)...), "is more than the memory limit")
 	}
 	if len(r.StorageOptions) > 0 && (len(r.StorageOptions) > 1 || r.StorageOptions["size"] == "") {
 		t.refuse(t.at("storage_opt"), "takes only size")

@@ -68,6 +68,9 @@ func TestAReinstallWritesOnlyTheFilesThatChanged(t *testing.T) {
 	failure(t, server, upload(t, server, "s", app), errs.FileConflict, "theirs")
 	server.RequireInventory(t, kept)
 
+	nested := compose(strings.Replace(app["compose.yaml"], "./conf:/conf", "./conf:/conf, ./conf/added:/added", 1))
+	failure(t, server, upload(t, server, "s", nested), errs.DataKept, "./conf/added would hide")
+
 	app["conf/theirs"] = "1"
 	delete(app, "conf/dropped")
 	server.Install(t, upload(t, server, "s", app))

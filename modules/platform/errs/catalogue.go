@@ -90,7 +90,7 @@ func Catalogue() []Entry {
 		{HostTaken, "Host taken", "Another stack holds the host name."},
 		{PortTaken, "Port taken", "Another stack or program holds the port."},
 		{StackBusy, "Stack busy", "A deployment of the stack is running, or its clean-up is stuck."},
-		{DataKept, "Data kept", "Another app's data is kept under that stack name."},
+		{DataKept, "Data kept", "Data is kept under that stack name that belongs to another app, or that the install would hide."},
 		{FileConflict, "File conflict", "A mounted file changed both in the bundle and in the app's volume."},
 		{TooLarge, "Too large", "The input is past a stated limit."},
 		{Internal, "Internal error", "The server failed. Its log has the cause."},

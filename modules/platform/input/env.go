@@ -44,6 +44,9 @@ func Env(name string, content []byte, known map[string]string) (map[string]strin
 	size := 0
 	for _, span := range statementPattern().FindAllStringIndex(text, -1) {
 		statement := text[span[0]:span[1]]
+		if statement[0] == '#' {
+			continue
+		}
 		fault := func(message string) (map[string]string, []errs.Finding) {
 			return nil, []errs.Finding{{File: name, Line: 1 + strings.Count(text[:span[0]], "\n"), Message: message}}
 		}
