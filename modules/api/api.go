@@ -5,8 +5,11 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"runtime/debug"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
@@ -39,7 +42,7 @@ type handlers struct {
 func New(apps *app.Service, tokens *auth.Tokens, tenants *tenant.Directory, log *slog.Logger) http.Handler {
 	h := &handlers{Service: apps, log: log, tokens: tokens, tenants: tenants}
 	router := chi.NewRouter()
-	router.Use(h.logRequests)
+	router.Use(h.logRequests, h.requireText)
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, h.problem(errs.NotFound.Newf("there is no %.200s", r.URL.Path).Hint("/openapi.json lists the calls")))
 	})
@@ -104,6 +107,18 @@ func (h *handlers) logRequests(next http.Handler) http.Handler {
 			h.log.Log(r.Context(), level, "request", "method", r.Method, "path", r.URL.Path, "status", counted.Status(), "took", time.Since(began).String())
 		}()
 		next.ServeHTTP(counted, r)
+	})
+}
+
+// requireText refuses what PostgreSQL cannot be asked about.
+func (h *handlers) requireText(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		query, _ := url.QueryUnescape(r.URL.RawQuery) // a malformed parameter is never read
+		if text := r.URL.Path + query; !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+			writeProblem(w, h.problem(errs.BadRequest.Newf("the URL holds a NUL, or is not UTF-8")))
+			return
+		}
+		next.ServeHTTP(w, r)
 	})
 }
 

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/docker/go-units"
 
@@ -77,6 +79,8 @@ func checkRequest(req wire.StackRequest) error {
 		return errs.BadRequest.Newf("give either app or bundle")
 	case req.Bundle != "" && req.Repo+req.Version != "":
 		return errs.BadRequest.Newf("--repo and --version choose among the catalogue's apps, and do not go with a folder")
+	case len(req.Folder) > 255 || strings.ContainsFunc(req.Folder, unicode.IsControl):
+		return errs.BadRequest.Newf("%.60q is not a folder's name", req.Folder)
 	case req.Runtime != "" && req.Runtime != runtime.Compose:
 		return errs.Unsupported.Newf("this server has no runtime %.40q", req.Runtime).Hint("use --runtime %s", runtime.Compose)
 	case slices.ContainsFunc(req.Nodes, func(name string) bool { return name != node.LocalName }):

@@ -72,13 +72,8 @@ type routing struct {
 	routes  []spec.Route
 }
 
-func (r *routing) runs(name string) bool {
-	service, found := r.project.Services[name]
-	return found && service.GetScale() > 0
-}
-
 func (r *routing) build(hosts []binding) error {
-	r.webs = slices.DeleteFunc(slices.Clone(r.webs), func(w web) bool { return !r.runs(w.Service) })
+	r.webs = slices.DeleteFunc(slices.Clone(r.webs), func(w web) bool { return !runs(r.project, w.Service) })
 	for i, host := range hosts {
 		if host.service == "" && len(r.webs) > 0 {
 			r.addWebs(host.name)
@@ -128,7 +123,7 @@ func (r *routing) addWebs(host string) {
 // resolve takes the given target, else web, else the only declared port.
 func (r *routing) resolve(b binding, protocol string) (target, error) {
 	switch {
-	case b.service != "" && !r.runs(b.service):
+	case b.service != "" && !runs(r.project, b.service):
 		return target{}, errs.InvalidRoute.Newf("%s names a service that the stack does not run", b.flag).Hint("its services are: %s", listed(r.project.Services))
 	case b.service != "":
 		return b.target, nil
@@ -149,7 +144,7 @@ func (r *routing) resolve(b binding, protocol string) (target, error) {
 func (r *routing) declared(protocol string) map[string]target {
 	found := map[string]target{}
 	add := func(service, number, itsProtocol string) {
-		if port, ok := parsePort(number); ok && r.runs(service) && (itsProtocol == protocol || itsProtocol == "" && protocol == "tcp") {
+		if port, ok := parsePort(number); ok && runs(r.project, service) && (itsProtocol == protocol || itsProtocol == "" && protocol == "tcp") {
 			found[target{service, port}.String()] = target{service, port}
 		}
 	}
@@ -183,7 +178,7 @@ func (r *routing) takeGatewayPort() {
 		return p.Published == strconv.Itoa(int(r.in.GatewayPort)) && !strings.HasPrefix(p.HostIP, "127.") && p.HostIP != "::1"
 	}
 	for _, name := range r.project.ServiceNames() {
-		if !r.runs(name) || r.project.Services[name].NetworkMode == "host" {
+		if !runs(r.project, name) || r.project.Services[name].NetworkMode == "host" {
 			continue
 		}
 		for _, to := range r.unpublish(name, "is the gateway's, and becomes a route", held) {

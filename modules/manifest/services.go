@@ -9,6 +9,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"shc/modules/platform/errs"
+	"shc/modules/platform/input"
 )
 
 // profiles are those in COMPOSE_PROFILES, and one for each bool var that is true.
@@ -52,28 +53,29 @@ func scale(project *types.Project, replicas map[string]int) error {
 	return nil
 }
 
+func runs(project *types.Project, name string) bool {
+	service, found := project.Services[name]
+	return found && service.GetScale() > 0
+}
+
 // checkUses makes sure of each service that app.yaml names.
 func (a *App) checkUses(project *types.Project) error {
 	var r reader
-	runs := func(name string) bool {
-		service, found := project.Services[name]
-		return found && service.GetScale() > 0
-	}
-	for _, p := range a.places {
-		name := p.Service + p.Exec
+	declared := func(at *input.Node, name string) bool {
 		_, enabled := project.Services[name]
 		_, disabled := project.DisabledServices[name]
-		if name != "" && !enabled && !disabled {
-			r.fault(p.at, "the compose file has no service %q", name)
-		} else if p.Exec != "" && p.hook != "" && !runs(name) {
+		if !enabled && !disabled {
+			r.fault(at, "the compose file has no service %q", name)
+		}
+		return enabled || disabled
+	}
+	for _, p := range a.places {
+		if name := p.Service + p.Exec; name != "" && declared(p.at, name) && p.Exec != "" && p.hook != "" && !runs(project, name) {
 			r.fault(p.at, "service %s has no container to exec in; use service instead", name)
 		}
 	}
 	for _, w := range a.webs {
-		_, enabled := project.Services[w.Service]
-		if _, disabled := project.DisabledServices[w.Service]; !enabled && !disabled {
-			r.fault(w.at, "the compose file has no service %q", w.Service)
-		}
+		declared(w.at, w.Service)
 	}
 	return errs.InvalidApp.Faults("app.yaml does not suit the compose file", slices.Compact(r.faults))
 }

@@ -56,7 +56,7 @@ func TestEveryCallNeedsATokenOfTheRightTenant(t *testing.T) {
 }
 
 func TestMalformedCallsGetCodedProblems(t *testing.T) {
-	server := world.Serve(t)
+	server := (&world.Server{Postgres: world.Postgres(t)}).Start(t)
 	for call, want := range map[[2]string]errs.Code{
 		{"/stacks", `{"app": "hello", "vras": {}}`}:                  errs.BadRequest,
 		{"/stacks", `{"app": "hello", "vars": {"a": ["s3cret"]}}`}:   errs.BadRequest,
@@ -64,6 +64,8 @@ func TestMalformedCallsGetCodedProblems(t *testing.T) {
 		{"/stacks?dryrun=true", `{"app": "hello"}`}:                  errs.BadRequest,
 		{"/stacks", `{"app": "hello", "name": "a\u0000b"}`}:          errs.InvalidName,
 		{"/stacks", `{"app": "` + strings.Repeat("a", 4<<20) + `"}`}: errs.TooLarge,
+		{"/stacks", `{"app": "hello", "folder": "a\u0000b"}`}:        errs.BadRequest,
+		{"/stacks/a%00b/stop", ""}:                                   errs.BadRequest,
 		{"/bundles", "not an archive"}:                               errs.InvalidBundle,
 		{"/nothing", ""}:                                             errs.NotFound,
 	} {
@@ -156,10 +158,21 @@ func TestWhatTheEngineMadeTooLateIsSweptUp(t *testing.T) {
 		world.Docker(t, slices.Concat([]string{"create", "--network", stackID}, labels, []string{world.Image, "true"})...)
 	}
 	stray("never-heard-of")
+	old, fresh := upload(t, server, "", compose("old")).Bundle, upload(t, server, "", compose("fresh")).Bundle
+	server.Query(t, "UPDATE bundles SET stored_at = '2020-01-01' WHERE digest <> '"+fresh+"'")
 	want := server.Inventory(t)
 	server.Signal(syscall.SIGTERM)
 	stray(gone)
 	server.Start(t)
 	world.Await(t, "the sweep", func() bool { return len(server.Inventory(t)) <= len(want) })
 	server.RequireInventory(t, want)
+	if left := server.Query(t, "SELECT digest FROM bundles"); len(left) != 2 || slices.Contains(left, old) {
+		t.Errorf("the bundles left are %v, want hello's and the fresh one", left)
+	}
+}
+
+func TestLongLogLinesStayWhole(t *testing.T) {
+	server := world.Serve(t)
+	server.Install(t, upload(t, server, "s", compose(`services: {job: {image: IMAGE, command: [sh, -c, "printf '%040000d\nlast' 7"]}}`)))
+	requireWords(t, server.Must(t, "stack", "logs", "s"), " "+strings.Repeat("0", 39999)+"7\n", " last\n")
 }
