@@ -50,7 +50,7 @@ func (h *handlers) problem(err error) *problem {
 func writeProblem(w http.ResponseWriter, p *problem) {
 	w.Header().Set("Content-Type", problemType)
 	w.WriteHeader(p.Status)
-	_ = json.NewEncoder(w).Encode(p) //nolint:errchkjson // the caller has hung up
+	_ = json.NewEncoder(w).Encode(p) // the caller has hung up
 }
 
 // refusedByHuma codes what the library refuses. It leaves out the offending values, which may be secrets.

@@ -32,12 +32,9 @@ func (s *Service) setVars(ctx context.Context, step *steps.Step, hook spec.Hook,
 		return err
 	}
 	amended.Current.HookSet = slices.AppendSeq(slices.Clone(installed.Current.HookSet), maps.Keys(values))
-	amended.Current.Request.Vars = maps.Clone(values)
-	for name, value := range installed.Current.Request.Vars {
-		if _, set := values[name]; !set {
-			amended.Current.Request.Vars[name] = value
-		}
-	}
+	amended.Current.Request.Vars = map[string]string{}
+	maps.Copy(amended.Current.Request.Vars, installed.Current.Request.Vars)
+	maps.Copy(amended.Current.Request.Vars, values)
 	if hook == spec.PreInstall {
 		if amended.Current.Spec, err = s.reload(ctx, &amended); err != nil {
 			return err
@@ -106,6 +103,6 @@ func settled(st *spec.Stack) string {
 		})
 		part.Volumes = append(part.Volumes, volume)
 	}
-	encoded, _ := json.Marshal(part) //nolint:errchkjson // plain data always encodes
+	encoded, _ := json.Marshal(part) // plain data always encodes
 	return string(encoded)
 }

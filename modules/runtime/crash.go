@@ -52,6 +52,7 @@ func (w *wait) countCrash(ctx context.Context) error {
 // that wait for this one, or that crash too, are left out.
 func (w *wait) siblingsSteady(ctx context.Context) (bool, error) {
 	stack := w.target.Spec()
+	needed := withDependencies(stack, []string{w.service.Name})
 	for _, sibling := range stack.Services {
 		if sibling.Replicas == 0 || slices.Contains(withDependencies(stack, []string{sibling.Name}), w.service.Name) {
 			continue
@@ -63,7 +64,7 @@ func (w *wait) siblingsSteady(ctx context.Context) (bool, error) {
 			return false, err
 		case seen.RestartCount == 0 && !seen.serving(ctx):
 			return false, nil
-		case seen.mayBeMigrating() && slices.Contains(withDependencies(stack, []string{w.service.Name}), sibling.Name):
+		case seen.mayBeMigrating() && slices.Contains(needed, sibling.Name):
 			return false, nil
 		}
 	}

@@ -96,6 +96,17 @@ func (t Target) imageRef(ctx context.Context, ref string) (string, error) {
 	return ref, nil
 }
 
+// localImage inspects an image that the node has. ref is the engine's name for it.
+func (t Target) localImage(ctx context.Context, name string) (ref string, image docker.Image, err error) {
+	if ref, err = t.imageRef(ctx, name); err != nil {
+		return "", image, err
+	}
+	if image, err = t.engine().Image(ctx, ref); err != nil {
+		err = fmt.Errorf("inspect image %s: %w", name, err)
+	}
+	return ref, image, err
+}
+
 func (t Target) getImage(ctx context.Context, s *steps.Step, need imageNeed) error {
 	ref, err := t.imageRef(ctx, need.ref)
 	if err != nil {

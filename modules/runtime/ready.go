@@ -153,14 +153,14 @@ func (w *wait) pause(ctx context.Context, changed <-chan struct{}) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	w.report()
+	w.report(ctx)
 	return w.look(ctx)
 }
 
-func (w *wait) report() {
+func (w *wait) report(ctx context.Context) {
 	w.step.Report(steps.Progress{
 		Done: int64(time.Since(w.began).Seconds()), Total: int64(w.limit.Seconds()), Unit: "seconds",
-		Text: w.target.Spec().Masker().Text("waiting for " + w.awaiting),
+		Text: w.step.Mask(ctx, "waiting for "+w.awaiting),
 	})
 }
 

@@ -27,13 +27,9 @@ type shape struct {
 }
 
 func (t Target) shapeOf(ctx context.Context, service spec.Service) (shape, error) {
-	ref, err := t.imageRef(ctx, service.Image)
+	ref, image, err := t.localImage(ctx, service.Image)
 	if err != nil {
 		return shape{}, err
-	}
-	image, err := t.engine().Image(ctx, ref)
-	if err != nil {
-		return shape{}, fmt.Errorf("inspect image %s: %w", service.Image, err)
 	}
 	s := shape{Service: withImageVolumes(service, image), imageRef: ref, imageID: image.ID, fileRoots: map[string]string{}}
 	// Many systems have no /etc/timezone, and the container is none the worse.

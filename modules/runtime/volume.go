@@ -49,11 +49,7 @@ func (t Target) volumeRow(name, deployment string) storage.Volume {
 func (t Target) volumes(ctx context.Context) ([]spec.Volume, error) {
 	byName := map[string]spec.Volume{}
 	for _, service := range servicesInUse(t.Spec()) {
-		ref, err := t.imageRef(ctx, service.Image)
-		if err != nil {
-			return nil, err
-		}
-		image, err := t.engine().Image(ctx, ref)
+		_, image, err := t.localImage(ctx, service.Image)
 		if err != nil {
 			return nil, err
 		}

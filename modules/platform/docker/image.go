@@ -20,7 +20,6 @@ type Image struct {
 	ID       string
 	Digests  []string
 	OS, Arch string
-	User     string
 	Volumes  []string
 }
 
@@ -34,7 +33,7 @@ func (c *Client) Image(ctx context.Context, ref string) (Image, error) {
 	}
 	img := Image{ID: found.ID, Digests: found.RepoDigests, OS: found.Os, Arch: found.Architecture}
 	if found.Config != nil {
-		img.User, img.Volumes = found.Config.User, slices.Sorted(maps.Keys(found.Config.Volumes))
+		img.Volumes = slices.Sorted(maps.Keys(found.Config.Volumes))
 	}
 	return img, nil
 }

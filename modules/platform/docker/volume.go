@@ -38,14 +38,6 @@ func (c *Client) OwnedVolume(ctx context.Context, name string, owner Labels) (Vo
 	return found, err
 }
 
-// Volumes lists the volumes that have the labels.
-func (c *Client) Volumes(ctx context.Context, labels Labels) ([]*Volume, error) {
-	ctx, cancel := reading(ctx)
-	defer cancel()
-	found, err := c.api.VolumeList(ctx, volume.ListOptions{Filters: labels.filter()})
-	return found.Volumes, err
-}
-
 // RemoveVolume deletes a volume that no container uses. Absent counts as removed.
 func (c *Client) RemoveVolume(ctx context.Context, name string) error {
 	ctx, cancel := changing(ctx)

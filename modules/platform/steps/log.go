@@ -30,6 +30,9 @@ func (t *tail) add(text string) {
 	}
 }
 
+// Mask hides the run's secrets in text.
+func (s *Step) Mask(ctx context.Context, text string) string { return s.run.engine.mask(ctx, s)(text) }
+
 // Logf adds a line to the step's log, with the run's secrets masked.
 func (s *Step) Logf(ctx context.Context, format string, args ...any) {
 	s.addLog(s.run.engine.mask(ctx, s), fmt.Sprintf(format, args...)+"\n")
