@@ -50,6 +50,10 @@ linters:
       # Nothing can be done about a failed print, or a failed close after reading.
       - linters: [errcheck]
         text: 'Error return value of `(.*\.Close|fmt\.Fprint(f|ln)?)` is not checked'
+      # The codes are named for what they report.
+      - linters: [gosec]
+        path: errs/catalogue\.go$
+        text: 'G101:'
       # Tests start programs, share files with containers, use made-up secrets and seed their samples.
       - linters: [gosec]
         path: (^test/|_test\.go$)

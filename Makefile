@@ -6,6 +6,8 @@ GOLANGCI_LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 COMPOSE_VERSION := 5.5.1
 OWN_COMPOSE := .tools/compose-$(COMPOSE_VERSION)/bin/docker-compose
 COMPOSE ?= $(OWN_COMPOSE)
+VAULT_VERSION := 2.0.1
+VAULT := .tools/vault-$(VAULT_VERSION)/bin/vault
 TEST_TIMEOUT := 30m
 
 MAKEFLAGS += --no-print-directory
@@ -47,11 +49,14 @@ compile:
 tidy-check:
 	go mod tidy -diff
 
-go-test: packages compile
-	go test -count=1 -timeout $(TEST_TIMEOUT) ./...
+go-test: packages compile $(VAULT)
+	SHC_TEST_VAULT='$(abspath $(VAULT))' go test -count=1 -timeout $(TEST_TIMEOUT) ./...
 
 $(GOLANGCI_LINT):
 	GOBIN='$(abspath $(@D))' nice go install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 $(OWN_COMPOSE):
 	@scripts/install-compose.sh $(COMPOSE_VERSION) '$(abspath $(@D)/..)'
+
+$(VAULT):
+	@scripts/install-vault.sh $(VAULT_VERSION) '$(abspath $(@D)/..)'

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"shc/modules/cli"
+	"shc/modules/firewall"
 	"shc/modules/gateway"
 	"shc/modules/server"
 	"shc/modules/toolbox"
@@ -13,5 +14,5 @@ import (
 
 func main() {
 	streams := cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
-	os.Exit(cli.Main(context.Background(), os.Args[1:], streams, server.Command(nil), gateway.Command(), toolbox.Hello(), toolbox.SyncFiles()))
+	os.Exit(cli.Main(context.Background(), os.Args[1:], streams, server.Command(nil), gateway.Command(), firewall.Command(), toolbox.Hello(), toolbox.SyncFiles()))
 }

@@ -9,9 +9,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/docker/go-units"
+
 	"shc/modules/node"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/limit"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
 	"shc/modules/stack"
@@ -37,6 +40,8 @@ type Runner struct {
 	stacks     *stack.Store
 	containers Containers
 	setVars    SetVars
+	// extra lets one throwaway of a tenant run at a time, which is all that may go over its memory quota.
+	extra *limit.Gate
 
 	throwaway, exec, host steps.Maker[options]
 }
@@ -58,7 +63,7 @@ type call struct {
 
 // New defines the kinds of step that run commands.
 func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, containers Containers, setVars SetVars) *Runner {
-	r := &Runner{stacks: stacks, containers: containers, setVars: setVars}
+	r := &Runner{stacks: stacks, containers: containers, setVars: setVars, extra: limit.NewGate(1)}
 	handler := func(act func(context.Context, call) error) func(context.Context, *steps.Step, options) error {
 		return stack.With(stacks, func(ctx context.Context, s *steps.Step, installed *stack.Installed, o options) error {
 			c := call{s, installed, nodes.Host(installed.Node), o.Hook, installed.Spec().Hooks[o.Hook].Commands()[o.Command]}
@@ -148,14 +153,14 @@ func (b *builder) command(a spec.Action) steps.Node {
 }
 
 // conclude turns a command's end into the step's.
-func (r *Runner) conclude(ctx context.Context, c call, exitCode int, output []byte) error {
+func (r *Runner) conclude(ctx context.Context, c call, container string, exitCode int, output []byte) error {
 	c.step.SetOutput(struct {
 		ExitCode int `json:"exit_code"`
 	}{exitCode})
 	values, err := parseOutput(output)
 	c.step.MaskLog(spec.NewMasker(slices.Collect(maps.Values(values))).Text) // under set -x, say
 	if exitCode != 0 {
-		failure := errs.HookFailed.Newf("%s ended with exit code %d", c.step.Label(), exitCode).
+		failure := errs.HookFailed.Newf("%s ended with exit code %d%s", c.step.Label(), exitCode, c.blameMemory(ctx, container, exitCode)).
 			Hint("read the rest with: shc deployments logs %s", c.step.Run().ID)
 		failure.ExitCode, failure.Output = &exitCode, c.step.LastLines(shownLines)
 		return failure
@@ -164,4 +169,16 @@ func (r *Runner) conclude(ctx context.Context, c call, exitCode int, output []by
 		return err
 	}
 	return r.setVars(ctx, c.step, c.hook, values)
+}
+
+// blameMemory cannot be sure: the engine may hear of an exit before it hears why, and never does for an exec.
+func (c call) blameMemory(ctx context.Context, container string, exitCode int) string {
+	if container == "" || exitCode != docker.Killed {
+		return ""
+	}
+	found, err := c.host.Engine().Inspect(ctx, container)
+	if err != nil || found.HostConfig.Memory == 0 {
+		return ""
+	}
+	return ", perhaps for passing its memory limit of " + units.BytesSize(float64(found.HostConfig.Memory))
 }

@@ -37,7 +37,7 @@ func (r *Runner) runExec(ctx context.Context, c call) error {
 			output.Reset()
 		}
 	}
-	return r.conclude(ctx, c, code, output.Bytes())
+	return r.conclude(ctx, c, id, code, output.Bytes())
 }
 
 // bounded does not trust the container's own head to stop.
@@ -66,5 +66,5 @@ func (r *Runner) runOnHost(ctx context.Context, c call) error {
 	} else if err != nil {
 		return err
 	}
-	return r.conclude(ctx, c, result.ExitCode, result.Output)
+	return r.conclude(ctx, c, "", result.ExitCode, result.Output)
 }

@@ -1,82 +1,194 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
+	"gorm.io/gorm"
 
 	"shc/modules/app"
 	"shc/modules/auth"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
 	"shc/modules/tenant"
-	"shc/modules/wire"
 )
 
-type principalKey struct{}
-
-// authenticate runs before any body is read.
-func (h *handlers) authenticate(ctx huma.Context, next func(huma.Context)) {
-	scheme, token, _ := strings.Cut(ctx.Header("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		token = ""
-	}
-	who, err := h.tokens.Authenticate(ctx.Context(), strings.TrimSpace(token))
-	if err != nil {
-		_, w := humachi.Unwrap(ctx)
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		writeProblem(w, h.problem(err))
-		return
-	}
-	next(huma.WithValue(ctx, principalKey{}, who))
+// rule says who may make a call. A path that names a tenant or an environment also needs a token
+// that sees it. The zero rule lets nobody in.
+type rule struct {
+	Role auth.Role `json:"role"`
+	// WholeTenant shuts out tokens that are for one environment.
+	WholeTenant bool `json:"whole_tenant,omitempty"`
 }
 
-func sees(who auth.Principal, scope spec.Scope) bool {
-	return who.Role == auth.Operator || who.Scope == scope
+// The OpenAPI document shows each call's rule under this key, which is also where guard reads it.
+const ruleKey = "x-access"
+
+const noToken auth.Role = "none"
+
+var (
+	anyone       = rule{Role: noToken}
+	viewers      = rule{Role: auth.Viewer}
+	deployers    = rule{Role: auth.Deployer}
+	admins       = rule{Role: auth.Admin}
+	tenantAdmins = rule{Role: auth.Admin, WholeTenant: true}
+	operators    = rule{Role: auth.Operator}
+)
+
+// visit is one call, with what is known of who makes it.
+type visit struct {
+	w       http.ResponseWriter
+	r       *http.Request
+	token   auth.Token
+	address string
+	// scope is what the call is about, once it is known to exist and the caller to see it.
+	scope spec.Scope
+	// hidden marks a 404 that stands for a refusal.
+	hidden bool
 }
 
-// caller is a principal inside an environment that it may use.
+type visitKey struct{}
+
+func visitOf(ctx context.Context) *visit {
+	v, _ := ctx.Value(visitKey{}).(*visit)
+	return v
+}
+
+// guard applies the call's rule before any body is read.
+func (h *handlers) guard(ctx huma.Context, next func(huma.Context)) {
+	r, w := humachi.Unwrap(ctx)
+	v := &visit{w: w, r: r, address: addressOf(r)}
+	access, _ := ctx.Operation().Extensions[ruleKey].(rule)
+	if access != anyone {
+		leave, err := h.letIn(v, access, spec.Scope{Tenant: ctx.Param("tenant"), Environment: ctx.Param("environment")})
+		defer leave()
+		if err != nil {
+			refusal := h.problem(err)
+			h.recordRefusal(v, refusal)
+			writeProblem(w, refusal)
+			return
+		}
+	}
+	next(huma.WithValue(ctx, visitKey{}, v))
+}
+
+func (h *handlers) letIn(v *visit, access rule, scope spec.Scope) (leave func(), err error) {
+	if err := h.authenticate(v); err != nil {
+		return func() {}, err
+	}
+	leave, err = h.throttle(v)
+	// A path's segment can be empty, and an empty environment must not come to mean all of them.
+	if err == nil && strings.Contains(v.r.URL.Path, "//") {
+		err = errs.NotFound.Newf("the path has an empty name")
+	}
+	if err == nil && scope.Tenant != "" {
+		err = h.enter(v, scope)
+	}
+	if err == nil {
+		err = v.require(access)
+	}
+	return leave, err
+}
+
+func (h *handlers) authenticate(v *visit) (err error) {
+	scheme, secret, _ := strings.Cut(v.r.Header.Get("Authorization"), " ")
+	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") {
+		secret = ""
+	}
+	if v.token, err = h.Authenticate(v.r.Context(), secret); !errs.Is(err, errs.Unauthenticated) {
+		return err
+	}
+	v.w.Header().Set("WWW-Authenticate", "Bearer")
+	return h.throttleStranger(v, secret != "", err)
+}
+
+// enter makes scope the subject of the call. Another tenant's does not exist.
+func (h *handlers) enter(v *visit, scope spec.Scope) error {
+	if !v.token.Sees(scope) {
+		v.hidden = true
+		return tenant.Absent(scope)
+	}
+	err := tenant.Require(h.DB.Read(v.r.Context()), scope)
+	if err == nil {
+		v.scope = scope
+	}
+	return err
+}
+
+func (v *visit) require(access rule) error {
+	switch {
+	case !v.token.Role.Includes(access.Role):
+		return errs.Forbidden.Newf("this needs the role %s, and the token has %s", access.Role, v.token.Role)
+	case access.WholeTenant && v.token.Environment != "":
+		return errs.Forbidden.Newf("this needs a token for the whole of tenant %s, and not only for %s", v.token.Tenant, v.token.Environment)
+	}
+	return nil
+}
+
+// caller is a visit that has passed its rule.
 type caller struct {
 	app.Caller
-	role auth.Role
+	*visit
 }
 
-func (c caller) requireOperator(what string) error {
-	if c.role == auth.Operator {
-		return nil
+func (v *visit) caller() caller {
+	return caller{app.Caller{Scope: v.scope, Actor: v.token.Actor, Operator: v.token.Role == auth.Operator}, v}
+}
+
+// narrow gives a call whose path names no scope the one that it asks for, within the token's own.
+// Only for an operator can the tenant stay empty.
+func (h *handlers) narrow(c caller, asked spec.Scope) (caller, error) {
+	if !c.Operator {
+		asked = spec.Scope{Tenant: cmp.Or(asked.Tenant, c.token.Tenant), Environment: cmp.Or(asked.Environment, c.token.Environment)}
+	} else if asked.Environment != "" {
+		asked.Tenant = cmp.Or(asked.Tenant, spec.DefaultScope().Tenant)
 	}
-	return errs.Forbidden.Newf("only an operator may %s", what)
+	if asked.Tenant == "" {
+		return c, nil
+	}
+	err := h.enter(c.visit, asked)
+	return c.caller(), err
 }
 
-// InScope is the start of the path of every call on an environment's objects. huma fills only exported fields.
+// InTenant is the start of the path of every call on a tenant. huma fills only exported fields.
+type InTenant struct {
+	Tenant string `path:"tenant"`
+}
+
+// InScope is the start of the path of every call on an environment's objects.
 type InScope struct {
-	Tenant      string `path:"tenant"`
+	InTenant
 	Environment string `path:"environment"`
 }
 
-func (in InScope) scope() spec.Scope { return spec.Scope(in) }
-
-// OfStack names a stack.
-type OfStack struct {
+// Named names a stack, or another of an environment's objects.
+type Named struct {
 	InScope
 	Name string `path:"name"`
 }
 
-func operation(method, path, id, summary string) huma.Operation {
-	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary, MaxBodyBytes: maxBody}
+func operation(access rule, method, path, id, summary string) huma.Operation {
+	op := huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary, MaxBodyBytes: maxBody, Extensions: map[string]any{ruleKey: access}}
+	if access == anyone {
+		op.Security, op.MaxBodyBytes = []map[string][]string{{}}, maxOpenBody
+	}
+	return op
 }
 
-// route registers a call. No handler runs without a principal.
-func route[I, O any](h *handlers, op huma.Operation, handle func(context.Context, auth.Principal, *I) (*O, error)) {
+func creation(access rule, path, id, summary string) huma.Operation {
+	op := operation(access, http.MethodPost, path, id, summary)
+	op.DefaultStatus = http.StatusCreated
+	return op
+}
+
+// route registers a call.
+func route[I, O any](h *handlers, op huma.Operation, handle func(context.Context, caller, *I) (*O, error)) {
 	huma.Register(h.api, op, func(ctx context.Context, in *I) (*O, error) {
-		who, known := ctx.Value(principalKey{}).(auth.Principal)
-		if !known {
-			return nil, h.problem(errs.Unauthenticated.Newf("the call has no token"))
-		}
-		out, err := handle(ctx, who, in)
+		out, err := handle(ctx, visitOf(ctx).caller(), in)
 		if err != nil {
 			return nil, h.problem(err)
 		}
@@ -84,24 +196,18 @@ func route[I, O any](h *handlers, op huma.Operation, handle func(context.Context
 	})
 }
 
-// scoped registers a call under an environment's path. Another tenant's environment does not exist.
-func scoped[I interface{ scope() spec.Scope }, O any](h *handlers, op huma.Operation, handle func(context.Context, caller, *I) (*O, error)) {
+// scoped registers a call under an environment's path.
+func scoped[I, O any](h *handlers, op huma.Operation, handle func(context.Context, caller, *I) (*O, error)) {
 	op.Path = inScope + op.Path
-	route(h, op, func(ctx context.Context, who auth.Principal, in *I) (*O, error) {
-		scope := (*in).scope()
-		if !sees(who, scope) {
-			return nil, tenant.Absent(scope)
-		}
-		if err := h.tenants.Require(ctx, scope); err != nil {
-			return nil, err
-		}
-		return handle(ctx, caller{app.Caller{Scope: scope, Actor: who.Actor}, who.Role}, in)
-	})
+	route(h, op, handle)
 }
 
-func (h *handlers) routeIdentity() {
-	route(h, operation(http.MethodGet, root+"/whoami", "whoami", "Say whose token this is"),
-		func(_ context.Context, who auth.Principal, _ *struct{}) (*reply[wire.Identity], error) {
-			return answer(wire.Identity{Actor: who.Actor, Role: string(who.Role), Tenant: who.Tenant, Environment: who.Environment}, nil)
-		})
+// write makes a change under the lock of the caller's tenant, so that it cannot slip into a scope that is being removed.
+func (h *handlers) write(ctx context.Context, c caller, change func(tx *gorm.DB) error) error {
+	return h.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := tenant.Lock(tx, c.Scope); err != nil {
+			return err
+		}
+		return change(tx)
+	})
 }

@@ -20,27 +20,39 @@ import (
 	"shc/modules/auth"
 	"shc/modules/node"
 	"shc/modules/platform/errs"
-	"shc/modules/tenant"
+	"shc/modules/secret"
+	"shc/modules/spec"
 )
 
 const (
-	root    = "/api/v1"
-	inScope = root + "/tenants/{tenant}/environments/{environment}"
+	root     = "/api/v1"
+	inTenant = root + "/tenants/{tenant}"
+	inScope  = inTenant + "/environments/{environment}"
 	// Vars may hold certificates and whole files.
 	maxBody = 4 << 20
+	// For a call that needs no token.
+	maxOpenBody = 4 << 10
 )
+
+// Access is what the API needs to tell callers apart.
+type Access struct {
+	Accounts     *auth.Accounts
+	Authenticate func(ctx context.Context, secret string) (auth.Token, error)
+	// CallsPerSecond is for each tenant. Zero is no limit.
+	CallsPerSecond int
+}
 
 type handlers struct {
 	*app.Service
-	api     huma.API
-	log     *slog.Logger
-	tokens  *auth.Tokens
-	tenants *tenant.Directory
+	Access
+	api    huma.API
+	log    *slog.Logger
+	limits limits
 }
 
 // New returns the server's whole HTTP interface.
-func New(apps *app.Service, tokens *auth.Tokens, tenants *tenant.Directory, log *slog.Logger) http.Handler {
-	h := &handlers{Service: apps, log: log, tokens: tokens, tenants: tenants}
+func New(apps *app.Service, access Access, log *slog.Logger) chi.Router {
+	h := &handlers{Service: apps, Access: access, log: log, limits: newLimits(access.CallsPerSecond)}
 	router := chi.NewRouter()
 	router.Use(h.logRequests, h.requireText)
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
@@ -53,9 +65,13 @@ func New(apps *app.Service, tokens *auth.Tokens, tenants *tenant.Directory, log 
 	router.Get("/readyz", h.ready)
 
 	huma.NewError = refusedByHuma // the library's one way to choose the form of its own errors
-	h.api = humachi.New(router, config())
-	h.api.UseMiddleware(h.authenticate)
-	h.routeIdentity()
+	h.api = humachi.New(router, h.config())
+	h.api.UseMiddleware(h.guard)
+	h.routeTokens()
+	h.routeUsers()
+	h.routeTenants()
+	h.routeSecrets()
+	h.routeAudit()
 	h.routeChanges()
 	h.routeStacks()
 	h.routeStreams()
@@ -65,10 +81,11 @@ func New(apps *app.Service, tokens *auth.Tokens, tenants *tenant.Directory, log 
 	return router
 }
 
-func config() huma.Config {
+func (h *handlers) config() huma.Config {
 	config := huma.DefaultConfig("shc", "1")
 	// The docs page would load scripts from another site, and the schema links would add a field to every reply.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.Transformers = []huma.Transformer{h.recordReply}
 	// A misspelt dry_run must not install.
 	config.RejectUnknownQueryParameters = true
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
@@ -85,6 +102,8 @@ func (h *handlers) ready(w http.ResponseWriter, r *http.Request) {
 		away = "database"
 	case h.Nodes.Host(node.LocalName).Engine().Ping(ctx) != nil:
 		away = "engine"
+	case secret.Check(ctx, h.Secrets) != nil:
+		away = "secret store"
 	default:
 		_, _ = w.Write([]byte("ok\n"))
 		return
@@ -104,7 +123,7 @@ func (h *handlers) logRequests(next http.Handler) http.Handler {
 			if r.Method == http.MethodGet && counted.Status() < http.StatusBadRequest {
 				level = slog.LevelDebug
 			}
-			h.log.Log(r.Context(), level, "request", "method", r.Method, "path", r.URL.Path, "status", counted.Status(), "took", time.Since(began).String())
+			h.log.Log(r.Context(), level, "request", "method", r.Method, "path", spec.MaskTokens(r.URL.Path), "status", counted.Status(), "took", time.Since(began).String())
 		}()
 		next.ServeHTTP(counted, r)
 	})

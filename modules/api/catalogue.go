@@ -1,12 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
 	"gorm.io/gorm"
 
-	"shc/modules/audit"
 	"shc/modules/platform/errs"
 	"shc/modules/repo"
 	"shc/modules/wire"
@@ -17,11 +17,6 @@ type addRepoInput struct {
 	Body wire.RepoRequest
 }
 
-type repoInput struct {
-	InScope
-	Name string `path:"name"`
-}
-
 type appInput struct {
 	InScope
 	Name    string `path:"name"`
@@ -30,24 +25,27 @@ type appInput struct {
 }
 
 func (h *handlers) routeCatalogue() {
-	add := operation(http.MethodPost, "/repos", "add-repo", "Add a folder on the server as a repo of apps")
-	add.DefaultStatus = http.StatusCreated
-	scoped(h, add, h.addRepo)
-	scoped(h, operation(http.MethodDelete, "/repos/{name}", "remove-repo", "Forget a repo"),
-		func(ctx context.Context, c caller, in *repoInput) (*struct{}, error) {
+	scoped(h, creation(operators, "/repos", "add-repo", "Add a folder on the server as a repo of apps"), h.addRepo)
+	scoped(h, operation(operators, http.MethodDelete, "/repos/{name}", "remove-repo", "Forget a repo"),
+		func(ctx context.Context, c caller, in *Named) (*struct{}, error) {
 			return nil, h.changeRepo(ctx, c, errs.RepoRemoved, in.Name, func(tx *gorm.DB) error { return repo.Remove(tx, c.Scope, in.Name) })
 		})
-	scoped(h, operation(http.MethodGet, "/repos", "list-repos", "List the repos that the environment sees"),
+	scoped(h, operation(viewers, http.MethodGet, "/repos", "list-repos", "List the repos that the environment sees"),
 		func(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.Repo], error) {
 			repos, err := h.Catalogue.List(ctx, c.Scope)
+			if !c.Operator { // the server's paths are not a member's business
+				for i := range repos {
+					repos[i].Source = ""
+				}
+			}
 			return answer(each(repos, viewRepo), err)
 		})
-	scoped(h, operation(http.MethodGet, "/apps", "list-apps", "List every version of every app"),
+	scoped(h, operation(viewers, http.MethodGet, "/apps", "list-apps", "List every version of every app"),
 		func(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.App], error) {
 			entries, err := h.Catalogue.Apps(ctx, c.Scope)
 			return answer(each(entries, h.viewApp), err)
 		})
-	scoped(h, operation(http.MethodGet, "/apps/{name}", "get-app", "Show the app that an install would take"), h.getApp)
+	scoped(h, operation(viewers, http.MethodGet, "/apps/{name}", "get-app", "Show the app that an install would take"), h.getApp)
 }
 
 func (h *handlers) addRepo(ctx context.Context, c caller, in *addRepoInput) (*reply[wire.Repo], error) {
@@ -59,15 +57,7 @@ func (h *handlers) addRepo(ctx context.Context, c caller, in *addRepoInput) (*re
 }
 
 func (h *handlers) changeRepo(ctx context.Context, c caller, event errs.Code, name string, change func(*gorm.DB) error) error {
-	if err := c.requireOperator("add or remove a path repo"); err != nil {
-		return err
-	}
-	return h.DB.Write(ctx, func(tx *gorm.DB) error {
-		if err := change(tx); err != nil {
-			return err
-		}
-		return audit.Record(tx, audit.Event{Scope: c.Scope, Actor: c.Actor, Code: event, Subject: name})
-	})
+	return h.write(ctx, c, func(tx *gorm.DB) error { return cmp.Or(change(tx), c.Record(tx, event, name)) })
 }
 
 func (h *handlers) getApp(ctx context.Context, c caller, in *appInput) (*reply[wire.App], error) {

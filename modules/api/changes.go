@@ -5,11 +5,12 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"shc/modules/app"
-	"shc/modules/bundle"
+	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/wire"
 )
@@ -32,14 +33,14 @@ type installInput struct {
 }
 
 type uninstallInput struct {
-	OfStack
+	Named
 	Waiting
 	Planning
 	wire.Removal
 }
 
 type powerInput struct {
-	OfStack
+	Named
 	Waiting
 	Timeout string `query:"timeout" doc:"Bounds the whole deployment, such as 10m."`
 }
@@ -51,6 +52,8 @@ type changeOutput struct {
 	Body     any
 }
 
+const uploadTimeout = 10 * time.Minute
+
 type uploadInput struct {
 	InScope
 	archive io.Reader
@@ -59,12 +62,12 @@ type uploadInput struct {
 // Resolve takes the body as a stream.
 func (in *uploadInput) Resolve(ctx huma.Context) []error {
 	in.archive = ctx.BodyReader()
+	_ = ctx.SetReadDeadline(time.Now().Add(uploadTimeout)) // a call made in this process has no connection
 	return nil
 }
 
 func (h *handlers) routeChanges() {
-	upload := operation(http.MethodPost, "/bundles", "upload-bundle", "Upload an app's folder as a tar.gz")
-	upload.DefaultStatus = http.StatusCreated
+	upload := creation(deployers, "/bundles", "upload-bundle", "Upload an app's folder as a tar.gz")
 	upload.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/gzip": {}}}
 	scoped(h, upload, h.upload)
 	scoped(h, h.change(http.MethodPost, "/stacks", "install", "Install an app", true), h.install)
@@ -93,7 +96,7 @@ func (h *handlers) change(method, path, id, summary string, planned bool) huma.O
 		ended = response(ended.Description+" With dry_run, the plan.", "application/json",
 			&huma.Schema{OneOf: []*huma.Schema{deployment, schemaOf[wire.Plan](h)}})
 	}
-	op := operation(method, path, id, summary)
+	op := operation(deployers, method, path, id, summary)
 	op.DefaultStatus = http.StatusAccepted
 	op.Responses = map[string]*huma.Response{
 		"200": ended, "202": response("The deployment, which has started.", "application/json", deployment),
@@ -103,19 +106,13 @@ func (h *handlers) change(method, path, id, summary string, planned bool) huma.O
 }
 
 func (h *handlers) upload(ctx context.Context, c caller, in *uploadInput) (*reply[wire.Bundle], error) {
-	files, err := bundle.Unpack(in.archive)
-	if err != nil {
-		return nil, err
-	}
-	digest, err := h.Stacks.KeepBundle(ctx, c.Scope, c.Actor, files)
+	digest, err := h.Upload(ctx, c.Caller, in.archive)
 	return answer(wire.Bundle{Digest: digest}, err)
 }
 
 func (h *handlers) install(ctx context.Context, c caller, in *installInput) (*changeOutput, error) {
-	if len(in.Body.Allow) > 0 {
-		if err := c.requireOperator("give grants"); err != nil {
-			return nil, err
-		}
+	if len(in.Body.Allow) > 0 && !c.Operator {
+		return nil, errs.Forbidden.Newf("only an operator may give grants").Hint("the tenant's standing grants need no --allow")
 	}
 	if in.DryRun {
 		plan, err := h.PlanInstall(ctx, c.Caller, in.Body)

@@ -8,7 +8,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"shc/modules/app"
-	"shc/modules/auth"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
@@ -29,37 +28,42 @@ type deploymentInput struct {
 }
 
 func (h *handlers) routeDeployments() {
-	scoped(h, operation(http.MethodGet, "/deployments", "list-deployments", "List deployments, newest first"), h.listDeployments)
-	ofDeployment(h, operation(http.MethodGet, "", "get-deployment", "Show a deployment and its steps"), h.getDeployment)
-	ofDeployment(h, operation(http.MethodGet, "/logs", "deployment-logs", "Read the logs of a deployment's steps"), h.deploymentLogs)
+	scoped(h, operation(viewers, http.MethodGet, "/deployments", "list-deployments", "List deployments, newest first"), h.listDeployments)
+	ofDeployment(h, operation(viewers, http.MethodGet, "", "get-deployment", "Show a deployment and its steps"), h.getDeployment)
+	ofDeployment(h, operation(viewers, http.MethodGet, "/logs", "deployment-logs", "Read the logs of a deployment's steps"), h.deploymentLogs)
 
-	events := operation(http.MethodGet, "/events", "watch-deployment", "Follow a deployment until it ends")
+	events := operation(viewers, http.MethodGet, "/events", "watch-deployment", "Follow a deployment until it ends")
 	events.Responses = map[string]*huma.Response{"200": response(
 		"A deployment event holds the whole deployment. An error event holds a problem, and ends a stream that broke off.",
 		eventStream, schemaOf[wire.Deployment](h))}
 	ofDeployment(h, events, h.watchDeployment)
 
-	cancel := operation(http.MethodPost, "/cancel", "cancel-deployment", "Cancel a deployment, which is then undone")
+	cancel := operation(deployers, http.MethodPost, "/cancel", "cancel-deployment", "Cancel a deployment, which is then undone")
 	cancel.DefaultStatus = http.StatusAccepted
-	ofDeployment(h, cancel, func(ctx context.Context, who auth.Principal, run steps.Run) (*reply[wire.Deployment], error) {
-		if err := h.Steps.Cancel(run.ID, who.Actor); err != nil {
+	ofDeployment(h, cancel, func(ctx context.Context, c caller, run steps.Run) (*reply[wire.Deployment], error) {
+		if err := h.Steps.Cancel(run.ID, c.Actor); err != nil {
 			return nil, err
 		}
-		return h.getDeployment(ctx, who, run)
+		if err := h.DB.Write(context.WithoutCancel(ctx), c.recording(errs.DeploymentCancelled, run.Subject, run.ID)); err != nil {
+			return nil, err
+		}
+		return h.getDeployment(ctx, c, run)
 	})
 }
 
 // ofDeployment registers a call on a deployment that the caller may see.
-func ofDeployment[O any](h *handlers, op huma.Operation, handle func(context.Context, auth.Principal, steps.Run) (*O, error)) {
+func ofDeployment[O any](h *handlers, op huma.Operation, handle func(context.Context, caller, steps.Run) (*O, error)) {
 	op.Path = root + "/deployments/{id}" + op.Path
-	route(h, op, func(ctx context.Context, who auth.Principal, in *deploymentInput) (*O, error) {
+	route(h, op, func(ctx context.Context, c caller, in *deploymentInput) (*O, error) {
 		run, err := h.Steps.Find(ctx, in.ID, func(tenant, environment string) bool {
-			return sees(who, spec.Scope{Tenant: tenant, Environment: environment})
+			c.hidden = !c.token.Sees(spec.Scope{Tenant: tenant, Environment: environment})
+			return !c.hidden
 		})
 		if err != nil {
 			return nil, err
 		}
-		return handle(ctx, who, run)
+		c.scope = stack.ScopeOf(run)
+		return handle(ctx, c.caller(), run)
 	})
 }
 
@@ -76,7 +80,7 @@ func (h *handlers) listDeployments(ctx context.Context, c caller, in *deployment
 	return answer(each(runs, func(run steps.Run) wire.Deployment { return h.viewRun(run, byName[run.Subject]) }), err)
 }
 
-func (h *handlers) getDeployment(ctx context.Context, _ auth.Principal, run steps.Run) (*reply[wire.Deployment], error) {
+func (h *handlers) getDeployment(ctx context.Context, _ caller, run steps.Run) (*reply[wire.Deployment], error) {
 	snap, err := h.Steps.Snapshot(ctx, run)
 	if err != nil {
 		return nil, err
@@ -84,15 +88,15 @@ func (h *handlers) getDeployment(ctx context.Context, _ auth.Principal, run step
 	return answer(h.viewDeployment(ctx, snap))
 }
 
-func (h *handlers) deploymentLogs(ctx context.Context, _ auth.Principal, run steps.Run) (*reply[[]wire.StepLog], error) {
+func (h *handlers) deploymentLogs(ctx context.Context, _ caller, run steps.Run) (*reply[[]wire.StepLog], error) {
 	logs, err := h.Steps.Logs(ctx, run)
 	return answer(each(logs, func(log steps.Log) wire.StepLog {
 		return wire.StepLog{Step: log.Number, Label: log.Label, Text: strings.ToValidUTF8(string(log.Text), "\uFFFD"), Dropped: log.Dropped}
 	}), err)
 }
 
-func (h *handlers) watchDeployment(_ context.Context, _ auth.Principal, run steps.Run) (*huma.StreamResponse, error) {
-	return streaming(eventStream, func(ctx context.Context, s stream) {
+func (h *handlers) watchDeployment(_ context.Context, _ caller, run steps.Run) (*huma.StreamResponse, error) {
+	return h.streaming(eventStream, func(ctx context.Context, s stream) {
 		_, err := h.Steps.Watch(ctx, run, func(snap steps.Snapshot) error {
 			view, err := h.viewDeployment(ctx, snap)
 			if err != nil {

@@ -10,8 +10,8 @@ import (
 )
 
 func (h *handlers) routeStacks() {
-	scoped(h, operation(http.MethodGet, "/stacks", "list-stacks", "List the stacks"), h.listStacks)
-	scoped(h, operation(http.MethodGet, "/stacks/{name}", "get-stack", "Show a stack"), h.getStack)
+	scoped(h, operation(viewers, http.MethodGet, "/stacks", "list-stacks", "List the stacks"), h.listStacks)
+	scoped(h, operation(viewers, http.MethodGet, "/stacks/{name}", "get-stack", "Show a stack"), h.getStack)
 }
 
 func (h *handlers) listStacks(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.Stack], error) {
@@ -27,7 +27,7 @@ func (h *handlers) listStacks(ctx context.Context, c caller, _ *InScope) (*reply
 	return answer(each(rows, func(row stack.Stack) wire.Stack { return h.viewStack(row, byStack[row.ID]) }), err)
 }
 
-func (h *handlers) getStack(ctx context.Context, c caller, in *OfStack) (*reply[wire.Stack], error) {
+func (h *handlers) getStack(ctx context.Context, c caller, in *Named) (*reply[wire.Stack], error) {
 	installed, err := h.Open(ctx, c.Scope, in.Name)
 	if err != nil {
 		return nil, err

@@ -10,9 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
-	"gorm.io/gorm"
 
-	"shc/modules/audit"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
@@ -26,7 +24,7 @@ type stream struct {
 	control *http.ResponseController
 }
 
-func streaming(contentType string, send func(context.Context, stream)) *huma.StreamResponse {
+func (h *handlers) streaming(contentType string, send func(context.Context, stream)) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		_, w := humachi.Unwrap(ctx)
 		s := stream{w, http.NewResponseController(w)}
@@ -36,9 +34,28 @@ func streaming(contentType string, send func(context.Context, stream)) *huma.Str
 		w.Header().Set("Connection", "close") // a body that was cut off leaves it unusable
 		w.WriteHeader(http.StatusOK)
 		if s.control.Flush() == nil {
-			send(ctx.Context(), s)
+			allowed, end := context.WithCancelCause(ctx.Context())
+			defer end(nil)
+			go h.endWithToken(allowed, end)
+			send(allowed, s)
 		}
 	}}
+}
+
+// How long a stream can outlive its token.
+const recheckInterval = 2 * time.Second
+
+func (h *handlers) endWithToken(ctx context.Context, end context.CancelCauseFunc) {
+	for {
+		select {
+		case <-time.After(recheckInterval):
+		case <-ctx.Done():
+			return
+		}
+		if err := h.Accounts.Check(ctx, visitOf(ctx).token); errs.Is(err, errs.Unauthenticated) {
+			end(err)
+		}
+	}
 }
 
 // line sends one JSON value between prefix and suffix.
@@ -51,12 +68,12 @@ func (s stream) line(prefix string, value any, suffix string) error {
 }
 
 type logsInput struct {
-	OfStack
+	Named
 	wire.LogQuery
 }
 
 type execInput struct {
-	OfStack
+	Named
 	body *frames
 }
 
@@ -79,11 +96,11 @@ func (f *frames) next(into any) error {
 }
 
 func (h *handlers) routeStreams() {
-	logs := operation(http.MethodGet, "/stacks/{name}/logs", "stack-logs", "Read the containers' logs")
+	logs := operation(viewers, http.MethodGet, "/stacks/{name}/logs", "stack-logs", "Read the containers' logs")
 	logs.Responses = map[string]*huma.Response{"200": response("One object a line.", jsonLines, schemaOf[wire.LogLine](h))}
 	scoped(h, logs, h.logs)
 
-	exec := operation(http.MethodPost, "/stacks/{name}/exec", "exec", "Run a command in a container")
+	exec := operation(deployers, http.MethodPost, "/stacks/{name}/exec", "exec", "Run a command in a container")
 	exec.Responses = map[string]*huma.Response{"200": response("One object a line.", jsonLines, schemaOf[wire.ExecOutput](h))}
 	scoped(h, exec, h.exec)
 	// huma would read the whole of a body that it had been told of.
@@ -99,7 +116,7 @@ func (h *handlers) logs(ctx context.Context, c caller, in *logsInput) (*huma.Str
 		return nil, err
 	}
 	replicas, err := h.Runtime.Observe(ctx, installed, in.Service)
-	return streaming(jsonLines, func(ctx context.Context, s stream) {
+	return h.streaming(jsonLines, func(ctx context.Context, s stream) {
 		emit := func(line wire.LogLine) error { return s.line("", line, "\n") }
 		if err := h.Runtime.Logs(ctx, installed, replicas, in.LogQuery, emit); err != nil {
 			_ = emit(wire.LogLine{Error: h.coded(causeOf(ctx, err))}) // the caller may be gone
@@ -120,7 +137,7 @@ func (h *handlers) exec(ctx context.Context, c caller, in *execInput) (*huma.Str
 	if err := in.body.next(&req); err != nil || len(req.Command) == 0 {
 		return nil, errs.BadRequest.Newf(`the body must start with an object such as {"service": "web", "command": ["ls"]}`)
 	}
-	installed, err := h.Open(ctx, c.Scope, in.Name)
+	installed, err := h.Enter(ctx, c.Caller, in.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -128,10 +145,8 @@ func (h *handlers) exec(ctx context.Context, c caller, in *execInput) (*huma.Str
 	if err != nil {
 		return nil, err
 	}
-	err = h.DB.Write(ctx, func(tx *gorm.DB) error {
-		return audit.Record(tx, audit.Event{Scope: c.Scope, Actor: c.Actor, Code: errs.StackEntered, Subject: in.Name + " " + req.Service})
-	})
-	return streaming(jsonLines, func(ctx context.Context, s stream) {
+	err = h.DB.Write(ctx, c.recording(errs.StackEntered, in.Name+" "+req.Service))
+	return h.streaming(jsonLines, func(ctx context.Context, s stream) {
 		code, err := runCommand(ctx, h.Runtime.Engine(installed), id, req, in.body, s)
 		last := wire.ExecOutput{ExitCode: &code}
 		if err != nil {

@@ -13,7 +13,7 @@ import (
 )
 
 type removeDataInput struct {
-	OfStack
+	Named
 	Volume string `query:"volume" doc:"Only this volume. Without it, every volume and the secret vars."`
 
 	emptyVolume bool
@@ -27,8 +27,8 @@ func (in *removeDataInput) Resolve(ctx huma.Context) []error {
 }
 
 func (h *handlers) routeVolumes() {
-	scoped(h, operation(http.MethodGet, "/volumes", "list-volumes", "List volumes, those kept after an uninstall too"), h.listVolumes)
-	scoped(h, operation(http.MethodDelete, "/volumes/{name}", "remove-volumes", "Delete the data kept under a stack's name"),
+	scoped(h, operation(viewers, http.MethodGet, "/volumes", "list-volumes", "List volumes, those kept after an uninstall too"), h.listVolumes)
+	scoped(h, operation(deployers, http.MethodDelete, "/volumes/{name}", "remove-volumes", "Delete the data kept under a stack's name"),
 		func(ctx context.Context, c caller, in *removeDataInput) (*struct{}, error) {
 			if in.emptyVolume {
 				return nil, errs.BadRequest.Newf("the volume's name is empty").Hint("leave it out to delete every volume")

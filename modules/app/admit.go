@@ -16,8 +16,10 @@ import (
 	"shc/modules/placement"
 	"shc/modules/plan"
 	"shc/modules/platform/errs"
+	"shc/modules/quota"
 	"shc/modules/repo"
 	"shc/modules/runtime"
+	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
@@ -48,11 +50,27 @@ func (s *Service) admit(ctx context.Context, caller Caller, req wire.StackReques
 	if err := stack.RequireFree(s.DB.Read(ctx), caller.Scope, req.Name); err != nil {
 		return nil, err
 	}
+	// Nothing is generated while the store that would keep it is away.
+	if err := secret.Check(ctx, s.Secrets); err != nil {
+		return nil, err
+	}
+	if req.Vars, err = s.withSecrets(ctx, caller.Scope, req); err != nil {
+		return nil, err
+	}
+	return s.admitApp(ctx, caller, req, files, app, timeout)
+}
+
+func (s *Service) admitApp(ctx context.Context, caller Caller, req wire.StackRequest, files *bundle.Bundle, app *manifest.App, timeout time.Duration) (*admission, error) {
+	set, err := s.standingOf(ctx, caller.Scope)
+	if err != nil {
+		return nil, err
+	}
 	kept, keptVars, err := s.keptData(ctx, caller.Scope, req.Name, app.Name)
 	if err != nil {
 		return nil, err
 	}
-	st, err := s.load(caller.Scope, files, app, req, keptVars)
+	revision := stack.Revision{Request: req, Reinstall: kept.ID != "", Terms: stack.Terms{Grants: set.allowed.Grants, Caps: s.capsOf(set.quotas)}}
+	st, err := s.load(caller.Scope, files, app, revision, keptVars)
 	if err != nil {
 		return nil, err
 	}
@@ -62,10 +80,24 @@ func (s *Service) admit(ctx context.Context, caller Caller, req wire.StackReques
 	if st.Storage, err = chooseStorage(req, st.Storage); err != nil {
 		return nil, err
 	}
-	a := newAdmission(caller, req, st, kept)
+	revision.Spec = st
+	a := newAdmission(caller, revision, kept)
 	a.bundle, a.timeout = files, timeout
+	return a, s.admitToNode(ctx, caller, a, set)
+}
+
+func (s *Service) admitToNode(ctx context.Context, caller Caller, a *admission, set standing) error {
 	data, err := s.dataOf(ctx, a.Stack)
-	return a, cmp.Or(err, plan.CheckNesting(a.Name, data.Volumes, st))
+	if err = cmp.Or(err, plan.CheckNesting(a.Name, data.Volumes, a.Spec())); err == nil && !caller.Operator {
+		err = s.admitMember(ctx, a, set.allowed)
+	}
+	if err != nil {
+		return errs.MaskCoded(err, a.Spec().Masker().Text)
+	}
+	if slices.ContainsFunc(set.quotas, func(q quota.Quota) bool { return q.Disk != nil }) {
+		s.measureSoon(ctx)
+	}
+	return nil
 }
 
 func checkRequest(req wire.StackRequest) error {
@@ -127,17 +159,18 @@ func (s *Service) keptData(ctx context.Context, scope spec.Scope, name, app stri
 func chooseStorage(req wire.StackRequest, hint spec.Storage) (spec.Storage, error) {
 	provider, err := storage.ChooseProvider(req.StorageProvider, hint.Provider)
 	if err != nil || req.Disk == "" {
-		return spec.Storage{Provider: provider, Disk: hint.Disk}, err
+		return spec.Storage{Provider: provider, Disk: min(hint.Disk, placement.MostBytes)}, err
 	}
 	disk, err := units.RAMInBytes(req.Disk)
-	if err != nil || disk < 0 {
+	if err != nil || disk < 0 || disk > placement.MostBytes {
 		return spec.Storage{}, errs.BadRequest.Newf("the disk %.40q is not a size such as 5GiB", req.Disk)
 	}
 	return spec.Storage{Provider: provider, Disk: disk}, nil
 }
 
-func newAdmission(caller Caller, req wire.StackRequest, st *spec.Stack, kept storage.Record) *admission {
-	record := kept
+func newAdmission(caller Caller, revision stack.Revision, kept storage.Record) *admission {
+	req, st, record := revision.Request, revision.Spec, kept
+	record.Disk = cmp.Or(st.Storage.Disk, kept.Disk)
 	if kept.ID == "" {
 		record = storage.Record{
 			ID: spec.NewID(), Scope: caller.Scope, Name: req.Name, App: st.App, Node: node.LocalName,
@@ -149,6 +182,5 @@ func newAdmission(caller Caller, req wire.StackRequest, st *spec.Stack, kept sto
 		App: st.App, Version: st.Version, Runtime: runtime.Compose, Summary: stack.Summarise(st),
 		Node: record.Node, DataID: record.ID, Deployment: spec.NewID(), CreatedBy: caller.Actor,
 	}
-	revision := stack.Revision{Spec: st, Request: req, Reinstall: kept.ID != ""}
 	return &admission{Installed: &stack.Installed{Stack: row, Current: revision}, kept: kept, record: record}
 }

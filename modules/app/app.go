@@ -5,6 +5,7 @@ package app
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"shc/modules/node"
 	"shc/modules/platform/db"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/limit"
 	"shc/modules/platform/steps"
 	"shc/modules/repo"
 	"shc/modules/runtime"
@@ -45,36 +47,53 @@ type Parts struct {
 	Nodes     *node.Nodes
 	Runtime   *runtime.Runtime
 	Ingress   *ingress.Service
+	Firewall  *ingress.Firewall
+	Shelf     *secret.Shelf
+	// LocalImages are the patterns of the node's own images that every tenant may use.
+	LocalImages []string
 }
 
 // Caller is who asks, and where.
 type Caller struct {
 	spec.Scope
 	Actor string
+	// Operator is free of the rules on a tenant's names, ports and images, though not of its quota.
+	Operator bool
 }
+
+// Record stores an audit event of the caller's.
+func (c Caller) Record(tx *gorm.DB, code errs.Code, subject string, details ...string) error {
+	return audit.Record(tx, audit.Event{Scope: c.Scope, Actor: c.Actor, Code: code, Subject: subject, Detail: strings.Join(details, ", ")})
+}
+
+// Reading a bundle or a revision takes a processor and its size in memory, so a tenant gets few at a time.
+const heavyAtOnce = 2
 
 // Service has the verbs.
 type Service struct {
 	Parts
 	hooks *action.Runner
 
-	recorded, takeDown, passHooks, deleteSecrets steps.Maker[steps.None]
-	storeSecrets                                 steps.Maker[secretsOptions]
+	recorded                           steps.Maker[recordOptions]
+	takeDown, passHooks, deleteSecrets steps.Maker[steps.None]
+	storeSecrets                       steps.Maker[secretsOptions]
 
-	amending sync.Mutex
-	removing sync.Mutex
+	amending           sync.Mutex
+	removing           sync.Mutex
+	admitting, opening *limit.Gate
+	meter              meter
 }
 
 // New defines the verbs' own kinds of step, and what their ends mean.
 func New(parts Parts) *Service {
-	s := &Service{Parts: parts}
+	s := &Service{Parts: parts, admitting: limit.NewGate(heavyAtOnce), opening: limit.NewGate(heavyAtOnce)}
 	s.hooks = action.New(s.Steps, s.Stacks, s.Nodes, s.Runtime, s.setVars)
 	s.defineRecords()
-	s.Steps.OnEnd(KindInstall, endInstall)
-	s.Steps.OnEnd(KindUninstall, endUninstall)
-	s.Steps.OnEnd(KindStop, endStop)
-	s.Steps.OnEnd(KindStart, endStart)
-	s.Steps.OnEnd(KindRestart, endStart)
+	for kind, ending := range map[string]steps.Ending{
+		KindInstall: endInstall, KindUninstall: endUninstall, KindStop: endStop, KindStart: endStart, KindRestart: endStart,
+	} {
+		s.Steps.OnEnd(kind, recordingFailure(ending))
+	}
 	return s
 }
 
@@ -87,7 +106,7 @@ func newRun(kind, id string, caller Caller, row stack.Stack) steps.Run {
 
 // change submits a deployment for a stack that exists. tree is given the stack as it then still is.
 func (s *Service) change(ctx context.Context, caller Caller, kind, name, timeout string, tree func(*stack.Installed) (steps.Node, error)) (steps.Snapshot, error) {
-	limit, err := parseTimeout(timeout)
+	within, err := parseTimeout(timeout)
 	if err != nil {
 		return steps.Snapshot{}, err
 	}
@@ -102,7 +121,7 @@ func (s *Service) change(ctx context.Context, caller Caller, kind, name, timeout
 	if err != nil {
 		return steps.Snapshot{}, err
 	}
-	run, err := s.Steps.Submit(ctx, newRun(kind, spec.NewID(), caller, installed.Stack), root.Within(limit), func(tx *gorm.DB) error {
+	run, err := s.Steps.Submit(ctx, newRun(kind, spec.NewID(), caller, installed.Stack), root.Within(within), func(tx *gorm.DB) error {
 		now, err := stack.Find(tx, caller.Scope, name)
 		if err == nil && (now.ID != installed.ID || now.Status != installed.Status) {
 			return steps.ErrLocked
@@ -121,6 +140,11 @@ func (s *Service) Open(ctx context.Context, scope spec.Scope, name string) (*sta
 	if err != nil {
 		return nil, err
 	}
+	leave, err := s.opening.Enter(ctx, scope.Tenant)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	return s.Stacks.Open(ctx, row)
 }
 
@@ -148,8 +172,18 @@ func parseTimeout(text string) (time.Duration, error) {
 	return timeout, nil
 }
 
-func recordEvent(tx *gorm.DB, run steps.Run, code errs.Code) error {
-	return audit.Record(tx, audit.Event{Scope: stack.ScopeOf(run), Actor: run.Actor, Code: code, Subject: run.Subject, Deployment: run.ID})
+// recordEvent stores one event for a deployment's end, however often a stuck one ends.
+func recordEvent(tx *gorm.DB, run steps.Run, code errs.Code, detail string) error {
+	return audit.Record(tx, audit.Event{ID: run.ID, Scope: stack.ScopeOf(run), Actor: run.Actor, Code: code, Subject: run.Subject, Detail: detail, Deployment: run.ID})
+}
+
+func recordingFailure(ending steps.Ending) steps.Ending {
+	return func(tx *gorm.DB, run steps.Run) error {
+		if err := ending(tx, run); err != nil || run.Error == nil {
+			return err
+		}
+		return recordEvent(tx, run, run.Error.Code, run.Kind+": "+run.Error.Message)
+	}
 }
 
 // conclude gives the stack its new status, and records the event.
@@ -157,5 +191,5 @@ func conclude(tx *gorm.DB, run steps.Run, status stack.Status, code errs.Code) e
 	if err := stack.SetStatus(tx, stack.ScopeOf(run), run.SubjectID, status); err != nil {
 		return err
 	}
-	return recordEvent(tx, run, code)
+	return recordEvent(tx, run, code, "")
 }

@@ -8,9 +8,9 @@ import (
 
 	"gorm.io/gorm"
 
-	"shc/modules/audit"
 	"shc/modules/node"
 	"shc/modules/platform/errs"
+	"shc/modules/secret"
 	"shc/modules/stack"
 	"shc/modules/storage"
 )
@@ -33,7 +33,7 @@ func (s *Service) RemoveData(ctx context.Context, caller Caller, name, volume st
 		if err := storage.DeleteIfEmpty(tx, caller.Scope, name); err != nil {
 			return err
 		}
-		return audit.Record(tx, audit.Event{Scope: caller.Scope, Actor: caller.Actor, Code: errs.DataRemoved, Subject: strings.TrimSpace(name + " " + volume)})
+		return caller.Record(tx, errs.DataRemoved, strings.TrimSpace(name+" "+volume))
 	}))
 }
 
@@ -66,6 +66,9 @@ func (s *Service) removeFrom(ctx context.Context, record storage.Record, only st
 	secrets := only == "" || only == storage.SecretsEntry && record.SecretsKey != ""
 	if len(volumes) == 0 && !secrets {
 		return errs.NotFound.Newf("no volume %.200q is kept under %s", only, record.Name).Hint("list them with: shc volume list")
+	}
+	if err := secret.Check(ctx, s.Secrets); secrets && err != nil {
+		return err
 	}
 	for _, volume := range volumes {
 		if err := s.Runtime.RemoveVolume(ctx, record.Node, volume); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-
 	"slices"
 
 	"shc/modules/manifest"
@@ -71,7 +70,7 @@ func (s *Service) reload(ctx context.Context, installed *stack.Installed) (*spec
 	if err != nil {
 		return nil, err
 	}
-	after, err := s.load(installed.Scope, files, app, installed.Current.Request, before.KeptVars())
+	after, err := s.load(installed.Scope, files, app, installed.Current, before.KeptVars())
 	if err != nil {
 		return nil, errs.From(err, errs.HookFailed).Masked(before.Masker().Text)
 	}

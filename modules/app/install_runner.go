@@ -28,7 +28,7 @@ func (s *Service) installTree(a *admission) steps.Node {
 
 	return steps.Sequence("install "+a.Name,
 		steps.Sequence("record",
-			s.recorded("record the stack", steps.None{}).AtSubmit(),
+			s.recordOf(a),
 			s.secretsOf(a),
 			s.Runtime.WriteVars(),
 		).Raises("stackRowCommitted"),

@@ -58,8 +58,6 @@ func TestBadComposeFiles(t *testing.T) {
 		"second fault":   {service("ports: 80", "healthcheck: {interval: soon}"), "compose.yaml:5: services.web.healthcheck"},
 		"unset port":     {service("ports: [$PORT]"), "$PORT is not set"},
 		"required var":   {service("user: ${WHO:?}"), "compose.yaml:4: services.web.user: the var WHO is required"},
-		"aliases":        {composed(bomb + anyService), "with its aliases expanded"},
-		"alias circle":   {composed("x-a: &a [*a]\n" + anyService), "compose.yaml:1"},
 		"server's file":  {service("env_file: /etc/passwd"), "the app's folder has no file /etc/passwd"},
 		"server's yaml":  {service("extends: {file: ../compose.yaml, service: a}"), "must be a path inside the app's folder"},
 		"server's key":   {service("secrets: [a]\nsecrets: {a: {file: /etc/shadow}}"), "compose.yaml:5: secrets.a.file: the app's folder has no file"},
@@ -85,9 +83,11 @@ func TestBadComposeFiles(t *testing.T) {
 		"shared port":    {service("ports: [1:1]", "scale: 2"), "2 replicas cannot share"},
 	})
 	requireRefused(t, errs.TooLarge, map[string]refusal{
-		"range":    {service("ports: [$P]").given("P", "1-65535:1-65535"), "more than 4096 ports"},
-		"replicas": {service("scale: 1001"), "1001 containers"},
-		"growth":   {service("command: ["+strings.Repeat("$a, ", 200)+"]").given("a", strings.Repeat("x", 100<<10)), "pass 16 MiB"},
+		"aliases":      {composed(bomb + anyService), "with its aliases expanded"},
+		"alias circle": {composed("x-a: &a [*a]\n" + anyService), "compose.yaml:1"},
+		"range":        {service("ports: [$P]").given("P", "1-65535:1-65535"), "more than 4096 ports"},
+		"replicas":     {service("scale: 1001"), "1001 containers"},
+		"growth":       {service("command: ["+strings.Repeat("$a, ", 200)+"]").given("a", strings.Repeat("x", 100<<10)), "pass 16 MiB"},
 	})
 }
 

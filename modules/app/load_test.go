@@ -13,6 +13,7 @@ import (
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
+	"shc/modules/stack"
 	"shc/modules/wire"
 )
 
@@ -21,6 +22,7 @@ type loading struct {
 	files map[string]string
 	req   wire.StackRequest
 	kept  map[string]string
+	terms stack.Terms
 }
 
 const anyService = "services:\n  web: {image: a}\n"
@@ -61,7 +63,7 @@ func (l loading) run() (*spec.Stack, error) {
 	}
 	l.req.Name = "s"
 	s := &Service{Parts: Parts{Ingress: &ingress.Service{Site: ingress.Site{Domain: "test", Port: 80}}}}
-	return s.load(spec.DefaultScope(), files, app, l.req, l.kept)
+	return s.load(spec.DefaultScope(), files, app, stack.Revision{Request: l.req, Terms: l.terms}, l.kept)
 }
 
 func (l loading) must(t *testing.T) *spec.Stack {

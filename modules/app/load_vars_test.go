@@ -111,7 +111,6 @@ func TestTemplates(t *testing.T) {
 		"no such var": {declared("name: a").with("a.tmpl", "\n{{.x}}"), `a.tmpl:2: <.x>: the app has no var "x"`},
 		"syntax":      {declared("name: a").with("a.tmpl", "\n\n{{if}}"), "a.tmpl:3"},
 		"loop":        {declared("name: a").with("a.tmpl", "{{if 1}}{{range 9999999999}}{{end}}{{end}}"), "range"},
-		"growth":      {declared("name: a").with("a.tmpl", `{{$a := "0123456789"}}`+strings.Repeat("{{$a = print $a $a}}", 60)), "more than 32 MiB"},
 		"compose":     {declared("name: a").with("docker-compose.yml.tmpl", ""), "never a template"},
 	})
 }

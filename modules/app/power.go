@@ -22,6 +22,10 @@ func (s *Service) Power(ctx context.Context, caller Caller, kind, name, timeout 
 			return steps.Node{}, errs.Conflict.Newf("stack %s is %s, so it cannot %s", name, installed.Status, kind).Hint("remove it with: shc uninstall %s", name)
 		case len(runtime.Order(st)) == 0:
 			return steps.Node{}, errs.Conflict.Newf("stack %s has no services to %s", name, kind)
+		case kind != KindStop && !caller.Operator:
+			if err := s.Firewall.Require(ctx, installed.Node); err != nil {
+				return steps.Node{}, err
+			}
 		}
 		return steps.Sequence(kind+" "+name, s.powerSteps(kind, st)...), nil
 	})

@@ -2,13 +2,16 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"gorm.io/gorm"
 
+	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
+	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
@@ -19,13 +22,38 @@ type secretsOptions struct {
 	Previous string `json:"previous,omitempty"`
 }
 
+// recordOptions are empty unless the install changed the size that a kept data record asks for.
+type recordOptions struct {
+	Data         string `json:"data,omitempty"`
+	PreviousDisk int64  `json:"previous_disk,omitempty"`
+}
+
+func (s *Service) recordOf(a *admission) steps.Node {
+	var options recordOptions
+	if a.kept.ID != "" && a.kept.Disk != a.record.Disk {
+		options = recordOptions{a.kept.ID, a.kept.Disk}
+	}
+	return s.recorded("record the stack", options).AtSubmit()
+}
+
+func (s *Service) undoRecord(ctx context.Context, step *steps.Step, o recordOptions) error {
+	return s.DB.Write(ctx, func(tx *gorm.DB) error {
+		if o.Data != "" {
+			if err := storage.SetDisk(tx, stack.ScopeOf(step.Run()), o.Data, o.PreviousDisk); err != nil {
+				return err
+			}
+		}
+		return forget(tx, step.Run())
+	})
+}
+
 func (s *Service) defineRecords() {
 	writing := func(change steps.Ending) func(context.Context, *steps.Step, steps.None) error {
 		return func(ctx context.Context, step *steps.Step, _ steps.None) error {
 			return s.DB.Write(ctx, func(tx *gorm.DB) error { return change(tx, step.Run()) })
 		}
 	}
-	s.recorded = steps.Define(s.Steps, steps.Kind[steps.None]{Name: "stack.record", Undo: writing(forget), Releases: true})
+	s.recorded = steps.Define(s.Steps, steps.Kind[recordOptions]{Name: "stack.record", Undo: s.undoRecord, Releases: true})
 	s.takeDown = steps.Define(s.Steps, steps.Kind[steps.None]{Name: "stack.down", Do: writing(func(tx *gorm.DB, run steps.Run) error {
 		return stack.SetStatus(tx, stack.ScopeOf(run), run.SubjectID, stack.Down)
 	})})
@@ -86,7 +114,10 @@ func (s *Service) secretsAt(ctx context.Context, dataID, key string) (map[string
 		return map[string]string{}, nil
 	}
 	values, err := s.Secrets.Get(ctx, storage.SecretsNamespace(dataID), key)
-	if err != nil {
+	if errors.Is(err, secret.ErrAbsent) {
+		return nil, errs.SecretsAway.Newf("the secret store has lost the secret vars that the kept data needs").
+			Hint("the operator can restore them; `shc volume remove` drops them with the data")
+	} else if err != nil {
 		return nil, fmt.Errorf("read the kept secrets: %w", err)
 	}
 	return values, nil

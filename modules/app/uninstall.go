@@ -9,6 +9,7 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/runtime"
+	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/wire"
@@ -17,6 +18,11 @@ import (
 // Uninstall starts a deployment that removes the stack. One that fails can be run again.
 func (s *Service) Uninstall(ctx context.Context, caller Caller, name string, removal wire.Removal) (steps.Snapshot, error) {
 	return s.change(ctx, caller, KindUninstall, name, removal.Timeout, func(installed *stack.Installed) (steps.Node, error) {
+		if removal.Volumes { // the secrets go last, when it would be too late to stop
+			if err := secret.Check(ctx, s.Secrets); err != nil {
+				return steps.Node{}, err
+			}
+		}
 		return s.uninstallTree(installed, removal), nil
 	})
 }
@@ -80,5 +86,5 @@ func endUninstall(tx *gorm.DB, run steps.Run) error {
 	if err := forget(tx, run); err != nil {
 		return err
 	}
-	return recordEvent(tx, run, errs.StackUninstalled)
+	return recordEvent(tx, run, errs.StackUninstalled, "")
 }

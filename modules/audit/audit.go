@@ -1,24 +1,30 @@
-// Package audit records who did what.
+// Package audit records who did what, and who was refused. Nothing changes or deletes an event.
 package audit
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"shc/modules/platform/db"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
+	"shc/modules/wire"
 )
 
-// Event is one thing that an actor did.
+// Event is one thing that an actor did, or tried to.
 type Event struct {
+	// ID is drawn unless it is given. An event with the ID of an earlier one is dropped.
 	ID string
 	spec.Scope
 	Actor      string
 	Code       errs.Code
 	Subject    string
+	Detail     string
 	Deployment string
 	CreatedAt  time.Time
 }
@@ -26,8 +32,26 @@ type Event struct {
 // TableName tells GORM where events are stored.
 func (Event) TableName() string { return "audit_events" }
 
-// Record stores the event with the change that it describes. A deployment has one, however often this is called.
+// Record stores the event with the change that it describes.
 func Record(tx *gorm.DB, event Event) error {
-	event.ID = cmp.Or(event.Deployment, spec.NewID())
+	event.ID, event.Subject, event.Detail = cmp.Or(event.ID, spec.NewID()), storable(event.Subject), storable(event.Detail)
 	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&event).Error
+}
+
+// storable keeps a caller's text from making its own event fail, or large.
+func storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(fmt.Sprintf("%.500s", spec.MaskTokens(text)), "\x00", "\uFFFD"), "\uFFFD")
+}
+
+// List returns the newest events under scope, from since on. An empty tenant is every one.
+func List(query *gorm.DB, scope spec.Scope, since time.Time, q wire.AuditQuery) (events []Event, err error) {
+	if scope.Tenant != "" {
+		query = db.Under(query, scope.Tenant, scope.Environment)
+	}
+	if q.Before != "" {
+		query = query.Where("(created_at, id) < (SELECT created_at, id FROM audit_events WHERE id = ?)", q.Before)
+	}
+	query = query.Where("created_at >= ?", since.UTC()).Where(&Event{Actor: q.Actor, Code: errs.Code(q.Code)})
+	err = query.Order("created_at DESC, id DESC").Limit(q.Limit).Find(&events).Error
+	return events, err
 }

@@ -1,13 +1,8 @@
-// Package auth issues bearer tokens and says whose they are. It stores only their hashes.
+// Package auth keeps users and bearer tokens, and says who holds what. It stores only hashes.
 package auth
 
 import (
-	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
-	"time"
+	"slices"
 
 	"gorm.io/gorm"
 
@@ -16,57 +11,75 @@ import (
 	"shc/modules/spec"
 )
 
-// Role is what a token may do.
+// Role is what a token may do. Each may do all that those before it may.
 type Role string
 
-// Operator may do anything.
-const Operator Role = "operator"
+// The roles. All but Operator belong to one tenant.
+const (
+	Viewer   Role = "viewer"
+	Deployer Role = "deployer"
+	Admin    Role = "admin"
+	Operator Role = "operator"
+)
 
-// Principal is who a token speaks for. An operator's Scope is only its default.
-type Principal struct {
-	Actor string
-	Role  Role
+func (r Role) rank() int { return slices.Index([]Role{Viewer, Deployer, Admin, Operator}, r) }
+
+// Includes reports whether r may do all that other may. No role includes an unknown one.
+func (r Role) Includes(other Role) bool { return other.rank() >= 0 && r.rank() >= other.rank() }
+
+// Rights are a role in a tenant, or in one of its environments. Operators are kept in tenant system.
+type Rights struct {
+	Role Role
 	spec.Scope
 }
 
-type token struct {
-	Hash string `gorm:"primaryKey"`
-	Principal
-	CreatedAt time.Time
+// OperatorRights reach everything.
+func OperatorRights() Rights { return Rights{Operator, spec.SystemScope().Whole()} }
+
+// Sees reports whether the holder may know that a tenant or an environment exists.
+func (r Rights) Sees(scope spec.Scope) bool {
+	return r.Role == Operator || r.Holds(scope) || scope.Holds(r.Scope)
 }
 
-// Tokens reads and writes the tokens table.
-type Tokens struct{ db *db.DB }
-
-// New makes Tokens.
-func New(database *db.DB) *Tokens { return &Tokens{database} }
-
-// NewToken returns a token that nobody holds yet.
-func NewToken() string { return "shc_" + rand.Text() + rand.Text() }
-
-// A token is random and long, so a fast hash is enough.
-func hash(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
+// Cover reports whether the holder may do all that other's may.
+func (r Rights) Cover(other Rights) bool {
+	return r.Role == Operator || r.Role.Includes(other.Role) && r.Holds(other.Scope)
 }
 
-// Replace makes secret the actor's only token.
-func (t *Tokens) Replace(ctx context.Context, who Principal, secret string) error {
-	return t.db.Write(ctx, func(tx *gorm.DB) error {
-		if err := db.Within(tx, who.Tenant, who.Environment).Where("actor = ?", who.Actor).Delete(&token{}).Error; err != nil {
-			return err
-		}
-		return tx.Create(&token{Hash: hash(secret), Principal: who}).Error
-	})
-}
-
-// Authenticate returns the holder of a token.
-func (t *Tokens) Authenticate(ctx context.Context, secret string) (Principal, error) {
-	var found token
-	err := t.db.Read(ctx).Where("hash = ?", hash(secret)).Take(&found).Error
-	if errors.Is(err, gorm.ErrRecordNotFound) {
-		return Principal{}, errs.Unauthenticated.Newf("the bearer token is missing or unknown").
-			Hint("set SHC_TOKEN; the operator's is in admin.token in the server's data directory")
+// checkIssue refuses rights that make no sense, or that the issuer does not hold.
+func (r Rights) checkIssue(wanted Rights) error {
+	switch system := spec.SystemScope().Tenant; {
+	case wanted.Role.rank() < 0:
+		return errs.BadRequest.Newf("there is no role %.40q", wanted.Role).Hint("the roles are viewer, deployer, admin and operator")
+	case !r.Cover(wanted):
+		return errs.Forbidden.Newf("%s in %s is more than you hold, which is %s in %s", wanted.Role, wanted.Path(), r.Role, r.Path())
+	case (wanted.Role == Operator || wanted.Tenant == system) && wanted != OperatorRights():
+		return errs.BadRequest.Newf("operators belong to the whole of tenant %s, and nobody else does", system)
 	}
-	return found.Principal, err
+	return nil
+}
+
+// Accounts reads and writes the users and access_tokens tables.
+type Accounts struct{ db *db.DB }
+
+// New makes Accounts.
+func New(database *db.DB) *Accounts { return &Accounts{database} }
+
+// Forget removes the users and tokens that are for only that environment.
+func Forget(tx *gorm.DB, scope spec.Scope) error {
+	if err := db.Within(tx, scope.Tenant, scope.Environment).Delete(&Token{}).Error; err != nil {
+		return err
+	}
+	return db.Within(tx, scope.Tenant, scope.Environment).Delete(&User{}).Error
+}
+
+// How many users, and how many tokens besides logins, a tenant may have.
+const maxEach = 1000
+
+func requireRoom(query *gorm.DB, tenant, what string) error {
+	var count int64
+	if err := query.Where("tenant = ?", tenant).Count(&count).Error; err != nil || count < maxEach {
+		return err
+	}
+	return errs.TooLarge.Newf("tenant %s has %d %s, and may have no more", tenant, maxEach, what)
 }

@@ -11,15 +11,30 @@ import (
 	"shc/modules/platform/errs"
 )
 
+// Headers, padding and empty gzip blocks add no content, and could otherwise go on for ever.
+const (
+	maxArchive = MaxBytes + 64<<20
+	maxEntries = 2 * MaxFiles
+)
+
 // Unpack reads a tar.gz.
 func Unpack(archive io.Reader) (*Bundle, error) {
-	unzipped, err := gzip.NewReader(archive)
+	packed := &io.LimitedReader{R: archive, N: maxArchive}
+	unzipped, err := gzip.NewReader(packed)
 	if err != nil {
 		return nil, errs.InvalidBundle.Newf("the bundle is not a tar.gz: %v", err)
 	}
+	plain := &io.LimitedReader{R: unzipped, N: maxArchive}
+	b, err := readTar(tar.NewReader(plain))
+	if packed.N == 0 || plain.N == 0 {
+		return nil, tooLarge("its headers")
+	}
+	return b, err
+}
+
+func readTar(entries *tar.Reader) (*Bundle, error) {
 	b := newBundle()
-	// Headers hold no content, and could otherwise go on for ever.
-	for entries := tar.NewReader(io.LimitReader(unzipped, 2*MaxBytes)); ; {
+	for range maxEntries {
 		header, err := entries.Next()
 		switch {
 		case errors.Is(err, io.EOF):
@@ -29,14 +44,15 @@ func Unpack(archive io.Reader) (*Bundle, error) {
 		case err != nil:
 			return nil, errs.InvalidBundle.Newf("the bundle is not a tar.gz: %v", err)
 		case header.Typeflag != tar.TypeReg && header.Typeflag != tar.TypeDir:
-			return nil, errs.InvalidBundle.Newf("%s is not a regular file or folder", header.Name).Hint("have tar follow links, with -h")
+			return nil, errs.InvalidBundle.Newf("%.200q is not a regular file or folder", header.Name).Hint("have tar follow links, with -h")
 		}
 		file := File{Path: path.Clean(header.Name), Dir: header.Typeflag == tar.TypeDir}
 		file.Executable = !file.Dir && header.Mode&0o100 != 0
-		if err := b.add(file, entries); err != nil {
+		if err := b.add(file, header.Size, entries); err != nil {
 			return nil, err
 		}
 	}
+	return nil, tooLarge("its headers")
 }
 
 // Pack writes the bundle as a tar.gz.

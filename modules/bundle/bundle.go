@@ -37,26 +37,37 @@ type Bundle struct {
 
 func newBundle() *Bundle { return &Bundle{files: map[string]File{}} }
 
-func (b *Bundle) add(file File, content io.Reader) error {
+// add refuses by the size, before it reads any content.
+func (b *Bundle) add(file File, size int64, content io.Reader) error {
 	if !fs.ValidPath(file.Path) || len(file.Path) > maxPath || strings.ContainsRune(file.Path, 0) {
 		return errs.InvalidBundle.Newf("%.200q is not a UTF-8 path inside the bundle, of at most %d bytes", file.Path, maxPath)
 	}
 	if !file.Dir {
-		var err error
-		if file.Content, err = io.ReadAll(io.LimitReader(content, MaxBytes-b.size+1)); err != nil {
+		if size > MaxBytes-b.size {
+			return tooLarge(file.Path)
+		}
+		b.size, file.Content = b.size+size, make([]byte, size)
+		if _, err := io.ReadFull(content, file.Content); err != nil {
 			return errs.InvalidBundle.Newf("cannot read %s: %v", file.Path, err)
 		}
 	}
-	for b.size += int64(len(file.Content)); file.Path != "."; file = (File{Path: path.Dir(file.Path), Dir: true}) {
-		if other, taken := b.files[file.Path]; taken && (!other.Dir || !file.Dir) {
+	for ; file.Path != "."; file = (File{Path: path.Dir(file.Path), Dir: true}) {
+		other, taken := b.files[file.Path]
+		if taken && other.Dir && file.Dir {
+			return nil
+		} else if taken {
 			return errs.InvalidBundle.Newf("%s is in the bundle twice", file.Path)
 		}
-		if b.files[file.Path] = file; b.size > MaxBytes || len(b.files) > MaxFiles {
-			return errs.TooLarge.Newf("the bundle passes %d MiB or %d files at %s", MaxBytes>>20, MaxFiles, file.Path).
-				Hint("list what the app does not need, such as its data, in %s", ignoreFile)
+		if b.files[file.Path] = file; len(b.files) > MaxFiles {
+			return tooLarge(file.Path)
 		}
 	}
 	return nil
+}
+
+func tooLarge(at string) error {
+	return errs.TooLarge.Newf("the bundle passes %d MiB or %d files at %.200s", MaxBytes>>20, MaxFiles, at).
+		Hint("list what the app does not need, such as its data, in %s", ignoreFile)
 }
 
 // Replace returns a copy in which each key's file has given way to its value, in the same folder.

@@ -92,7 +92,7 @@ func (r reading) addEntry(name string) error {
 	case err != nil:
 		return unreadable(name, err)
 	case info.IsDir():
-		if err := r.add(File{Path: name, Dir: true}, nil); err != nil {
+		if err := r.add(File{Path: name, Dir: true}, 0, nil); err != nil {
 			return err
 		}
 		return r.addDir(name)
@@ -104,5 +104,5 @@ func (r reading) addEntry(name string) error {
 		return unreadable(name, err)
 	}
 	defer file.Close()
-	return r.add(File{Path: name, Executable: info.Mode()&0o100 != 0}, file)
+	return r.add(File{Path: name, Executable: info.Mode()&0o100 != 0}, info.Size(), file)
 }

@@ -18,8 +18,8 @@ import (
 
 // stackFlags fill a request. Only the server defaults and validates it.
 type stackFlags struct {
-	request               wire.StackRequest
-	vars, varFiles, scale []string
+	request                        wire.StackRequest
+	vars, varFiles, secrets, scale []string
 }
 
 func (f *stackFlags) register(flags *pflag.FlagSet) {
@@ -27,6 +27,7 @@ func (f *stackFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&r.Name, "stack", "", "the stack's `name` (default: the app's or the folder's)")
 	flags.StringArrayVar(&f.vars, "var", nil, "set a var, as `NAME=VALUE`; repeatable")
 	flags.StringArrayVar(&f.varFiles, "var-file", nil, "read vars from a .yaml, .json or dotenv `file`; repeatable, and --var wins")
+	flags.StringArrayVar(&f.secrets, "secret", nil, "give a var the value of one of the environment's secrets, as `VAR[=SECRET]`; repeatable")
 	registerAppChoice(flags, &r.Repo, &r.Version)
 	flags.StringArrayVar(&r.Hosts, "host", nil, "serve the app at `NAME[=SERVICE:PORT]`; repeatable")
 	flags.StringArrayVar(&r.Ports, "port", nil, "publish `N/tcp[=SERVICE:PORT]` on the node; repeatable")
@@ -47,6 +48,13 @@ func (f *stackFlags) read() (req wire.StackRequest, err error) {
 		service, count, _ := strings.Cut(pair, "=")
 		if req.Scale[service], err = strconv.Atoi(count); err != nil {
 			return req, errs.BadRequest.Newf("--scale %q is not SERVICE=N", pair)
+		}
+	}
+	req.Secrets = map[string]string{}
+	for _, pair := range f.secrets {
+		name, secret, named := strings.Cut(pair, "=")
+		if req.Secrets[name] = secret; !named {
+			req.Secrets[name] = name
 		}
 	}
 	req.Vars, err = vars.Read(f.varFiles, f.vars)

@@ -34,12 +34,15 @@ func Main(ctx context.Context, args []string, streams Streams, programs ...*cobr
 
 func (s *session) root() *cobra.Command {
 	root := group("shc", "Run Docker Compose apps for many tenants",
-		s.install(), s.uninstall(), s.stack(), s.deployments(), s.volume(), s.repo(), s.app(), s.whoami(), s.version())
+		s.install(), s.uninstall(), s.stack(), s.deployments(), s.volume(), s.repo(), s.app(),
+		s.tenant(), s.environment(), s.quota(), s.user(), s.token(), s.secret(), s.registry(), s.audit(),
+		s.login(), s.logout(), s.contexts(), s.whoami(), s.version())
 	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, version()
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return misuse(cmd, "%v", err) })
 	flags := root.PersistentFlags()
 	flags.StringVar(&s.scope.Tenant, "tenant", "", "the tenant (default: SHC_TENANT, else the token's)")
-	flags.StringVar(&s.scope.Environment, "env", "", "the environment (default: SHC_ENV, else the token's)")
+	flags.StringVar(&s.scope.Environment, "env", "", "the environment (default: SHC_ENV, else the token's, else production)")
+	flags.StringVar(&s.context, "context", "", "the login to use (default: SHC_CONTEXT, else the current one)")
 	flags.StringVar(&s.out.format, "format", formatTable, "table, json or yaml")
 	flags.StringVar(&s.out.expression, "transform", "", "a jq `expression` over the JSON output; strings print raw")
 	return root

@@ -65,9 +65,5 @@ func repoTable(repos ...wire.Repo) []screen.Line {
 }
 
 func (s *session) removeRepo(ctx context.Context, args []string) error {
-	if err := s.server.RemoveRepo(ctx, args[0]); err != nil {
-		return err
-	}
-	s.say("Removed repo %s.", args[0])
-	return nil
+	return s.sayIfDone(s.server.RemoveRepo(ctx, args[0]), "Removed repo %s.", args[0])
 }

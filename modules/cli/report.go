@@ -58,7 +58,7 @@ func (s *session) report(err error) int {
 
 func exitCode(code errs.Code) int {
 	switch status := code.Status(); {
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusTooManyRequests:
 		return exitRefused
 	case status == http.StatusConflict:
 		return exitConflict

@@ -22,11 +22,12 @@ import (
 
 // session is what one run of the command line shares.
 type session struct {
-	in     io.Reader
-	out    printer
-	err    screen.Screen
-	scope  spec.Scope
-	server *client.Client
+	in      io.Reader
+	out     printer
+	err     screen.Screen
+	scope   spec.Scope
+	context string
+	server  *client.Client
 }
 
 type action func(ctx context.Context, args []string) error
@@ -34,13 +35,19 @@ type action func(ctx context.Context, args []string) error
 // command makes a command that calls the server.
 func (s *session) command(usage, short string, run action) *cobra.Command {
 	return s.offline(usage, short, func(ctx context.Context, args []string) (err error) {
-		if s.server, err = client.Find(); err != nil {
+		if s.server, err = client.Find(s.contextName()); err != nil {
 			return err
 		}
-		s.server.Scope = spec.Scope{Tenant: cmp.Or(s.scope.Tenant, os.Getenv("SHC_TENANT")), Environment: cmp.Or(s.scope.Environment, os.Getenv("SHC_ENV"))}
+		s.server.Scope = s.chosenScope()
 		return run(ctx, args)
 	})
 }
+
+func (s *session) chosenScope() spec.Scope {
+	return spec.Scope{Tenant: cmp.Or(s.scope.Tenant, os.Getenv("SHC_TENANT")), Environment: cmp.Or(s.scope.Environment, os.Getenv("SHC_ENV"))}
+}
+
+func (s *session) contextName() string { return cmp.Or(s.context, os.Getenv("SHC_CONTEXT")) }
 
 // offline makes a command that takes the arguments that its usage names: NEEDED, [OPTIONAL] and MANY...
 func (s *session) offline(usage, short string, run action) *cobra.Command {
@@ -93,7 +100,7 @@ func (s *session) confirm(c consent, data string) error {
 	if c.given {
 		return nil
 	}
-	if _, terminal := screen.Descriptor(s.in); !terminal || !s.err.Terminal {
+	if !s.typing() || !s.err.Terminal {
 		return errs.BadRequest.Newf("this would delete %s, and there is no terminal to ask on", data).Hint("add --yes")
 	}
 	fmt.Fprintf(s.err, "Delete %s? This cannot be undone. [y/N] ", screen.Clean(data))
@@ -106,4 +113,11 @@ func (s *session) confirm(c consent, data string) error {
 
 func (s *session) say(format string, args ...any) {
 	s.err.Say(screen.Text(fmt.Sprintf(format, args...)))
+}
+
+func (s *session) sayIfDone(err error, format string, args ...any) error {
+	if err == nil {
+		s.say(format, args...)
+	}
+	return err
 }

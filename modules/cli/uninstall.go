@@ -60,8 +60,11 @@ func (s *session) sayWhatWasKept(ctx context.Context, stack string) {
 	}
 }
 
-// scopeFlags repeats --tenant and --env, so that a suggested command acts in the same place.
+// scopeFlags repeats --context, --tenant and --env, so that a suggested command acts in the same place.
 func (s *session) scopeFlags() (flags string) {
+	if s.context != "" {
+		flags += " --context " + s.context
+	}
 	if s.scope.Tenant != "" {
 		flags += " --tenant " + s.scope.Tenant
 	}

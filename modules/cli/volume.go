@@ -36,11 +36,7 @@ func (s *session) removeVolume() *cobra.Command {
 		if err := s.confirm(yes, data); err != nil {
 			return err
 		}
-		if err := remove(); err != nil {
-			return err
-		}
-		s.say("Deleted %s.", data)
-		return nil
+		return s.sayIfDone(remove(), "Deleted %s.", data)
 	})
 	yes.register(cmd)
 	return cmd

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,7 @@ func (s *session) whoami() *cobra.Command {
 			[]string{"Actor:", who.Actor},
 			[]string{"Role:", who.Role},
 			[]string{"Tenant:", who.Tenant},
-			[]string{"Environment:", who.Environment},
+			[]string{"Environment:", cmp.Or(who.Environment, everyEnvironment)},
 			[]string{"Server:", s.server.URL},
 		)...)
 	})

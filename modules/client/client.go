@@ -15,7 +15,7 @@ import (
 // Client calls one server with one token. It is safe for concurrent use.
 type Client struct {
 	URL, Token string
-	// Scope is where stacks, volumes and repos are looked for. An empty part is the token's own.
+	// Scope is where stacks, volumes and repos are looked for. An empty part is the token's own, else production.
 	Scope spec.Scope
 	// Transport defaults to http.DefaultTransport. Redirects are never followed.
 	Transport http.RoundTripper
@@ -38,18 +38,32 @@ func (c *Client) Whoami(ctx context.Context) (wire.Identity, error) {
 	return *c.identity, nil
 }
 
-// sendScoped sends a call whose path is under the environment's.
-func (c *Client) sendScoped(ctx context.Context, request call) (*reply, error) {
-	scope := c.Scope
-	if scope.Tenant == "" || scope.Environment == "" {
+// sendToTenant sends a call whose path is under the tenant's.
+func (c *Client) sendToTenant(ctx context.Context, request call) (*reply, error) {
+	tenant := c.Scope.Tenant
+	if tenant == "" {
 		who, err := c.Whoami(ctx)
 		if err != nil {
 			return nil, err
 		}
-		scope = spec.Scope{Tenant: cmp.Or(scope.Tenant, who.Tenant), Environment: cmp.Or(scope.Environment, who.Environment)}
+		tenant = who.Tenant
 	}
-	request.path = path("tenants", scope.Tenant, "environments", scope.Environment) + request.path
+	request.path = path("tenants", tenant) + request.path
 	return c.send(ctx, request)
+}
+
+// sendScoped sends a call whose path is under the environment's.
+func (c *Client) sendScoped(ctx context.Context, request call) (*reply, error) {
+	environment := c.Scope.Environment
+	if environment == "" {
+		who, err := c.Whoami(ctx)
+		if err != nil {
+			return nil, err
+		}
+		environment = cmp.Or(who.Environment, spec.DefaultScope().Environment)
+	}
+	request.path = path("environments", environment) + request.path
+	return c.sendToTenant(ctx, request)
 }
 
 func get[T any](ctx context.Context, c *Client, path string, query url.Values) (T, error) {
@@ -57,7 +71,11 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 }
 
 func (c *Client) remove(ctx context.Context, path string, query url.Values) error {
-	answer, err := c.sendScoped(ctx, call{method: http.MethodDelete, path: path, query: query})
+	return done(c.sendScoped(ctx, call{method: http.MethodDelete, path: path, query: query}))
+}
+
+// done ends a call whose reply has no body.
+func done(answer *reply, err error) error {
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func (c *Client) Watch(ctx context.Context, id string, watcher Watcher) (wire.De
 	for {
 		ended, err := c.watchOnce(ctx, id, func(d wire.Deployment) { giveUp = time.Time{}; watcher.Seen(d) })
 		switch {
-		case !errs.Is(err, errs.Unavailable):
+		case !errs.Is(err, errs.Unavailable) && !errs.Is(err, errs.RateLimited):
 			return ended, err
 		case giveUp.IsZero():
 			giveUp, pause = time.Now().Add(watcher.Patience), firstRetry

@@ -3,28 +3,21 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"io"
-	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
 	"os/signal"
-	"path/filepath"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"shc/modules/platform/disk"
+	"shc/modules/platform/control"
 	"shc/modules/wire"
 )
-
-const routesFile = "routes.json"
 
 // Command returns `shc gateway`.
 func Command() *cobra.Command {
@@ -48,75 +41,26 @@ func Command() *cobra.Command {
 	return cmd
 }
 
-type gateway struct {
-	proxy    *proxy
-	dir      string
-	changing sync.Mutex
-}
-
 // Serve proxies requests until ctx ends. It takes orders only on a Unix socket in dir.
 func Serve(ctx context.Context, public net.Listener, dir string, log *slog.Logger) error {
-	g := &gateway{proxy: newProxy(log), dir: dir}
-	if err := g.restore(); err != nil { // the server sends them again
+	proxy := newProxy(log)
+	orders := &control.Receiver[wire.RouteTable]{Dir: dir, File: "routes.json", Apply: func(table wire.RouteTable) error {
+		proxy.replace(table)
+		return nil
+	}}
+	if err := orders.Restore(); err != nil { // the server sends them again
 		log.Error("cannot read the last routes", "error", err)
 	}
-	socket := filepath.Join(dir, wire.GatewaySocket)
-	if err := os.RemoveAll(socket); err != nil {
-		return err
-	}
-	private, err := new(net.ListenConfig).Listen(ctx, "unix", socket)
-	if err != nil {
-		return err
-	}
-	orders := http.NewServeMux()
-	orders.HandleFunc("PUT /routes", g.putRoutes)
-	control := &http.Server{Handler: orders, ReadHeaderTimeout: 10 * time.Second}
-	defer control.Close()
-	web := &http.Server{Handler: g.proxy, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+	web := &http.Server{Handler: proxy, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
 	defer web.Close()
-
-	failed := make(chan error, 2)
-	go func() { failed <- control.Serve(private) }()
-	go func() { failed <- web.Serve(public) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
+	serving, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	go func() { fail(web.Serve(public)) }()
+	if err := orders.Serve(serving); ctx.Err() == nil {
+		return cmp.Or(err, context.Cause(serving))
 	}
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
 	_ = web.Shutdown(draining) // what is still open is cut
 	return nil
-}
-
-func (g *gateway) restore() error {
-	saved, err := os.ReadFile(filepath.Join(g.dir, routesFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	var table wire.RouteTable
-	if err == nil {
-		err = json.Unmarshal(saved, &table)
-	}
-	g.proxy.replace(table)
-	return err
-}
-
-func (g *gateway) putRoutes(w http.ResponseWriter, r *http.Request) {
-	g.changing.Lock()
-	defer g.changing.Unlock()
-	var table wire.RouteTable
-	body, err := io.ReadAll(r.Body)
-	if err == nil {
-		err = json.Unmarshal(body, &table)
-	}
-	if err == nil {
-		err = disk.Replace(filepath.Join(g.dir, routesFile), body)
-	}
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
-	g.proxy.replace(table)
-	w.WriteHeader(http.StatusNoContent)
 }

@@ -1,14 +1,10 @@
 package ingress
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
 
 	"shc/modules/network"
 	"shc/modules/node"
@@ -19,12 +15,7 @@ import (
 )
 
 // Inside the gateway's container.
-const (
-	gatewayPort = "8080"
-	gatewayHome = "/gateway"
-)
-
-const gatewayBoot = 30 * time.Second
+const gatewayPort = "8080"
 
 // StartGateway runs this binary's gateway on the node, with the routes in the database.
 func (s *Service) StartGateway(ctx context.Context, nodeName string) error {
@@ -33,11 +24,7 @@ func (s *Service) StartGateway(ctx context.Context, nodeName string) error {
 	return s.runGateway(ctx, s.nodes.Host(nodeName))
 }
 
-func gatewayOf(host node.Host) (name string, owner docker.Labels) {
-	owner = host.Labels(spec.SystemScope())
-	owner[spec.LabelRole] = spec.RoleGateway
-	return "shc-gateway-" + host.Instance(), owner
-}
+func gatewayOf(host node.Host) sidecar { return sidecar{host, spec.RoleGateway} }
 
 func (s *Service) runGateway(ctx context.Context, host node.Host) error {
 	engine := host.Engine()
@@ -52,15 +39,7 @@ func (s *Service) runGateway(ctx context.Context, host node.Host) error {
 	if err != nil {
 		return fmt.Errorf("make the gateway's network: %w", err)
 	}
-	old, err := engine.Owned(ctx, req.Name, req.Owner)
-	if err == nil && (old.Config.Labels[spec.LabelHash] != req.Config.Labels[spec.LabelHash] || !old.State.Running) {
-		// A stopped one may still list a network that is gone.
-		err = cmp.Or(engine.Stop(ctx, old.ID, 10*time.Second), engine.Remove(ctx, old.ID))
-	}
-	if err != nil && !docker.IsNotFound(err) {
-		return err
-	}
-	id, _, err := engine.EnsureContainer(ctx, req)
+	id, err := gatewayOf(host).create(ctx, req)
 	if err == nil {
 		err = joinAllShared(ctx, host, id)
 	}
@@ -73,60 +52,31 @@ func (s *Service) runGateway(ctx context.Context, host node.Host) error {
 	} else if err != nil {
 		return fmt.Errorf("start the gateway: %w", err)
 	}
-	return s.sendOnceUp(ctx, host)
+	return onceUp(ctx, func() error { return s.send(ctx, host) })
 }
 
 func (s *Service) gatewayRequest(ctx context.Context, host node.Host) (docker.ContainerRequest, error) {
-	image, err := host.SelfImage(ctx)
-	if err != nil {
-		return docker.ContainerRequest{}, err
-	}
-	name, owner := gatewayOf(host)
-	_, labels := gatewayOf(host)
-	dir, user := host.GatewayHome()
+	req, err := gatewayOf(host).request(ctx, "--listen", ":"+gatewayPort)
 	binding := docker.PortBinding{HostPort: strconv.Itoa(int(s.Port))}
 	if s.Address.IsValid() {
 		binding.HostIP = s.Address.String()
 	}
-	req := docker.ContainerRequest{
-		Name: name, Owner: owner, Endpoints: []docker.Endpoint{{Network: name}},
-		Config: docker.Config{
-			Image: image, Cmd: []string{"gateway", "--dir", gatewayHome, "--listen", ":" + gatewayPort}, User: user, Labels: labels,
-			ExposedPorts: docker.PortSet{gatewayPort + "/tcp": {}},
-		},
-		Host: docker.HostConfig{
-			PortBindings:  docker.PortMap{gatewayPort + "/tcp": {binding}},
-			Mounts:        []docker.Mount{{Type: docker.BindMount, Source: dir, Target: gatewayHome}},
-			RestartPolicy: docker.RestartPolicy{Name: "always"}, LogConfig: docker.RotatedLog("", nil),
-			ReadonlyRootfs: true, CapDrop: []string{"ALL"}, SecurityOpt: []string{"no-new-privileges"},
-			// It stands in every environment's network, and must not carry packets between them.
-			Sysctls: map[string]string{"net.ipv4.ip_forward": "0"},
-		},
-	}
-	described, err := json.Marshal(req)
-	labels[spec.LabelHash] = fmt.Sprintf("%.16x", sha256.Sum256(described))
+	req.Endpoints = []docker.Endpoint{{Network: req.Name}}
+	req.Config.ExposedPorts = docker.PortSet{gatewayPort + "/tcp": {}}
+	req.Host.PortBindings = docker.PortMap{gatewayPort + "/tcp": {binding}}
+	// It stands in every environment's network, and must not carry packets between them.
+	req.Host.Sysctls = map[string]string{"net.ipv4.ip_forward": "0"}
 	return req, err
 }
 
 func joinAllShared(ctx context.Context, host node.Host, id string) error {
-	shared, err := host.Engine().Networks(ctx, docker.Labels{spec.LabelInstance: host.Instance(), spec.LabelRole: spec.RoleShared})
+	shared, err := network.AllShared(ctx, host)
 	for _, n := range shared {
 		if err := host.Engine().Join(ctx, id, n.Name); err != nil {
 			return err
 		}
 	}
 	return err
-}
-
-func (s *Service) sendOnceUp(ctx context.Context, host node.Host) error {
-	giveUp := time.Now().Add(gatewayBoot)
-	for {
-		err := s.send(ctx, host)
-		if err == nil || ctx.Err() != nil || time.Now().After(giveUp) {
-			return err
-		}
-		time.Sleep(10 * time.Millisecond)
-	}
 }
 
 func (s *Service) joinShared(ctx context.Context, installed *stack.Installed) error {
@@ -136,10 +86,20 @@ func (s *Service) joinShared(ctx context.Context, installed *stack.Installed) er
 	}
 	s.gateway.Lock()
 	defer s.gateway.Unlock()
-	name, _ := gatewayOf(host)
-	err := host.Engine().Join(ctx, name, network.SharedName(host, installed.Scope))
+	err := host.Engine().Join(ctx, gatewayOf(host).name(), network.SharedName(host, installed.Scope))
 	if docker.IsNotFound(err) {
 		return s.runGateway(ctx, host)
 	}
 	return err
+}
+
+// RemoveShared removes the shared network of an environment that has no stacks. It may be repeated.
+func (s *Service) RemoveShared(ctx context.Context, nodeName string, scope spec.Scope) error {
+	s.gateway.Lock()
+	defer s.gateway.Unlock()
+	host := s.nodes.Host(nodeName)
+	if err := host.Engine().Leave(ctx, gatewayOf(host).name(), network.SharedName(host, scope)); err != nil {
+		return err
+	}
+	return s.networks.RemoveShared(ctx, host, scope)
 }

@@ -88,8 +88,7 @@ func (a *actions) readJobs(n *input.Node) {
 func (a *actions) addJobFiles(files *bundle.Bundle) {
 	for _, file := range files.Files() {
 		if name, isJob := strings.CutSuffix(file.Path, jobSuffix); isJob && !strings.Contains(name, "/") {
-			root, faults := input.YAML(file.Path, file.Content)
-			if a.faults = append(a.faults, faults...); root != nil {
+			if root := a.parse(file.Path, file.Content); root != nil {
 				a.addJob(name, root)
 			}
 		}

@@ -58,8 +58,8 @@ func ReadApp(files *bundle.Bundle, folder string) (*App, error) {
 	if !declared {
 		return app, requireComposeFile(files)
 	}
-	root, faults := input.YAML(appFile, file.Content)
-	r := &reader{faults}
+	r := &reader{}
+	root := r.parse(appFile, file.Content)
 	if app.declared, app.root = true, root; root != nil {
 		if root.Kind == input.Null {
 			r.fault(root, "is empty; a folder with only a compose file needs none")
@@ -70,7 +70,7 @@ func ReadApp(files *bundle.Bundle, folder string) (*App, error) {
 		actions.resolve()
 	}
 	slices.SortStableFunc(r.faults, func(a, b errs.Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
-	return app, errs.InvalidApp.Faults("the app's files have faults", r.faults)
+	return app, r.refusal(errs.InvalidApp, "the app's files")
 }
 
 func requireComposeFile(files *bundle.Bundle) error {

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/compose-spec/compose-go/v2/override"
 	"github.com/compose-spec/compose-go/v2/types"
@@ -39,7 +40,8 @@ type composing struct {
 	overDotEnv map[string]string
 
 	interpolated, rangedPorts, extended, copied int
-	overLimit                                   bool
+	services                                    map[string]bool
+	deadline                                    time.Time
 	including                                   []string
 }
 
@@ -70,19 +72,7 @@ func (c *composing) note(field, message string) {
 	}
 }
 
-func (c *composing) tooLarge(n *input.Node, format string, args ...any) {
-	if !c.overLimit {
-		c.overLimit = true
-		c.fault(n, format, args...)
-	}
-}
-
-func (c *composing) err() error {
-	if c.overLimit {
-		return errs.TooLarge.Faults("the compose files are past a limit", c.faults)
-	}
-	return errs.InvalidCompose.Faults("the compose files have faults", c.faults)
-}
+func (c *composing) err() error { return c.refusal(errs.InvalidCompose, "the compose files") }
 
 // project returns nil if there are faults.
 func (c *composing) project(env map[string]string) *types.Project {
@@ -123,13 +113,13 @@ func (c *composing) read(at *input.Node, name, dir string, env map[string]string
 		c.fault(at, "the app's folder has no file %s", name)
 		return nil
 	}
-	if len(c.sources) >= maxSources || c.overLimit {
+	if !c.inTime(at) || len(c.sources) >= maxSources {
 		c.tooLarge(at, "compose files are read more than %d times", maxSources)
 		return nil
 	}
 	before := len(c.faults)
-	root, faults := input.YAML(name, file.Content)
-	if c.faults = append(c.faults, faults...); faults != nil {
+	root := c.parse(name, file.Content)
+	if c.countServices(root); len(c.faults) > before {
 		return nil
 	}
 	c.entries(root)

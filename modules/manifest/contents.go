@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
@@ -66,15 +67,33 @@ func (c *composing) rawEnvFile(at errs.Finding, name string, known map[string]st
 	return values
 }
 
+// requireInside stands in for fillEnvironment where a service is left out, and its files need not exist.
+func (c *composing) requireInside(service types.ServiceConfig) {
+	files := map[string][]string{"label_file": service.LabelFiles}
+	for _, file := range service.EnvFiles {
+		if file.Required {
+			files["env_file"] = append(files["env_file"], file.Path)
+		}
+	}
+	for _, key := range []string{"env_file", "label_file"} {
+		if slices.ContainsFunc(files[key], func(name string) bool { return !fs.ValidPath(name) || !isRelative(name) }) {
+			c.faultAt([]string{"services", service.Name, key}, "must be a path inside the app's folder")
+		}
+	}
+}
+
 // fillEnvironment folds a service's env files and label files into its environment and labels.
 func (c *composing) fillEnvironment(service *types.ServiceConfig, env map[string]string) {
 	at, values := c.locate("services", service.Name, "env_file"), map[string]string{}
 	for _, file := range service.EnvFiles {
+		if !c.inTime(nil) {
+			return
+		}
 		known := maps.Clone(values)
 		maps.Copy(known, service.Environment.ToMapping())
 		maps.Copy(known, env)
 		switch _, found := c.files.File(file.Path); {
-		case c.overLimit || !found && !bool(file.Required):
+		case !found && !bool(file.Required):
 		case file.Format == "raw":
 			maps.Copy(values, c.rawEnvFile(at, file.Path, known))
 		case file.Format == "":
@@ -93,7 +112,7 @@ func (c *composing) fillEnvironment(service *types.ServiceConfig, env map[string
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(environment)) {
-		if fault := checkText(*environment[name]); fault != "" {
+		if fault := CheckValue(*environment[name]); fault != "" {
 			c.faultAt([]string{"services", service.Name, "environment", name}, "%s", fault)
 		}
 	}

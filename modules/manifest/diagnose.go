@@ -25,7 +25,7 @@ func (c *composing) diagnose(cause error, sources ...*source) {
 	before, tried := len(c.faults), 0
 	var try func(n *input.Node, value any, wrap func(any) dict, depth int)
 	try = func(n *input.Node, value any, wrap func(any) dict, depth int) {
-		if tried++; tried > maxDiagnosed {
+		if tried++; tried > maxDiagnosed || !c.inTime(n) {
 			return
 		}
 		model, err := canonical(wrap(value), nil)

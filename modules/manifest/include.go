@@ -55,7 +55,7 @@ func (c *composing) include(item *input.Node, dir string, env map[string]string)
 func (c *composing) extend(s *source, name string, env map[string]string, chain []string) dict {
 	service, _ := clone(section(section(s.model, "services"), name)).(dict)
 	at, target := s.root.Get("services").Get(name).Get("extends"), section(service, "extends")
-	if delete(service, "extends"); target == nil || c.overLimit {
+	if delete(service, "extends"); target == nil || !c.inTime(at) {
 		return service
 	}
 	if chain = append(chain, s.root.File+":"+name); slices.Contains(chain[:len(chain)-1], chain[len(chain)-1]) {

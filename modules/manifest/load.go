@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
@@ -16,7 +17,7 @@ import (
 
 // Input is what an install adds to a bundle.
 type Input struct {
-	// Request has its Name filled in.
+	// Request has its Name filled in, and the values of its Secrets among its Vars.
 	Request wire.StackRequest
 	// Kept holds the secret vars of earlier installs.
 	Kept        map[string]string
@@ -84,10 +85,14 @@ func readDotEnv(files *bundle.Bundle, known ...map[string]string) (map[string]st
 }
 
 func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hosts []binding) (err error) {
+	deadline := time.Now().Add(maxLoadTime)
 	if l.Files, l.Stack.Rendered, err = app.render(files, merged); err != nil {
 		return err
 	}
-	c := &composing{files: l.Files, appRoot: app.root, vars: merged, bases: map[string]*source{}, notes: slices.Clone(app.notes)}
+	c := &composing{
+		files: l.Files, appRoot: app.root, vars: merged, notes: slices.Clone(app.notes),
+		bases: map[string]*source{}, services: map[string]bool{}, deadline: deadline,
+	}
 	if !app.declared {
 		c.overDotEnv = l.Stack.KeptVars()
 	}

@@ -15,7 +15,12 @@ import (
 )
 
 // reader decodes shc's own files strictly, and gathers every fault.
-type reader struct{ faults []errs.Finding }
+type reader struct {
+	faults []errs.Finding
+	// bytes and values add up the files that have been parsed.
+	bytes, values int
+	overLimit     bool
+}
 
 // fields says what to do with each key that a mapping may have.
 type fields map[string]func(*input.Node)

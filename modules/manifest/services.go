@@ -36,6 +36,7 @@ func (a *App) choose(c *composing, project *types.Project, env map[string]string
 		if !slices.ContainsFunc(a.places, func(p place) bool { return p.Service == name && p.hook != "" }) {
 			delete(project.Services, name)
 			project.DisabledServices[name] = service
+			c.requireInside(service)
 			c.note("services."+name, "is left out: it is only in the profiles "+strings.Join(service.Profiles, ", "))
 		}
 	}

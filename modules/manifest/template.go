@@ -2,11 +2,11 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -22,21 +22,27 @@ const (
 	templateSuffix = ".tmpl"
 	// For all of an app's templates, with what their functions return.
 	maxRendered = 32 << 20
+	// Templates cannot loop, so these two bound their time: what all of them hold between {{ and }},
+	// and the length of any text that a function makes.
+	maxActionBytes = 128 << 10
+	maxResult      = 1 << 20
 )
 
 var (
-	errTooLong      = fmt.Errorf("the templates make more than %d MiB", maxRendered>>20)
+	errTooLong      = fmt.Errorf("the templates make more than %d MiB, or a function more than %d MiB", maxRendered>>20, maxResult>>20)
 	templateFailure = regexp.MustCompile(`(?s)^template: t:(\d+)(?::\d+)?: (?:executing "t" at )?(.*)`)
 )
 
 // rendering counts what the templates make.
 type rendering struct {
 	bytes.Buffer
-	made int
+	made, actionBytes int
+	overLimit         bool
 }
 
 func (r *rendering) spend(text string) (string, error) {
-	if r.made += len(text); r.made > maxRendered {
+	if r.made += len(text); r.made > maxRendered || len(text) > maxResult {
+		r.overLimit = true
 		return "", errTooLong
 	}
 	return text, nil
@@ -55,7 +61,7 @@ func (r *rendering) funcs() template.FuncMap {
 			if regexp.MustCompile(`%[^a-zA-Z%]*(\d{4}|\*|\[)`).MatchString(format) {
 				return "", errors.New("printf takes no width over 999, no * and no [index]")
 			}
-			return r.spend(fmt.Sprintf(format, args...))
+			return r.joined(func(args ...any) string { return fmt.Sprintf(format, args...) }, args)
 		},
 		"json": func(value any) (string, error) {
 			encoded, err := json.Marshal(value)
@@ -66,16 +72,19 @@ func (r *rendering) funcs() template.FuncMap {
 	for name, join := range map[string]func(...any) string{
 		"print": fmt.Sprint, "println": fmt.Sprintln, "html": template.HTMLEscaper, "js": template.JSEscaper, "urlquery": template.URLQueryEscaper,
 	} {
-		funcs[name] = func(args ...any) (string, error) {
-			for _, arg := range args {
-				if _, err := r.spend(fmt.Sprint(arg)); err != nil {
-					return "", err
-				}
-			}
-			return join(args...), nil
-		}
+		funcs[name] = func(args ...any) (string, error) { return r.joined(join, args) }
 	}
 	return funcs
+}
+
+// joined counts the arguments first, since the result may be too large to make.
+func (r *rendering) joined(join func(...any) string, args []any) (string, error) {
+	for _, arg := range args {
+		if _, err := r.spend(fmt.Sprint(arg)); err != nil {
+			return "", err
+		}
+	}
+	return r.spend(join(args...))
 }
 
 // render returns the bundle with its templates rendered, and the same files with masks for secrets.
@@ -88,7 +97,9 @@ func (a *App) render(files *bundle.Bundle, merged vars) (*bundle.Bundle, []spec.
 	changes, data, masked := map[string]bundle.File{}, a.templateData(merged, false), a.templateData(merged, true)
 	for _, file := range files.Files() {
 		name, isTemplate := strings.CutSuffix(file.Path, templateSuffix)
-		if !isTemplate || file.Dir || !a.declared || strings.HasSuffix("/"+name, "/") {
+		if r.overLimit {
+			break
+		} else if !isTemplate || file.Dir || !a.declared || strings.HasSuffix("/"+name, "/") {
 			continue
 		}
 		parsed, fault := r.parse(file)
@@ -105,9 +116,11 @@ func (a *App) render(files *bundle.Bundle, merged vars) (*bundle.Bundle, []spec.
 		changes[file.Path] = bundle.File{Path: name, Executable: file.Executable, Content: content}
 		if content, err := r.execute(parsed, masked); err == nil { // a mask may not suit what the template does with a secret
 			shown = append(shown, spec.File{Path: name, Content: content})
+		} else if r.overLimit && len(faults) == 0 {
+			faults = append(faults, templateFault(file.Path, err))
 		}
 	}
-	return files.Replace(changes), shown, errs.InvalidApp.Faults("the app's templates have faults", faults)
+	return files.Replace(changes), shown, (&reader{faults: faults, overLimit: r.overLimit}).refusal(errs.InvalidApp, "the app's templates")
 }
 
 func (r *rendering) parse(file bundle.File) (*template.Template, []errs.Finding) {
@@ -119,22 +132,38 @@ func (r *rendering) parse(file bundle.File) (*template.Template, []errs.Finding)
 	if err != nil {
 		return nil, []errs.Finding{templateFault(file.Path, err)}
 	}
-	if parsed.Tree != nil && loops(parsed.Root) {
-		return nil, []errs.Finding{{File: file.Path, Message: "range, template and block are not allowed: vars are single values, and a loop might never end"}}
+	r.actionBytes += len(text)
+	for _, node := range statements(cmp.Or(parsed.Tree, &parse.Tree{}).Root) {
+		if plain, isText := node.(*parse.TextNode); isText {
+			r.actionBytes -= len(plain.Text)
+		} else if node.Type() == parse.NodeRange || node.Type() == parse.NodeTemplate {
+			return nil, []errs.Finding{{File: file.Path, Message: "range, template and block are not allowed: vars are single values, and a loop might never end"}}
+		}
+	}
+	if r.actionBytes > maxActionBytes {
+		r.overLimit = true
+		return nil, []errs.Finding{{File: file.Path, Message: fmt.Sprintf("with this one, the templates hold more than %d KiB between {{ and }}", maxActionBytes>>10)}}
 	}
 	return parsed, nil
 }
 
-func loops(list *parse.ListNode) bool {
-	return list != nil && slices.ContainsFunc(list.Nodes, func(node parse.Node) bool {
-		switch n := node.(type) {
-		case *parse.IfNode:
-			return loops(n.List) || loops(n.ElseList)
-		case *parse.WithNode:
-			return loops(n.List) || loops(n.ElseList)
+// statements gives a list's nodes, with those of its branches.
+func statements(list *parse.ListNode) (nodes []parse.Node) {
+	var add func(*parse.ListNode)
+	add = func(list *parse.ListNode) {
+		for _, node := range cmp.Or(list, &parse.ListNode{}).Nodes {
+			switch nodes = append(nodes, node); n := node.(type) {
+			case *parse.IfNode:
+				add(n.List)
+				add(n.ElseList)
+			case *parse.WithNode:
+				add(n.List)
+				add(n.ElseList)
+			}
 		}
-		return node.Type() == parse.NodeRange || node.Type() == parse.NodeTemplate
-	})
+	}
+	add(list)
+	return nodes
 }
 
 func (r *rendering) execute(parsed *template.Template, data map[string]any) ([]byte, error) {

@@ -133,7 +133,8 @@ func (v *variable) generate() string {
 	return text.String()[:v.length]
 }
 
-func checkText(value string) string {
+// CheckValue says why the value cannot be a var's, if it cannot.
+func CheckValue(value string) string {
 	switch {
 	case len(value) > maxValue:
 		return fmt.Sprintf("is longer than %d KiB, which no environment can hold", maxValue>>10)

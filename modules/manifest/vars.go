@@ -44,7 +44,7 @@ func (a *App) mergeVars(in Input, own vars, dotEnv map[string]string) (vars, err
 		m.declared[v.name] = v
 	}
 	for _, name := range slices.Sorted(maps.Keys(in.Request.Vars)) {
-		fault := cmp.Or(checkVarName(name), checkText(in.Request.Vars[name]))
+		fault := cmp.Or(checkVarName(name), CheckValue(in.Request.Vars[name]))
 		if a.declared && m.declared[name] == nil {
 			fault = "the app declares no such var; its vars are: " + cmp.Or(listed(m.declared), "none")
 		}
@@ -79,7 +79,8 @@ func (m *merging) resolve(v *variable) spec.Var {
 	if merged, done := m.merged[v.name]; done {
 		return merged
 	}
-	merged := spec.Var{Name: v.name, Secret: v.secret}
+	_, fromSecret := m.in.Request.Secrets[v.name]
+	merged := spec.Var{Name: v.name, Secret: v.secret || fromSecret}
 	given, isGiven := m.in.Request.Vars[v.name]
 	kept, isKept := m.in.Kept[v.name]
 	switch {
@@ -133,7 +134,7 @@ func (m *merging) fromDefault(v *variable) spec.Var {
 	}
 	unknown = "" // that also saw what follows $$
 	value, err := template.SubstituteWithOptions(v.fallback.Text, lookup, template.WithoutLogging)
-	switch fault := checkText(value); {
+	switch fault := CheckValue(value); {
 	case err != nil || unknown != "":
 		m.fault(v.fallback, "has a $ that names no var of the app; write $$ for a dollar sign")
 	case fault != "":

@@ -36,6 +36,8 @@ type Request struct {
 	// StackID is empty for a network that outlives stacks.
 	StackID string
 	Bits    int
+	// HostAccess leaves the network outside the node's firewall.
+	HostAccess bool
 	// pool may narrow the addresses that the engine hands out.
 	pool func(netip.Prefix) docker.AddressPool
 }
@@ -63,7 +65,7 @@ func New(database *db.DB, pools []netip.Prefix) *Service { return &Service{db: d
 // Ensure creates the network unless it exists.
 func (s *Service) Ensure(ctx context.Context, node Node, req Request) (created bool, err error) {
 	if len(req.Pools) > 0 {
-		return node.Engine().EnsureNetwork(ctx, req.NetworkRequest)
+		return node.Engine().EnsureNetwork(ctx, req.fenced(node))
 	}
 	prefix, resumed, err := s.allocated(ctx, node, req)
 	if err != nil {
@@ -78,7 +80,7 @@ func (s *Service) Ensure(ctx context.Context, node Node, req Request) (created b
 			}
 		}
 		req.Pools = []docker.AddressPool{req.poolOf(prefix)}
-		created, err = node.Engine().EnsureNetwork(ctx, req.NetworkRequest)
+		created, err = node.Engine().EnsureNetwork(ctx, req.fenced(node))
 		switch {
 		case !errors.Is(err, docker.ErrOverlap) || ctx.Err() != nil:
 			return created, err

@@ -114,3 +114,23 @@ func (s *Service) Addresses(ctx context.Context, node Node, scope spec.Scope, st
 	}
 	return addresses, err
 }
+
+// AllShared lists the shared networks of every environment on the node.
+func AllShared(ctx context.Context, node Node) ([]docker.Network, error) {
+	return node.Engine().Networks(ctx, docker.Labels{spec.LabelInstance: node.Instance(), spec.LabelRole: spec.RoleShared})
+}
+
+// RemoveShared removes an environment's shared network, which nothing is in, and frees its subnet.
+func (s *Service) RemoveShared(ctx context.Context, node Node, scope spec.Scope) error {
+	name := SharedName(node, scope)
+	found, err := node.Engine().OwnedNetwork(ctx, name, sharedLabels(node, scope))
+	if err == nil {
+		err = node.Engine().RemoveNetwork(ctx, found.ID)
+	}
+	if err != nil && !docker.IsNotFound(err) {
+		return err
+	}
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
+		return db.Within(tx, scope.Tenant, scope.Environment).Where("node = ? AND network = ?", node.Describe().Name, name).Delete(&subnet{}).Error
+	})
+}

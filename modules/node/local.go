@@ -18,11 +18,7 @@ import (
 	"shc/modules/spec"
 )
 
-// The node's own folders in the data directory.
-const (
-	gatewayDir = "gateway"
-	scratchDir = "scratch"
-)
+const scratchDir = "scratch"
 
 // Local is the machine that this process runs on.
 type Local struct {
@@ -45,7 +41,7 @@ func OpenLocal(ctx context.Context, engine *docker.Client, instance, dataDir str
 		Size: placement.Resources{CPU: int64(info.CPUs) * 1000, Memory: info.Memory},
 	}}
 	// A killed server leaves its commands' folders behind.
-	return l, errors.Join(l.RemoveFiles(scratchDir), l.WriteFiles(scratchDir, nil), l.WriteFiles(gatewayDir, nil))
+	return l, errors.Join(l.RemoveFiles(scratchDir), l.WriteFiles(scratchDir, nil), l.WriteFiles(spec.RoleGateway, nil), l.WriteFiles(spec.RoleFirewall, nil))
 }
 
 // Describe returns what the engine said of the machine when the server started.

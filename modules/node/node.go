@@ -1,4 +1,4 @@
-// Package node is the only way to a machine: its engine, network, files, commands and gateway.
+// Package node is the only way to a machine: its engine, network, files, commands, gateway and firewall.
 package node
 
 import (
@@ -44,9 +44,11 @@ type Host interface {
 	Has(path string) bool
 	Command(context.Context, Command) (Result, error)
 
-	// GatewayHome is the directory that the gateway's container mounts, and the user who owns it.
-	GatewayHome() (dir, user string)
+	// Home is the directory that the gateway's or the firewall's container mounts, and the user who owns it.
+	Home(role string) (dir, user string)
+	// SendRoutes and SendRules return once what they send is on disk and in force.
 	SendRoutes(context.Context, wire.RouteTable) error
+	SendRules(context.Context, wire.FirewallRules) error
 }
 
 // Command is a program to run on the node, in a temporary folder that holds Files.

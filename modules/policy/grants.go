@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
@@ -93,7 +94,12 @@ func isLocalResolver(text string) bool {
 func (a *admission) needs() needs {
 	var n needs
 	for _, service := range a.stack.Services {
-		n = append(n, needsOf(service)...)
+		for _, needed := range needsOf(service) {
+			if needed.keys[2] == "gpus" && len(a.Project.Services[service.Name].Gpus) == 0 { // their other spelling
+				needed.keys = append(needed.keys[:2], "deploy", "resources", "reservations", "devices")
+			}
+			n = append(n, needed)
+		}
 	}
 	for _, network := range a.stack.Networks {
 		n.add(network.Driver != "" || len(network.Options)+len(network.Pools) > 0 || network.IPv6, "driver-options", "networks", network.Name)
@@ -107,22 +113,36 @@ func (a *admission) needs() needs {
 	return n
 }
 
-func parseGrants(texts []string) ([]spec.Grant, error) {
-	var grants []spec.Grant
-	for _, text := range texts {
-		switch kind, value, _ := strings.Cut(text, ":"); {
-		case among(plainGrants, text) || text == "device:gpu":
-		case kind == "capability" && value != "":
-			text = kind + ":" + capability(value)
-		case among("host-path device", kind) && path.IsAbs(value):
-			text = kind + ":" + path.Clean(value)
-		default:
-			return nil, errs.BadRequest.Newf("there is no grant %.100q", text).
-				Hint("the grants are host-path:/PREFIX, device:/PATH, device:gpu, capability:NAME, %s", strings.ReplaceAll(plainGrants, " ", ", "))
+// ParseGrant returns a grant in its one spelling.
+func ParseGrant(text string) (spec.Grant, error) {
+	switch kind, value, _ := strings.Cut(text, ":"); {
+	case strings.ContainsFunc(text, unicode.IsControl):
+	case among(plainGrants, text) || text == "device:gpu":
+		return spec.Grant(text), nil
+	case kind == "capability" && value != "":
+		return spec.Grant(kind + ":" + capability(value)), nil
+	case among("host-path device", kind) && path.IsAbs(value):
+		return spec.Grant(kind + ":" + path.Clean(value)), nil
+	}
+	return "", errs.BadRequest.Newf("there is no grant %.100q", text).
+		Hint("the grants are host-path:/PREFIX, device:/PATH, device:gpu, capability:NAME, %s", strings.ReplaceAll(plainGrants, " ", ", "))
+}
+
+func parseGrants(texts []string) (grants []spec.Grant, err error) {
+	grants = make([]spec.Grant, len(texts))
+	for i, text := range texts {
+		if grants[i], err = ParseGrant(text); err != nil {
+			return nil, err
 		}
-		grants = append(grants, spec.Grant(text))
 	}
 	return grants, nil
+}
+
+// Beyond returns the grants that the standing ones do not cover.
+func Beyond(grants []spec.Grant, standing []string) []spec.Grant {
+	return slices.DeleteFunc(slices.Clone(grants), func(grant spec.Grant) bool {
+		return slices.ContainsFunc(standing, func(held string) bool { return need{grant: grant}.coveredBy(spec.Grant(held)) })
+	})
 }
 
 func (n need) coveredBy(grant spec.Grant) bool {
@@ -145,7 +165,7 @@ func (n needs) check(allowed []spec.Grant, locate spec.Locator) ([]spec.Grant, e
 		finding.Message, finding.Grant = "needs the grant "+string(needed.grant), string(needed.grant)
 		missing, flags = append(missing, finding), append(flags, "--allow "+finding.Grant)
 	}
-	if err := errs.GrantNeeded.Faults("the app reaches the host", missing); err != nil {
+	if err := errs.GrantNeeded.Faults("the app reaches the host", slices.Compact(missing)); err != nil {
 		return nil, errs.From(err, errs.GrantNeeded).Hint("if the app is to be trusted with that, an operator adds: %.2000s", strings.Join(distinct(flags), " "))
 	}
 	return distinct(used), nil

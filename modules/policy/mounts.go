@@ -29,6 +29,9 @@ func (t *translation) containerPath(key, text string, rootAllowed bool) string {
 }
 
 func (t *translation) mounts() {
+	if t.from.WorkingDir != "" {
+		t.to.WorkingDir = t.containerPath("working_dir", t.from.WorkingDir, true)
+	}
 	for _, from := range t.from.Volumes {
 		mount := spec.Mount{Target: t.containerPath("volumes", from.Target, false), ReadOnly: from.ReadOnly}
 		switch from.Type {
@@ -108,10 +111,13 @@ func (t *translation) volume(mount spec.Mount, from types.ServiceVolumeConfig) {
 	mount.Volume = cmp.Or(from.Source, spec.AnonymousVolume(t.from.Name, mount.Target))
 	t.mount("volumes", mount)
 	volume, first := t.useVolume(mount.Volume)
-	if from.Source == "" {
+	switch {
+	case from.Source == "":
 		volume.PerReplica = true
 		t.note(t.at("volumes"), "the anonymous volume at %s is kept", mount.Target)
-	} else if first {
+	case !resourceName.MatchString(from.Source): // on every use, since shc's own volumes have such names
+		t.checkName(t.at("volumes", from.Source))
+	case first:
 		t.declareVolume(volume)
 	}
 }
@@ -123,7 +129,7 @@ func (t *translation) declareVolume(volume *spec.Volume) {
 		at = t.at("volumes", volume.Name)
 		t.note(at, "was not declared, and now is")
 	}
-	if t.checkName(at); from.External {
+	if from.External {
 		t.refuse(append(at, "external"), "a stack cannot use a volume outside itself; without external, shc keeps the volume")
 	}
 	if device := from.DriverOpts["device"]; strings.Contains(from.DriverOpts["o"], "bind") && !path.IsAbs(device) {

@@ -20,7 +20,6 @@ import (
 
 // The limits of one stack.
 const (
-	maxServices   = 500
 	maxContainers = 1000
 	maxNetworks   = 64
 	maxVolumes    = 2000
@@ -60,14 +59,7 @@ func Admit(stack *spec.Stack, in Input) error {
 	if err != nil {
 		return err
 	}
-	if len(in.Project.Services) > maxServices {
-		return errs.TooLarge.Newf("the stack has %d services, and may have %d", len(in.Project.Services), maxServices)
-	}
-	a := &admission{
-		Input: in, table: table(), stack: stack,
-		networks: map[string]spec.Network{}, volumes: map[string]*spec.Volume{}, folders: map[string]*folder{},
-		volumeNames: map[string]string{}, linked: linkedIn(in.Project),
-	}
+	a := newAdmission(stack, in)
 	a.classify(reflect.ValueOf(in.Project), nil)
 	for _, name := range in.Project.ServiceNames() {
 		stack.Services = append(stack.Services, a.service(in.Project.Services[name]))
@@ -77,11 +69,21 @@ func Admit(stack *spec.Stack, in Input) error {
 	}
 	a.fillFolders()
 	a.gather()
-	stack.Grants, err = a.needs().check(allowed, in.Locate)
+	running := a.needs()
+	stack.Grants, _ = running.check(allowed, in.Locate)
+	_, err = append(running, a.disabledNeeds()...).check(allowed, in.Locate)
 	if missing, ok := errors.AsType[*errs.Error](err); ok && len(a.faults) > 0 {
 		a.faults = append(a.faults, missing.Findings...)
 	}
 	return cmp.Or(errs.InvalidCompose.Faults("the compose files have faults", a.faults), checkSize(stack), err)
+}
+
+func newAdmission(stack *spec.Stack, in Input) *admission {
+	return &admission{
+		Input: in, table: table(), stack: stack,
+		networks: map[string]spec.Network{}, volumes: map[string]*spec.Volume{}, folders: map[string]*folder{},
+		volumeNames: map[string]string{}, linked: linkedIn(in.Project),
+	}
 }
 
 func (a *admission) refuse(keys []string, format string, args ...any) {

@@ -37,7 +37,7 @@ func (a *admission) service(from types.ServiceConfig) spec.Service {
 	t.to = spec.Service{
 		Name: from.Name, Replicas: from.GetScale(), Platform: from.Platform,
 		Entrypoint: from.Entrypoint, Command: from.Command, Env: from.Environment.ToMapping(), Labels: a.labels(t.at(), from.Labels),
-		User: from.User, Groups: from.GroupAdd, WorkingDir: from.WorkingDir, Init: from.Init,
+		User: from.User, Groups: from.GroupAdd, Init: from.Init,
 		TTY: from.Tty, StdinOpen: from.StdinOpen, ReadOnly: from.ReadOnly, StopSignal: from.StopSignal,
 	}
 	if t.to.Replicas < 0 {
@@ -45,9 +45,6 @@ func (a *admission) service(from types.ServiceConfig) spec.Service {
 	}
 	if _, nameless := t.to.Env[""]; nameless {
 		a.refuse(t.at("environment"), "has an entry with no name")
-	}
-	if from.WorkingDir != "" {
-		t.to.WorkingDir = t.containerPath("working_dir", from.WorkingDir, true)
 	}
 	for _, part := range []func(){t.image, t.lifetime, t.health, t.dependencies, t.network, t.published, t.mounts, t.resources, t.isolation, t.logging} {
 		part()
@@ -110,12 +107,10 @@ func (t *translation) health() {
 	if check == nil {
 		return
 	}
-	// Each probe is work for the engine itself.
-	const shortest = 100 * time.Millisecond
 	duration := func(key string, d *types.Duration) spec.Duration {
-		if d != nil && *d != 0 && time.Duration(*d) < shortest {
-			t.note(t.at("healthcheck", key), "is raised to %s", shortest)
-			return spec.Duration(shortest)
+		if d != nil && *d != 0 && time.Duration(*d) < spec.ShortestCheck {
+			t.note(t.at("healthcheck", key), "is raised to %s", spec.ShortestCheck)
+			return spec.Duration(spec.ShortestCheck)
 		}
 		return spec.Duration(*cmp.Or(d, new(types.Duration)))
 	}
@@ -190,6 +185,9 @@ func (t *translation) logging() {
 		delete(t.to.Logging.Options, "tag")
 		t.note(t.at("logging", "options", "tag"), "has no effect")
 	}
+	if buffer, err := units.RAMInBytes(cmp.Or(logging.Options["max-buffer-size"], "1m")); err != nil || buffer > maxLogBuffer {
+		t.refuse(t.at("logging", "options", "max-buffer-size"), "must be a size of at most %d MiB, since it is the engine's memory", maxLogBuffer>>20)
+	}
 	size, err := units.RAMInBytes(cmp.Or(logging.Options["max-size"], "10m"))
 	files, badCount := strconv.ParseInt(cmp.Or(logging.Options["max-file"], "3"), 10, 16)
 	if err != nil || badCount != nil || size <= 0 || files <= 0 || size > maxLog/files {
@@ -197,6 +195,9 @@ func (t *translation) logging() {
 	}
 }
 
-const maxLog = 20 << 30
+const (
+	maxLog       = 20 << 30
+	maxLogBuffer = 32 << 20
+)
 
 func localLog(driver string) bool { return driver == "" || among("json-file local none", driver) }

@@ -1,32 +1,76 @@
-// Package quota is the ledger of what each stack reserves on each node.
+// Package quota is the ledger of what each stack reserves on each node, and holds the tenants' limits on it.
 package quota
 
 import (
+	"slices"
+
 	"gorm.io/gorm"
 
 	"shc/modules/placement"
+	"shc/modules/platform/db"
 	"shc/modules/spec"
 )
 
-// A reservation goes with its stack's row.
-type reservation struct {
+// Reservation goes with its stack's row.
+type Reservation struct {
 	spec.Scope
 	StackID string
 	Node    string
-	CPU     int64
-	Memory  int64
+	// CPU and Memory count against the node. CPU and ChargedMemory count against quotas.
+	CPU           int64
+	Memory        int64
+	ChargedMemory int64
+	// These say whether each container has a limit, which one from before a quota may lack.
+	CPUCapped, MemoryCapped bool
 }
 
-// Reserve takes room for a stack, or refuses. The caller holds the node's lock.
-func Reserve(tx *gorm.DB, scope spec.Scope, stackID string, node placement.Node, need placement.Resources) error {
+// ReservationOf works out what a stack takes.
+func ReservationOf(scope spec.Scope, stackID, node string, stack *spec.Stack) Reservation {
+	need := placement.Need(stack)
+	everyOne := func(has func(spec.Resources) bool) bool {
+		return !slices.ContainsFunc(stack.Services, func(s spec.Service) bool { return s.Replicas > 0 && !has(s.Resources) })
+	}
+	return Reservation{
+		Scope: scope, StackID: stackID, Node: node, CPU: need.CPU, Memory: need.Memory, ChargedMemory: placement.ChargedMemory(stack),
+		CPUCapped:    everyOne(func(r spec.Resources) bool { return r.CPULimit > 0 }),
+		MemoryCapped: everyOne(func(r spec.Resources) bool { return r.MemoryLimit > 0 }),
+	}
+}
+
+// Reserve takes room on the node, or refuses. The caller holds the node's lock.
+func Reserve(tx *gorm.DB, node placement.Node, r Reservation) error {
 	var reserved placement.Resources
-	err := tx.Model(&reservation{}).Where("node = ?", node.Name).
-		Select("CAST(COALESCE(SUM(cpu), 0) AS BIGINT) AS cpu, CAST(COALESCE(SUM(memory), 0) AS BIGINT) AS memory").Scan(&reserved).Error
+	err := tx.Model(&Reservation{}).Where("node = ?", node.Name).Select(db.Sum("cpu") + " AS cpu, " + db.Sum("memory") + " AS memory").Scan(&reserved).Error
 	if err != nil {
 		return err
 	}
-	if err := placement.CheckRoom(node, reserved, need); err != nil {
+	if err := placement.CheckRoom(node, reserved, placement.Resources{CPU: r.CPU, Memory: r.Memory}); err != nil {
 		return err
 	}
-	return tx.Create(&reservation{scope, stackID, node.Name, need.CPU, need.Memory}).Error
+	return tx.Create(&r).Error
+}
+
+// Used adds up the stacks under scope. It leaves Disk to the data records.
+func Used(query *gorm.DB, scope spec.Scope) (used Amounts, err error) {
+	err = db.Under(query, scope.Tenant, scope.Environment).Model(&Reservation{}).
+		Select(db.Sum("cpu") + " AS cpu, " + db.Sum("charged_memory") + " AS memory, COUNT(DISTINCT stack_id) AS stacks").Scan(&used).Error
+	return used, err
+}
+
+// Uncapped returns the reservations under the quota whose containers it does not limit.
+func (q Quota) Uncapped(query *gorm.DB) (rows []Reservation, err error) {
+	err = db.Under(query, q.Tenant, q.Environment).
+		Where("(? AND NOT cpu_capped) OR (? AND NOT memory_capped)", q.CPU != nil, q.Memory != nil).Find(&rows).Error
+	return rows, err
+}
+
+// Uncharged returns the reservations that were stored with no ChargedMemory.
+func Uncharged(query *gorm.DB) (rows []Reservation, err error) {
+	err = query.Omit("charged_memory").Where("charged_memory IS NULL").Find(&rows).Error
+	return rows, err
+}
+
+// Charge completes one of those.
+func Charge(tx *gorm.DB, r Reservation) error {
+	return tx.Where("stack_id = ? AND node = ?", r.StackID, r.Node).Select("charged_memory", "cpu_capped", "memory_capped").Updates(&r).Error
 }

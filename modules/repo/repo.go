@@ -70,6 +70,11 @@ func Remove(tx *gorm.DB, scope spec.Scope, name string) error {
 	return removed.Error
 }
 
+// Forget removes all of an environment's repos.
+func Forget(tx *gorm.DB, scope spec.Scope) error {
+	return db.Within(tx, scope.Tenant, scope.Environment).Delete(&Repo{}).Error
+}
+
 // List returns the repos that an environment sees, the lowest priority first.
 func (c *Catalogue) List(ctx context.Context, scope spec.Scope) ([]Repo, error) {
 	system := spec.SystemScope()

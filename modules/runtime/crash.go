@@ -8,6 +8,7 @@ import (
 
 	"github.com/docker/go-units"
 
+	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
 )
@@ -16,8 +17,6 @@ const (
 	// How often a service may still crash once nothing that it could be waiting for is missing.
 	crashesAllowed = 3
 	shownLines     = 20
-	// The exit code of SIGKILL.
-	killed = 137
 )
 
 // crashCount starts once the siblings are steady.
@@ -95,8 +94,8 @@ func (w *wait) exitCause() string {
 		return "it ran out of memory at its limit of " + units.BytesSize(float64(limit))
 	case state.OOMKilled:
 		return "the node ran out of memory"
-	case state.ExitCode == killed && limit > 0: // the engine may hear of the exit before it hears why
-		return fmt.Sprintf("exit code %d, perhaps for passing its memory limit of %s", killed, units.BytesSize(float64(limit)))
+	case state.ExitCode == docker.Killed && limit > 0: // the engine may hear of the exit before it hears why
+		return fmt.Sprintf("exit code %d, perhaps for passing its memory limit of %s", docker.Killed, units.BytesSize(float64(limit)))
 	case state.Error != "":
 		return state.Error
 	}

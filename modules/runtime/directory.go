@@ -17,7 +17,16 @@ const (
 	renderedNote = "# What shc runs, with secrets masked. Changing this file has no effect.\n"
 )
 
-func (t Target) directory() string { return path.Join("stacks", t.Tenant, t.Environment, t.Name) }
+func directoryOf(scope spec.Scope) string {
+	return path.Join("stacks", scope.Tenant, scope.Environment)
+}
+
+func (t Target) directory() string { return path.Join(directoryOf(t.Scope), t.Name) }
+
+// RemoveDirectories removes the folder of an environment, or a tenant, that has no stacks.
+func (r *Runtime) RemoveDirectories(nodeName string, scope spec.Scope) error {
+	return r.nodes.Host(nodeName).RemoveFiles(directoryOf(scope))
+}
 
 func (r *Runtime) defineDirectory(engine *steps.Engine) {
 	removeAll := on(r, func(_ context.Context, _ *steps.Step, t Target, _ steps.None) error {

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,7 +33,7 @@ func (r *Runtime) defineImages(engine *steps.Engine) {
 	r.getImage = steps.Define(engine, steps.Kind[imageOptions]{
 		Name: "image.get",
 		Do: on(r, func(ctx context.Context, s *steps.Step, t Target, o imageOptions) error {
-			return t.getImage(ctx, s, imagesOf(t.Spec())[o.Image])
+			return r.ensureImage(ctx, s, t, imagesOf(t.Spec())[o.Image])
 		}),
 	})
 }
@@ -93,7 +94,7 @@ func (t Target) imageRef(ctx context.Context, ref string) (string, error) {
 	if ref == spec.SelfImage {
 		return t.Host.SelfImage(ctx)
 	}
-	return ref, nil
+	return cmp.Or(t.Current.Terms.Images[ref], ref), nil
 }
 
 // localImage inspects an image that the node has. ref is the engine's name for it.
@@ -107,7 +108,11 @@ func (t Target) localImage(ctx context.Context, name string) (ref string, image 
 	return ref, image, err
 }
 
-func (t Target) getImage(ctx context.Context, s *steps.Step, need imageNeed) error {
+func (n imageNeed) suits(os, arch string) bool {
+	return n.platform == "" || strings.HasPrefix(n.platform+"/", os+"/"+arch+"/")
+}
+
+func (r *Runtime) ensureImage(ctx context.Context, s *steps.Step, t Target, need imageNeed) error {
 	ref, err := t.imageRef(ctx, need.ref)
 	if err != nil {
 		return err
@@ -116,21 +121,36 @@ func (t Target) getImage(ctx context.Context, s *steps.Step, need imageNeed) err
 	if err != nil && !docker.IsNotFound(err) {
 		return err
 	}
-	missing := err != nil || need.platform != "" && !strings.HasPrefix(need.platform+"/", image.OS+"/"+image.Arch+"/")
-	pull := missing || need.pull == spec.PullAlways && need.ref != spec.SelfImage
-	if missing && need.pull == spec.PullNever {
+	_, pinned := t.Current.Terms.Images[need.ref]
+	missing := err != nil || !need.suits(image.OS, image.Arch)
+	pull := missing || need.pull == spec.PullAlways && need.ref != spec.SelfImage && !pinned
+	switch {
+	case missing && need.pull == spec.PullNever:
 		return errs.PullFailed.Newf("node %s lacks image %s, and its pull_policy is never", t.Node, ref)
-	}
-	if pull {
-		if err := t.engine().Pull(ctx, ref, need.platform, (&pullReport{step: s}).add); err != nil {
-			return errs.PullFailed.Newf("cannot pull %s: %v", ref, err).Hint("check the image's name and tag, and that node %s reaches its registry", t.Node)
-		}
-		if image, err = t.engine().Image(ctx, ref); err != nil {
+	case missing && pinned && !strings.Contains(ref, "@"): // a member's pull must not move a tag
+		return errs.PullFailed.Newf("node %s lacks its own image %s", t.Node, ref)
+	case pull:
+		if image, err = r.pull(ctx, s, t, ref, need); err != nil {
 			return err
 		}
 	}
 	s.SetOutput(imageOutput{image.ID, image.Digests, pull})
 	return nil
+}
+
+func (r *Runtime) pull(ctx context.Context, s *steps.Step, t Target, ref string, need imageNeed) (docker.Image, error) {
+	login, err := r.loginFor(ctx, t.Scope, ref)
+	if err != nil {
+		return docker.Image{}, err
+	}
+	if err := t.engine().Pull(ctx, ref, need.platform, login, (&pullReport{step: s}).add); err != nil {
+		cause := err.Error()
+		if _, pinned := t.Current.Terms.Images[need.ref]; pinned {
+			cause = plainCause(err)
+		}
+		return docker.Image{}, errs.PullFailed.Newf("cannot pull %s: %s", ref, cause).Hint("check the image's name and tag, and that node %s reaches its registry", t.Node)
+	}
+	return t.engine().Image(ctx, ref)
 }
 
 // pullReport shows each layer as a sub-step.

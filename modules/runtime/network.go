@@ -52,7 +52,9 @@ func (r *Runtime) doCreateNetwork(ctx context.Context, s *steps.Step, t Target, 
 	for _, service := range stack.Services {
 		containers += service.Replicas
 	}
-	created, err := r.networks.Ensure(ctx, t.Host, network.Request{NetworkRequest: req, Scope: t.Scope, StackID: t.ID, Bits: network.BitsFor(containers)})
+	created, err := r.networks.Ensure(ctx, t.Host, network.Request{
+		NetworkRequest: req, Scope: t.Scope, StackID: t.ID, Bits: network.BitsFor(containers), HostAccess: slices.Contains(stack.Grants, spec.HostAccess),
+	})
 	if err == nil {
 		s.ReportPart(steps.Part{Name: req.Name, Result: resultOf(created, "created")})
 	}

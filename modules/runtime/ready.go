@@ -39,6 +39,7 @@ func (r *Runtime) defineReadiness(engine *steps.Engine) {
 	r.await = steps.Define(engine, steps.Kind[awaitOptions]{
 		Name: "service.await",
 		Do: on(r, func(ctx context.Context, s *steps.Step, t Target, o awaitOptions) error {
+			defer r.syncPorts(ctx, t, o.Service) // it may have been between two crashes before
 			group, ctx := errgroup.WithContext(ctx)
 			service := t.service(o.Service)
 			for replica := 1; replica <= service.Replicas; replica++ {

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -32,6 +33,10 @@ func (t Target) shapeOf(ctx context.Context, service spec.Service) (shape, error
 		return shape{}, err
 	}
 	s := shape{Service: withImageVolumes(service, image), imageRef: ref, imageID: image.ID, fileRoots: map[string]string{}}
+	if check := cmp.Or(s.Health, &spec.HealthCheck{}); check.Interval == 0 && image.CheckInterval > 0 && image.CheckInterval < spec.ShortestCheck {
+		s.Health = new(*check)
+		s.Health.Interval = spec.Duration(spec.ShortestCheck)
+	}
 	// Many systems have no /etc/timezone, and the container is none the worse.
 	s.Mounts = slices.DeleteFunc(s.Mounts, func(m spec.Mount) bool { return m.IsClock() && !t.Host.Has(m.HostPath) })
 	for _, mount := range s.Mounts {

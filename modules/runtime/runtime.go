@@ -11,6 +11,7 @@ import (
 	"shc/modules/node"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/steps"
+	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
@@ -19,6 +20,11 @@ import (
 // Compose is the runtime of plain containers on one node.
 const Compose = "compose"
 
+// Firewall lets containers reach the ports that others publish.
+type Firewall interface {
+	Sync(ctx context.Context, node string)
+}
+
 // Runtime makes the steps that act on a node's engine.
 type Runtime struct {
 	stacks   *stack.Store
@@ -26,6 +32,8 @@ type Runtime struct {
 	networks *network.Service
 	data     *storage.Store
 	driver   Driver
+	logins   *secret.Shelf
+	firewall Firewall
 
 	getImage                                    steps.Maker[imageOptions]
 	createNetwork                               steps.Maker[networkOptions]
@@ -38,8 +46,8 @@ type Runtime struct {
 }
 
 // New defines the runtime's kinds of step.
-func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks *network.Service, data *storage.Store) *Runtime {
-	r := &Runtime{stacks: stacks, nodes: nodes, networks: networks, data: data, driver: composeDriver{networks}}
+func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks *network.Service, data *storage.Store, logins *secret.Shelf, firewall Firewall) *Runtime {
+	r := &Runtime{stacks: stacks, nodes: nodes, networks: networks, data: data, driver: composeDriver{networks}, logins: logins, firewall: firewall}
 	r.defineImages(engine)
 	r.defineNetworks(engine)
 	r.defineVolumes(engine)

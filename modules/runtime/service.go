@@ -24,6 +24,7 @@ type serviceOutput struct {
 
 func (r *Runtime) defineServices(engine *steps.Engine) {
 	remove := on(r, func(ctx context.Context, _ *steps.Step, t Target, o serviceOptions) error {
+		defer r.syncPorts(ctx, t, o.Service)
 		return r.driver.Remove(ctx, t, o.Service)
 	})
 	r.create = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.create", Do: on(r, r.doCreate), Undo: remove, Salvage: on(r, r.saveLogs)})
@@ -42,8 +43,18 @@ func (r *Runtime) defineServices(engine *steps.Engine) {
 
 func (r *Runtime) applying(state State) func(context.Context, *steps.Step, Target, serviceOptions) error {
 	return func(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
+		if state != Created {
+			defer r.syncPorts(ctx, t, o.Service)
+		}
 		report := func(replica, result string) { s.ReportPart(steps.Part{Name: replica, Result: result}) }
 		return r.driver.Apply(ctx, t, t.service(o.Service), Want{State: state, Since: s.StartedAt(), Report: report})
+	}
+}
+
+// syncPorts follows whatever may have started or stopped a service.
+func (r *Runtime) syncPorts(ctx context.Context, t Target, service string) {
+	if len(t.service(service).Ports) > 0 {
+		r.firewall.Sync(ctx, t.Node)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"shc/modules/placement"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
@@ -31,7 +32,7 @@ func (r *Runtime) Throwaway(ctx context.Context, s *steps.Step, installed *stack
 	if need.pull == spec.PullAlways { // the install has just pulled it
 		need.pull = spec.PullMissing
 	}
-	if err := t.getImage(ctx, s, need); err != nil {
+	if err := r.ensureImage(ctx, s, t, need); err != nil {
 		return docker.ContainerRequest{}, err
 	}
 	service.Env = maps.Clone(service.Env)
@@ -52,7 +53,7 @@ func (t Target) lender(command spec.Action) spec.Service {
 	if command.Service != "" {
 		return t.service(command.Service)
 	}
-	service := spec.Service{Image: command.Image}
+	service := placement.Cap(spec.Service{Image: command.Image}, t.Current.Terms.Caps)
 	for _, network := range t.Spec().Networks {
 		service.Networks = append(service.Networks, spec.Attachment{Network: network.Name})
 	}

@@ -8,6 +8,7 @@ import (
 
 	"shc/modules/node"
 	"shc/modules/platform/docker"
+	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
 	"shc/modules/storage"
@@ -101,6 +102,11 @@ func (t Target) ensureVolume(ctx context.Context, volume spec.Volume, deployment
 	made, err := t.engine().EnsureVolume(ctx, docker.VolumeRequest{
 		Name: t.volumeName(volume.Name), Owner: t.dataOwner(), Labels: labels, Driver: volume.Driver, Options: volume.Options,
 	})
+	// A kept volume keeps its options, which may mount a path of the node, for whatever is installed next.
+	if err == nil && (made.Driver != "local" || len(made.Options) > 0) && !slices.Contains(t.Current.Allowed(), string(spec.DriverOptions)) {
+		return false, errs.GrantNeeded.Newf("the kept volume %s was made with a driver or its options, so it needs the grant %s", volume.Name, spec.DriverOptions).
+			Hint("an operator adds --allow %s, or it is dropped with: shc volume remove %s %s", spec.DriverOptions, t.Name, volume.Name)
+	}
 	return made.Labels[spec.LabelDeployment] == deployment, err
 }
 
@@ -129,4 +135,10 @@ func (r *Runtime) RemoveVolume(ctx context.Context, nodeName string, volume stor
 		return err
 	}
 	return r.data.ForgetVolume(ctx, volume)
+}
+
+// DiskUse returns the bytes in a node's volumes and containers, by data record.
+func (r *Runtime) DiskUse(ctx context.Context, nodeName string) (map[string]int64, error) {
+	host := r.nodes.Host(nodeName)
+	return host.Engine().DiskUse(ctx, docker.Labels{spec.LabelInstance: host.Instance()}, spec.LabelData)
 }

@@ -3,11 +3,13 @@ package secret
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"strings"
 
@@ -120,4 +122,30 @@ func (e *Embedded) Delete(ctx context.Context, namespace, name string) error {
 // DeleteAll removes a namespace's documents.
 func (e *Embedded) DeleteAll(ctx context.Context, namespace string) error {
 	return e.db.Write(ctx, func(tx *gorm.DB) error { return tx.Where("namespace = ?", namespace).Delete(&row{}).Error })
+}
+
+// Move takes the database's documents to another store, and returns their number. None is deleted
+// until all have been read back, so it can be repeated after a crash.
+func Move(ctx context.Context, database *db.DB, keyPath string, to Store) (int, error) {
+	var rows []row
+	if err := database.Read(ctx).Omit("ciphertext").Find(&rows).Error; err != nil || len(rows) == 0 {
+		return 0, err
+	}
+	from, err := OpenEmbedded(ctx, database, keyPath)
+	if err != nil {
+		return 0, err
+	}
+	for _, r := range rows {
+		values, err := from.Get(ctx, r.Namespace, r.Name)
+		if err == nil {
+			err = to.Put(ctx, r.Namespace, r.Name, values)
+		}
+		if err != nil {
+			return 0, err
+		}
+		if copied, err := to.Get(ctx, r.Namespace, r.Name); err != nil || !maps.Equal(copied, values) {
+			return 0, cmp.Or(err, fmt.Errorf("the copy of secret %s/%s differs", r.Namespace, r.Name))
+		}
+	}
+	return len(rows), database.Write(ctx, func(tx *gorm.DB) error { return tx.Where("TRUE").Delete(&row{}).Error })
 }

@@ -11,6 +11,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+
+	"gorm.io/gorm"
+
+	"shc/modules/platform/db"
+	"shc/modules/platform/errs"
 )
 
 const (
@@ -26,17 +31,50 @@ type Sealer struct {
 	hashKey []byte
 }
 
-// OpenSealer reads the installation's key, making it on first use.
-func OpenSealer(ctx context.Context, store Store) (*Sealer, error) {
+type sealCheck struct{ Fingerprint string }
+
+// OpenSealer reads the installation's key. It makes one only for a database that has never had any.
+func OpenSealer(ctx context.Context, database *db.DB, store Store) (*Sealer, error) {
+	var known sealCheck
+	if err := database.Read(ctx).Limit(1).Find(&known).Error; err != nil {
+		return nil, err
+	}
 	stored, err := store.Get(ctx, sealNamespace, sealName)
-	if errors.Is(err, ErrAbsent) {
+	if errors.Is(err, ErrAbsent) && known.Fingerprint == "" {
 		stored = map[string]string{"key": rand.Text() + rand.Text()}
 		err = store.Put(ctx, sealNamespace, sealName, stored)
 	}
+	if err != nil && !errors.Is(err, ErrAbsent) {
+		return nil, err
+	}
+	sealer, err := newSealer(stored["key"])
 	if err != nil {
 		return nil, err
 	}
-	keys, err := hkdf.Key(sha256.New, []byte(stored["key"]), nil, "shc seal", 64)
+	found := sealCheck{sealer.Fingerprint([]byte(sealName))}
+	if known.Fingerprint == "" {
+		return sealer, database.Write(ctx, func(tx *gorm.DB) error { return tx.Create(&found).Error })
+	} else if known != found {
+		return nil, lostKey().Hint("give the --vault and --vault-mount that this installation last ran with, or restore their data")
+	}
+	return sealer, nil
+}
+
+func lostKey() *errs.Error {
+	return errs.SecretsAway.Newf("the secret store does not hold this installation's key")
+}
+
+// Check fails unless the store answers, and is this installation's.
+func Check(ctx context.Context, store Store) error {
+	_, err := store.Get(ctx, sealNamespace, sealName)
+	if errors.Is(err, ErrAbsent) {
+		return lostKey()
+	}
+	return err
+}
+
+func newSealer(key string) (*Sealer, error) {
+	keys, err := hkdf.Key(sha256.New, []byte(key), nil, "shc seal", 64)
 	if err != nil {
 		return nil, err
 	}

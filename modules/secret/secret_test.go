@@ -26,7 +26,7 @@ func TestSecretsOpenOnlyWithTheirKeyAndForTheirOwner(t *testing.T) {
 	database := must(db.OpenSQLite(ctx, filepath.Join(t.TempDir(), "db"), migrations.Files))
 	defer database.Close()
 	open := func() (*secret.Sealer, error) {
-		return secret.OpenSealer(ctx, must(secret.OpenEmbedded(ctx, database, keyPath)))
+		return secret.OpenSealer(ctx, database, must(secret.OpenEmbedded(ctx, database, keyPath)))
 	}
 	sealed := must(open()).Seal("stack a", []byte("password"))
 

@@ -18,12 +18,19 @@ import (
 	"shc/modules/network"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
+	"shc/modules/secret"
 )
 
 type options struct {
 	dataDir, listen, http, https, domain, db, logLevel string
 	subnetPools                                        []string
 	drain                                              time.Duration
+	localImages                                        []string
+	callsPerSecond, deploymentsAtOnce                  int
+	vault                                              secret.VaultSettings
+
+	firewall           string
+	openPorts, blocked []string
 }
 
 // Command returns `shc serve`. intercept stands around every step, and is nil outside tests.
@@ -43,6 +50,17 @@ func Command(intercept steps.Interceptor) *cobra.Command {
 	flags.StringVar(&o.domain, "domain", "", "what default host names end in (default: sslip.io on a public address, else localhost)")
 	flags.StringVar(&o.db, "db", "", "a postgres:// URL (default: SQLite in the data directory)")
 	flags.StringSliceVar(&o.subnetPools, "subnet-pool", network.DefaultPools(), "the IPv4 ranges that stacks' networks are taken from")
+	flags.StringSliceVar(&o.localImages, "local-images", nil, "a `pattern` of the node's own images that every tenant may run; * stands for any text")
+	flags.IntVar(&o.callsPerSecond, "rate-limit", 100, "how many reads a second a tenant may make; a change counts for ten, and 0 is no limit")
+	flags.IntVar(&o.deploymentsAtOnce, "tenant-deployments", 4, "how many of a tenant's deployments run at once; the rest are queued")
+	flags.StringVar(&o.firewall, "firewall", "on", "off lets containers reach the node's own services")
+	flags.StringSliceVar(&o.openPorts, "firewall-open", nil, "a `port` of the node, such as 443/tcp, that containers may reach")
+	flags.StringSliceVar(&o.blocked, "firewall-block", nil, "a `range` of addresses, such as 10.0.0.0/8, that containers may not reach")
+	flags.StringVar(&o.vault.URL, "vault", "", "the `URL` of a Vault to keep secrets in (default: encrypted, in the database)")
+	flags.StringVar(&o.vault.Mount, "vault-mount", "secret", "where Vault's KV version 2 engine is mounted")
+	flags.StringVar(&o.vault.TokenFile, "vault-token-file", "", "the `file` that holds Vault's token (default: the token in VAULT_TOKEN)")
+	flags.StringVar(&o.vault.RoleID, "vault-role-id", "", "log in to Vault as the AppRole of this `id`")
+	flags.StringVar(&o.vault.SecretIDFile, "vault-secret-id-file", "", "the `file` that holds that role's secret id (default: the one in SHC_VAULT_SECRET_ID)")
 	flags.DurationVar(&o.drain, "drain", 30*time.Second, "how long a stop waits for deployments; the next start takes up the rest")
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -13,12 +12,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"shc/migrations"
-	"shc/modules/auth"
 	"shc/modules/client"
 	"shc/modules/platform/db"
 	"shc/modules/platform/disk"
 	"shc/modules/platform/errs"
-	"shc/modules/spec"
 )
 
 // dataDir is the data directory, which one server holds at a time.
@@ -55,22 +52,6 @@ func (d *dataDir) openDatabase(ctx context.Context, url string) (*db.DB, error) 
 		return db.OpenPostgres(ctx, url, migrations.Files)
 	}
 	return nil, errs.BadRequest.Newf("--db must be a postgres:// URL").Hint("leave it out to use SQLite")
-}
-
-// ensureAdminToken issues a token unless the file holds a good one, so deleting the file and restarting replaces a lost or leaked one.
-func (d *dataDir) ensureAdminToken(ctx context.Context, tokens *auth.Tokens) error {
-	text, err := os.ReadFile(d.file(client.TokenFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if _, err := tokens.Authenticate(ctx, strings.TrimSpace(string(text))); !errs.Is(err, errs.Unauthenticated) {
-		return err
-	}
-	token := auth.NewToken()
-	if err := tokens.Replace(ctx, auth.Principal{Actor: "admin", Role: auth.Operator, Scope: spec.DefaultScope()}, token); err != nil {
-		return err
-	}
-	return disk.Replace(d.file(client.TokenFile), []byte(token+"\n"))
 }
 
 // publishURL tells this machine's CLI where the API is.

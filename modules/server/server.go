@@ -16,6 +16,7 @@ import (
 	"shc/modules/api"
 	"shc/modules/app"
 	"shc/modules/auth"
+	"shc/modules/client"
 	"shc/modules/ingress"
 	"shc/modules/manifest"
 	"shc/modules/network"
@@ -30,7 +31,6 @@ import (
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
-	"shc/modules/tenant"
 )
 
 const sweepInterval = time.Minute
@@ -42,6 +42,7 @@ type server struct {
 	intercept steps.Interceptor
 	site      ingress.Site
 	pools     []netip.Prefix
+	fence     ingress.FirewallSettings
 
 	dir      *dataDir
 	listener net.Listener
@@ -51,10 +52,12 @@ type server struct {
 
 func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Interceptor) (err error) {
 	s := &server{options: o, log: log, intercept: intercept}
-	var badPools error
-	s.site, err = o.site()
-	if s.pools, badPools = o.pools(); cmp.Or(err, badPools) != nil {
-		return cmp.Or(err, badPools)
+	var badSite, badPools, badFence error
+	s.site, badSite = o.site()
+	s.pools, badPools = o.pools()
+	s.fence, badFence = o.firewallSettings()
+	if err := cmp.Or(badSite, badPools, badFence, o.checkLimits()); err != nil {
+		return err
 	}
 	if s.dir, err = openDataDir(o.dataDir); err != nil {
 		return err
@@ -76,11 +79,11 @@ func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Inter
 }
 
 func (s *server) wire(ctx context.Context, instance string) (*app.Service, error) {
-	secrets, err := secret.OpenEmbedded(ctx, s.database, s.dir.file("secret.key"))
+	secrets, err := s.openSecrets(ctx, instance)
 	if err != nil {
 		return nil, err
 	}
-	sealer, err := secret.OpenSealer(ctx, secrets)
+	sealer, err := secret.OpenSealer(ctx, s.database, secrets)
 	if err != nil {
 		return nil, err
 	}
@@ -91,10 +94,12 @@ func (s *server) wire(ctx context.Context, instance string) (*app.Service, error
 	p := app.Parts{
 		DB: s.database, Secrets: secrets, Nodes: node.NewNodes(local), Catalogue: repo.New(s.database, apps.FS()),
 		Stacks: stack.NewStore(s.database, sealer), Data: storage.NewStore(s.database, sealer),
+		Shelf: secret.NewShelf(s.database, secrets), LocalImages: s.localImages,
 	}
+	p.Firewall = ingress.NewFirewall(p.Nodes, s.fence, s.log)
 	networks := network.New(s.database, s.pools)
-	p.Steps = steps.New(s.database, s.log, p.Stacks.Mask, s.intercept)
-	p.Runtime = runtime.New(p.Steps, p.Stacks, p.Nodes, networks, p.Data)
+	p.Steps = steps.New(s.database, s.log, s.deploymentsAtOnce, p.Stacks.Mask, s.intercept)
+	p.Runtime = runtime.New(p.Steps, p.Stacks, p.Nodes, networks, p.Data, p.Shelf, p.Firewall)
 	p.Ingress = ingress.New(p.Steps, s.database, p.Stacks, p.Nodes, networks, s.site, p.Runtime.Endpoints)
 	return app.New(p), nil
 }
@@ -115,14 +120,21 @@ func (s *server) serve(ctx context.Context) error {
 	defer end(nil)
 	running.Go(manifest.Warm)
 	running.Go(func() { s.engine.FollowEvents(background, docker.Labels{spec.LabelInstance: instance}) })
-	running.Go(func() { s.sweep(background, service) })
+	if vault, ok := service.Secrets.(*secret.Vault); ok {
+		running.Go(func() { vault.KeepLoggedIn(background) })
+	}
 
-	tokens := auth.New(s.database)
-	if err := s.start(ctx, service, tokens); err != nil {
+	machine := &machineToken{path: s.dir.file(client.TokenFile), database: s.database, accounts: auth.New(s.database)}
+	if err := cmp.Or(machine.ensure(ctx), service.ChargeStacks(ctx)); err != nil {
 		return err
 	}
+	if err := s.start(ctx, service); err != nil {
+		return err
+	}
+	running.Go(func() { s.sweep(background, service, machine.accounts) })
+	access := api.Access{Accounts: machine.accounts, Authenticate: machine.authenticate, CallsPerSecond: s.callsPerSecond}
 	web := &http.Server{
-		Handler: api.New(service, tokens, tenant.New(s.database), s.log), BaseContext: func(net.Listener) context.Context { return background },
+		Handler: api.New(service, access, s.log), BaseContext: func(net.Listener) context.Context { return background },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
@@ -134,13 +146,11 @@ func (s *server) serve(ctx context.Context) error {
 	return errors.Join(err, s.stop(background, service.Steps, web, end))
 }
 
-func (s *server) start(ctx context.Context, service *app.Service, tokens *auth.Tokens) error {
-	if err := s.dir.ensureAdminToken(ctx, tokens); err != nil {
-		return err
-	}
+func (s *server) start(ctx context.Context, service *app.Service) error {
 	if err := service.Ingress.StartGateway(ctx, node.LocalName); err != nil {
 		return err
 	}
+	service.Firewall.Start(ctx, node.LocalName) // after the gateway, whose port it opens
 	url, err := s.dir.publishURL(s.listener)
 	if err == nil {
 		err = service.Steps.Resume(ctx)
@@ -169,9 +179,9 @@ func (s *server) stop(background context.Context, engine *steps.Engine, web *htt
 	return nil
 }
 
-func (s *server) sweep(ctx context.Context, service *app.Service) {
+func (s *server) sweep(ctx context.Context, service *app.Service, accounts *auth.Accounts) {
 	for {
-		if err := service.Sweep(ctx); err != nil && ctx.Err() == nil {
+		if err := errors.Join(service.Sweep(ctx), accounts.Sweep(ctx)); err != nil && ctx.Err() == nil {
 			s.log.Warn("cannot sweep up", "error", err)
 		}
 		select {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"net"
 	"net/netip"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"shc/modules/ingress"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
+	"shc/modules/wire"
 )
 
 func (o options) site() (ingress.Site, error) {
@@ -52,12 +54,11 @@ func parseHTTP(address string) (site ingress.Site, err error) {
 
 // defaultDomain gives names that resolve with no set-up: NAME.1-2-3-4.sslip.io is 1.2.3.4.
 func defaultDomain(bound netip.Addr, own []net.Addr) string {
-	carrierNAT := netip.MustParsePrefix("100.64.0.0/10")
 	for _, candidate := range own {
 		prefix, _ := netip.ParsePrefix(candidate.String())
 		address := prefix.Addr()
 		served := !bound.IsValid() || bound.IsUnspecified() || bound == address
-		if served && address.Is4() && address.IsGlobalUnicast() && !address.IsPrivate() && !carrierNAT.Contains(address) {
+		if served && address.Is4() && spec.IsPublic(address) {
 			return strings.ReplaceAll(address.String(), ".", "-") + ".sslip.io"
 		}
 	}
@@ -74,4 +75,34 @@ func (o options) pools() ([]netip.Prefix, error) {
 		pools = append(pools, pool.Masked())
 	}
 	return pools, nil
+}
+
+func (o options) firewallSettings() (ingress.FirewallSettings, error) {
+	settings := ingress.FirewallSettings{Waived: o.firewall == "off"}
+	if !settings.Waived && o.firewall != "on" {
+		return settings, errs.BadRequest.Newf("--firewall %q is not on or off", o.firewall)
+	}
+	for _, text := range o.openPorts {
+		digits, protocol, _ := strings.Cut(text, "/")
+		number, err := strconv.ParseUint(digits, 10, 16)
+		if protocol = cmp.Or(protocol, "tcp"); err != nil || number == 0 || protocol != "tcp" && protocol != "udp" {
+			return settings, errs.BadRequest.Newf("--firewall-open %q is not a port such as 443/tcp or 123/udp", text)
+		}
+		settings.Open = append(settings.Open, wire.OpenPort{Number: uint16(number), Protocol: protocol})
+	}
+	for _, text := range o.blocked {
+		prefix, err := netip.ParsePrefix(text)
+		if err != nil {
+			return settings, errs.BadRequest.Newf("--firewall-block %q is not a range such as 10.0.0.0/8 or 192.0.2.7/32", text)
+		}
+		settings.Blocked = append(settings.Blocked, prefix)
+	}
+	return settings, nil
+}
+
+func (o options) checkLimits() error {
+	if o.callsPerSecond < 0 || o.deploymentsAtOnce < 1 {
+		return errs.BadRequest.Newf("--rate-limit must be 0 or more, and --tenant-deployments 1 or more")
+	}
+	return nil
 }

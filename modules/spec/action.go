@@ -73,3 +73,9 @@ func (a Action) Commands() []Action {
 
 // Grant is an operator's permission to reach the host, such as "privileged" or "host-path:/srv".
 type Grant string
+
+// The grants that are looked for beyond admission.
+const (
+	HostAccess    Grant = "host-access"
+	DriverOptions Grant = "driver-options"
+)

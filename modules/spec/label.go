@@ -21,6 +21,7 @@ const (
 	RoleThrowaway = "throwaway"
 	RoleFiles     = "files"
 	RoleGateway   = "gateway"
+	RoleFirewall  = "firewall"
 	RolePrivate   = "private"
 	RoleShared    = "shared"
 )

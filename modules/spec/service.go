@@ -117,6 +117,9 @@ type Restart struct {
 // MayFinish reports whether the engine leaves the container alone after exit 0.
 func (r Restart) MayFinish() bool { return r.Policy == "" || r.Policy == "on-failure" }
 
+// ShortestCheck is the least of a health check's times, since each probe is work for the engine itself.
+const ShortestCheck = 100 * time.Millisecond
+
 // HealthCheck overrides the image's. Zero fields take the image's values, and the test ["NONE"] turns it off.
 type HealthCheck struct {
 	Test          []string `json:"test,omitempty"`

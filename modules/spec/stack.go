@@ -39,6 +39,15 @@ type Storage struct {
 	Disk     int64  `json:"disk,omitempty"`
 }
 
+// Caps are what quotas make of each container. Zero is no cap.
+type Caps struct {
+	CPU           int64 `json:"cpu_millis,omitempty"`
+	Memory        int64 `json:"memory,omitempty"`
+	DefaultMemory int64 `json:"default_memory,omitempty"`
+	// Logs keeps logs at their default size, since they are not measured.
+	Logs bool `json:"logs,omitempty"`
+}
+
 // Var is a merged variable.
 type Var struct {
 	Name   string `json:"name"`

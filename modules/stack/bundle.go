@@ -2,6 +2,7 @@ package stack
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -33,8 +34,8 @@ func bundleOwner(scope spec.Scope, digest string) string {
 	return "bundle " + scope.Path() + " " + digest
 }
 
-// KeepBundle stores the bundle unless the environment has it, and returns its digest.
-func (s *Store) KeepBundle(ctx context.Context, scope spec.Scope, actor string, b *bundle.Bundle) (string, error) {
+// KeepBundle stores the bundle unless the environment has it, and returns its digest. stored runs with the insert.
+func (s *Store) KeepBundle(ctx context.Context, scope spec.Scope, actor string, b *bundle.Bundle, stored func(tx *gorm.DB, digest string) error) (string, error) {
 	digest, had := b.Digest(), false
 	err := s.db.Write(ctx, func(tx *gorm.DB) error {
 		touched := within(tx, scope).Model(&bundleRow{}).Where("digest = ?", digest).Update("stored_at", db.Now())
@@ -49,7 +50,9 @@ func (s *Store) KeepBundle(ctx context.Context, scope spec.Scope, actor string, 
 		return "", err
 	}
 	row := bundleRow{scope, digest, s.sealer.Seal(bundleOwner(scope, digest), packed), actor, db.Now()}
-	return digest, s.db.Write(ctx, func(tx *gorm.DB) error { return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&row).Error })
+	return digest, s.db.Write(ctx, func(tx *gorm.DB) error {
+		return cmp.Or(tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&row).Error, stored(tx, digest))
+	})
 }
 
 // Bundle returns one of the environment's bundles.
@@ -68,10 +71,22 @@ func (s *Store) Bundle(ctx context.Context, scope spec.Scope, digest string) (*b
 	return bundle.Unpack(bytes.NewReader(packed))
 }
 
+const unused = `NOT EXISTS (SELECT 1 FROM revisions r
+	WHERE r.tenant = bundles.tenant AND r.environment = bundles.environment AND r.bundle = bundles.digest)`
+
+// UnusedBundleBytes adds up the tenant's bundles that no revision uses.
+func (s *Store) UnusedBundleBytes(ctx context.Context, tenant string) (size int64, err error) {
+	err = s.db.Read(ctx).Model(&bundleRow{}).Where("tenant = ?", tenant).Where(unused).Select(db.Sum("length(sealed)")).Scan(&size).Error
+	return size, err
+}
+
+// ForgetBundles deletes the bundles of an environment that has no stacks.
+func ForgetBundles(tx *gorm.DB, scope spec.Scope) error {
+	return within(tx, scope).Delete(&bundleRow{}).Error
+}
+
 // SweepBundles deletes the bundles that no revision uses and nobody has stored lately.
 func (s *Store) SweepBundles(ctx context.Context, now time.Time) error {
-	const unused = `NOT EXISTS (SELECT 1 FROM revisions r
-		WHERE r.tenant = bundles.tenant AND r.environment = bundles.environment AND r.bundle = bundles.digest)`
 	return s.db.Write(ctx, func(tx *gorm.DB) error {
 		return tx.Where("stored_at < ?", now.Add(-bundleGrace)).Where(unused).Delete(&bundleRow{}).Error
 	})

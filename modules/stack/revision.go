@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -21,8 +22,21 @@ type Revision struct {
 	// HookSet names the vars of Request that hooks set.
 	HookSet []string `json:"hook_set,omitempty"`
 	// Reinstall says that the stack took over kept data.
-	Reinstall bool `json:"reinstall,omitempty"`
+	Reinstall bool  `json:"reinstall,omitempty"`
+	Terms     Terms `json:"terms,omitzero"`
 }
+
+// Terms are what the tenant's standing made of a revision when it was admitted.
+type Terms struct {
+	// Grants are the tenant's standing ones. The request holds the operator's for this stack.
+	Grants []string  `json:"grants,omitempty"`
+	Caps   spec.Caps `json:"caps,omitzero"`
+	// Images has the engine's name for each image that a member has proved access to.
+	Images map[string]string `json:"images,omitempty"`
+}
+
+// Allowed returns every grant that the revision was given, used or not.
+func (r Revision) Allowed() []string { return slices.Concat(r.Request.Allow, r.Terms.Grants) }
 
 // Installed is a stack with its current revision.
 type Installed struct {
@@ -105,9 +119,9 @@ func ScopeOf(run steps.Run) spec.Scope {
 // Of returns the stack that a step's deployment is for. Callers must not change it.
 func (s *Store) Of(ctx context.Context, step *steps.Step) (*Installed, error) {
 	return steps.Shared(ctx, step, func(ctx context.Context) (*Installed, error) {
-		var row Stack
 		run := step.Run()
-		if err := within(s.db.Read(ctx), ScopeOf(run)).Where("id = ?", run.SubjectID).Take(&row).Error; err != nil {
+		row, err := ByID(s.db.Read(ctx), ScopeOf(run), run.SubjectID)
+		if err != nil {
 			return nil, fmt.Errorf("read stack %s: %w", run.Subject, err)
 		}
 		return s.Open(ctx, row)

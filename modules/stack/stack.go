@@ -159,3 +159,9 @@ func NameOf(query *gorm.DB, scope spec.Scope, id string) (string, error) {
 	err := within(query, scope).Select("name").Where("id = ?", id).Limit(1).Find(&row).Error
 	return row.Name, err
 }
+
+// ByID returns a stack that exists.
+func ByID(query *gorm.DB, scope spec.Scope, id string) (row Stack, err error) {
+	err = within(query, scope).Where("id = ?", id).Take(&row).Error
+	return row, err
+}

@@ -27,7 +27,8 @@ type Record struct {
 	App      string
 	Node     string
 	Provider string
-	Disk     int64
+	// Disk is the size that was asked for, and Measured what was last found. The larger counts against quotas.
+	Disk, Measured int64
 	// SecretsKey names the current document in SecretsNamespace; it is empty if there is none.
 	SecretsKey string
 	// Removing keeps installs away while volumes are being deleted.
@@ -107,7 +108,7 @@ func Claim(tx *gorm.DB, seen, record Record) error {
 	case stored.ID != seen.ID || stored.SecretsKey != seen.SecretsKey || stored.Removing:
 		return errs.Conflict.Newf("the data under %q changed while this install was being checked", record.Name).Hint("try again")
 	case seen.ID != "":
-		return nil
+		return SetDisk(tx, record.Scope, record.ID, record.Disk)
 	}
 	return tx.Create(&record).Error
 }

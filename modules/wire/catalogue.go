@@ -41,14 +41,6 @@ type AppVar struct {
 	Generated   bool     `json:"generated,omitempty"`
 }
 
-// Identity is who a token speaks for.
-type Identity struct {
-	Actor       string `json:"actor"`
-	Role        string `json:"role"`
-	Tenant      string `json:"tenant"`
-	Environment string `json:"environment"`
-}
-
 // Problem is an RFC 9457 error reply.
 type Problem struct {
 	Title      string         `json:"title"`

@@ -1,8 +1,5 @@
 package wire
 
-// GatewaySocket is the name of the control socket in the gateway's directory.
-const GatewaySocket = "control.sock"
-
 // RouteTable is everything that one node's gateway serves. The gateway stores it as JSON.
 type RouteTable struct {
 	Routes []Route `json:"routes"`

@@ -16,11 +16,12 @@ type StackRequest struct {
 	Bundle  string `json:"bundle,omitempty" doc:"The digest of an uploaded bundle."`
 	Folder  string `json:"folder,omitempty" doc:"The name of the bundle's folder; it names an app that has no app.yaml."`
 
-	Vars  map[string]string `json:"vars,omitempty"`
-	Hosts []string          `json:"hosts,omitempty" doc:"Each is NAME or NAME=SERVICE:PORT."`
-	Ports []string          `json:"ports,omitempty" doc:"Each is N/tcp or N/tcp=SERVICE:PORT; udp works too."`
-	Scale map[string]int    `json:"scale,omitempty" doc:"Replicas by service."`
-	Allow []string          `json:"allow,omitempty" doc:"Grants. Only an operator may give them."`
+	Vars    map[string]string `json:"vars,omitempty"`
+	Secrets map[string]string `json:"secrets,omitempty" doc:"Vars that take the value of one of the environment's secrets, which each names."`
+	Hosts   []string          `json:"hosts,omitempty" doc:"Each is NAME or NAME=SERVICE:PORT."`
+	Ports   []string          `json:"ports,omitempty" doc:"Each is N/tcp or N/tcp=SERVICE:PORT; udp works too."`
+	Scale   map[string]int    `json:"scale,omitempty" doc:"Replicas by service."`
+	Allow   []string          `json:"allow,omitempty" doc:"Grants. Only an operator may give them."`
 
 	Runtime         string   `json:"runtime,omitempty" doc:"compose, the default."`
 	Nodes           []string `json:"nodes,omitempty"`

@@ -14,7 +14,7 @@ import (
 func volumesOf(t *testing.T, server *world.Server) string {
 	t.Helper()
 	var lines []string
-	for _, v := range world.Decode[[]wire.Volume](t, server.Call(http.MethodGet, world.Scope+"/volumes", nil), http.StatusOK) {
+	for _, v := range world.Decode[[]wire.Volume](t, server.Call(http.MethodGet, server.Scope()+"/volumes", nil), http.StatusOK) {
 		lines = append(lines, fmt.Sprint(v.Stack, " ", v.Name, " ", v.Status))
 	}
 	return strings.Join(lines, "\n")
@@ -37,7 +37,7 @@ services:
 	const read = "echo $PASSWORD; cat /named/a /anonymous/a /bound/a /declared/a"
 	server.Install(t, req)
 	written := inside(t, server, "s", "db", "for dir in named anonymous bound declared; do echo $dir > /$dir/a; done; "+read)
-	world.Decode[wire.Problem](t, server.Call(http.MethodDelete, world.Scope+"/volumes/s", nil), http.StatusConflict)
+	world.Decode[wire.Problem](t, server.Call(http.MethodDelete, server.Scope()+"/volumes/s", nil), http.StatusConflict)
 
 	server.Uninstall(t, "s", false)
 	requireEqual(t, "the volumes", volumesOf(t, server), "s ./bound kept\ns db:/anonymous kept\ns db:/declared kept\ns named kept")
@@ -46,10 +46,10 @@ services:
 	requireEqual(t, "what the reinstall sees", inside(t, server, "s", "db", read), written)
 
 	server.Uninstall(t, "s", false)
-	requireEqual(t, "an empty volume name", server.Call(http.MethodDelete, world.Scope+"/volumes/s?volume=", nil).Status, http.StatusBadRequest)
-	requireEqual(t, "removing one volume", server.Call(http.MethodDelete, world.Scope+"/volumes/s?volume=named", nil).Status, http.StatusNoContent)
+	requireEqual(t, "an empty volume name", server.Call(http.MethodDelete, server.Scope()+"/volumes/s?volume=", nil).Status, http.StatusBadRequest)
+	requireEqual(t, "removing one volume", server.Call(http.MethodDelete, server.Scope()+"/volumes/s?volume=named", nil).Status, http.StatusNoContent)
 	requireEqual(t, "the volumes", volumesOf(t, server), "s ./bound kept\ns db:/anonymous kept\ns db:/declared kept")
-	requireEqual(t, "removing the rest", server.Call(http.MethodDelete, world.Scope+"/volumes/s", nil).Status, http.StatusNoContent)
+	requireEqual(t, "removing the rest", server.Call(http.MethodDelete, server.Scope()+"/volumes/s", nil).Status, http.StatusNoContent)
 	server.RequireInventory(t, nil)
 }
 

@@ -100,10 +100,10 @@ hooks:
 	server.Install(t, req)
 	inside(t, server, "s", "web", "touch /data/busy")
 	change(t, server, "s", "stop")
-	refused := world.Decode[wire.Problem](t, server.Call(http.MethodDelete, world.Scope+"/stacks/s?wait=true&volumes=true", nil), http.StatusInternalServerError)
+	refused := world.Decode[wire.Problem](t, server.Call(http.MethodDelete, server.Scope()+"/stacks/s?wait=true&volumes=true", nil), http.StatusInternalServerError)
 	requireEqual(t, "the code", refused.Code, errs.HookFailed)
 	after := stackOf(t, server, "s")
 	requireEqual(t, "the stack and its container", after.Status+" "+after.Services[0].Containers[0].State, "stopped exited")
-	world.Decode[wire.Deployment](t, server.Call(http.MethodDelete, world.Scope+"/stacks/s?wait=true&volumes=true&skip_hooks=true", nil), http.StatusOK)
+	world.Decode[wire.Deployment](t, server.Call(http.MethodDelete, server.Scope()+"/stacks/s?wait=true&volumes=true&skip_hooks=true", nil), http.StatusOK)
 	server.RequireInventory(t, nil)
 }

@@ -34,7 +34,7 @@ func upload(t *testing.T, server *world.Server, stack string, app files) wire.St
 // failure runs an install that must fail with the code, and say each of the words.
 func failure(t *testing.T, server *world.Server, req wire.StackRequest, code errs.Code, words ...string) wire.Problem {
 	t.Helper()
-	reply := server.Call(http.MethodPost, world.Scope+"/stacks?wait=true", req)
+	reply := server.Call(http.MethodPost, server.Scope()+"/stacks?wait=true", req)
 	problem := world.Decode[wire.Problem](t, reply, code.Status())
 	if problem.Code != code {
 		t.Fatalf("got %s, want %s", reply.Body, code)
@@ -61,7 +61,7 @@ func requireEqual[V comparable](t *testing.T, what string, got, want V) {
 
 func stackOf(t *testing.T, server *world.Server, name string) wire.Stack {
 	t.Helper()
-	return world.Decode[wire.Stack](t, server.Call(http.MethodGet, world.Scope+"/stacks/"+name, nil), http.StatusOK)
+	return world.Decode[wire.Stack](t, server.Call(http.MethodGet, server.Scope()+"/stacks/"+name, nil), http.StatusOK)
 }
 
 // containerOf returns the id of a service's first replica.
@@ -93,5 +93,5 @@ func logsOf(t *testing.T, server *world.Server, deployment string) string {
 
 func change(t *testing.T, server *world.Server, stack, verb string) {
 	t.Helper()
-	world.Decode[wire.Deployment](t, server.Call(http.MethodPost, world.Scope+"/stacks/"+stack+"/"+verb+"?wait=true", nil), http.StatusOK)
+	world.Decode[wire.Deployment](t, server.Call(http.MethodPost, server.Scope()+"/stacks/"+stack+"/"+verb+"?wait=true", nil), http.StatusOK)
 }

@@ -28,7 +28,7 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 			hello := stackOf(t, server, "hello")
 			requireEqual(t, "hello's greeting", hello.Vars["greeting"], "Still here")
 			requireWords(t, hello.URLs[0], "hello.example.com")
-			deployments := world.Decode[[]wire.Deployment](t, server.Call(http.MethodGet, world.Scope+"/deployments", nil), http.StatusOK)
+			deployments := world.Decode[[]wire.Deployment](t, server.Call(http.MethodGet, server.Scope()+"/deployments", nil), http.StatusOK)
 			requireEqual(t, "the number of deployments", len(deployments), 3)
 			requireEqual(t, "a stored step", world.Step(t, server.Deployment(t, deployments[0].ID), "wait for web").Parts[0].Result, "accepts connections")
 			server.Uninstall(t, "hello", false)

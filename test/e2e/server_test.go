@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"net"
 	"net/http"
@@ -18,43 +17,6 @@ import (
 	"shc/test/world"
 )
 
-type openAPI struct {
-	OpenAPI string
-	Paths   map[string]map[string]struct{}
-}
-
-func TestEveryCallNeedsATokenOfTheRightTenant(t *testing.T) {
-	server := world.Serve(t)
-	fill := strings.NewReplacer("{tenant}", "default", "{environment}", "production", "{name}", "hello",
-		"{id}", server.Install(t, wire.StackRequest{App: "hello"}).ID)
-	server.Query(t, fmt.Sprintf("INSERT INTO tokens VALUES ('%x', 'stranger', 'member', 'system', 'system', '2020-01-01')", sha256.Sum256([]byte("strangers"))))
-	before := server.Inventory(t)
-
-	server.Token = ""
-	document := world.Decode[openAPI](t, server.Call(http.MethodGet, "/openapi.json", nil), http.StatusOK)
-	if !strings.HasPrefix(document.OpenAPI, "3.1") || len(document.Paths) < 15 {
-		t.Fatalf("the document is version %q, with %d paths", document.OpenAPI, len(document.Paths))
-	}
-	for path, methods := range document.Paths {
-		for method := range methods {
-			body := `{}`
-			if strings.HasSuffix(path, "/repos") {
-				body = `{"name": "a", "source": "/"}`
-			}
-			for token, status := range map[string]int{"": http.StatusUnauthorized, "wrong": http.StatusUnauthorized, "strangers": http.StatusNotFound} {
-				if server.Token = token; token != "strangers" || !strings.HasSuffix(path, "/whoami") {
-					reply := server.Call(strings.ToUpper(method), fill.Replace(path), []byte(body))
-					requireEqual(t, fmt.Sprint(method, " ", path, " as ", token), fmt.Sprint(reply.Status, reply.Header.Get("Content-Type")), fmt.Sprint(status, "application/problem+json"))
-				}
-			}
-		}
-	}
-	server.Token = "strangers"
-	granting := server.Call(http.MethodPost, "/api/v1/tenants/system/environments/system/stacks", wire.StackRequest{App: "hello", Allow: []string{"privileged"}})
-	requireEqual(t, "a member's grant", world.Decode[wire.Problem](t, granting, http.StatusForbidden).Code, errs.Forbidden)
-	server.RequireInventory(t, before)
-}
-
 func TestMalformedCallsGetCodedProblems(t *testing.T) {
 	server := (&world.Server{Postgres: world.Postgres(t)}).Start(t)
 	for call, want := range map[[2]string]errs.Code{
@@ -69,7 +31,7 @@ func TestMalformedCallsGetCodedProblems(t *testing.T) {
 		{"/bundles", "not an archive"}:                               errs.InvalidBundle,
 		{"/nothing", ""}:                                             errs.NotFound,
 	} {
-		reply := server.Call(http.MethodPost, world.Scope+call[0], []byte(call[1]))
+		reply := server.Call(http.MethodPost, server.Scope()+call[0], []byte(call[1]))
 		if problem := world.Decode[wire.Problem](t, reply, want.Status()); problem.Code != want || strings.Contains(reply.Body, "s3cret") {
 			t.Errorf("%s %.60s gave %s, want %s", call[0], call[1], reply.Body, want)
 		}

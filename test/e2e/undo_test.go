@@ -56,7 +56,7 @@ func TestAnUninstallThatIsCutShortStillRunsItsLastHook(t *testing.T) {
 		"app.yaml":     "name: s\nhooks: {post_uninstall: {service: web, run: 'echo backed up'}}\n",
 		"compose.yaml": "services:\n  web: {image: IMAGE, command: [sh, -c, 'testapp; true'], expose: [8080], stop_grace_period: 3s}\n",
 	}))
-	world.Decode[wire.Problem](t, server.Call(http.MethodDelete, world.Scope+"/stacks/s?wait=true&timeout=1s", nil), http.StatusInternalServerError)
+	world.Decode[wire.Problem](t, server.Call(http.MethodDelete, server.Scope()+"/stacks/s?wait=true&timeout=1s", nil), http.StatusInternalServerError)
 	requireEqual(t, "the status", stackOf(t, server, "s").Status, "down")
 	requireEqual(t, "the logs", logsOf(t, server, server.Uninstall(t, "s", true).ID), "backed up\n")
 }

@@ -76,11 +76,11 @@ func TestBadInputIsRefusedAndChangesNothing(t *testing.T) {
 				test.edit(&req)
 			}
 			failure(t, server, req, test.code, test.words...)
-			planned := world.Decode[wire.Problem](t, server.Call(http.MethodPost, world.Scope+"/stacks?dry_run=true", req), test.code.Status())
+			planned := world.Decode[wire.Problem](t, server.Call(http.MethodPost, server.Scope()+"/stacks?dry_run=true", req), test.code.Status())
 			requireEqual(t, "the dry run's code", planned.Code, test.code)
 		})
 	}
-	plan := world.Decode[wire.Plan](t, server.Call(http.MethodPost, world.Scope+"/stacks?dry_run=true", wire.StackRequest{App: "hello"}), http.StatusOK)
+	plan := world.Decode[wire.Plan](t, server.Call(http.MethodPost, server.Scope()+"/stacks?dry_run=true", wire.StackRequest{App: "hello"}), http.StatusOK)
 	requireWords(t, fmt.Sprint(plan.Changes), "create service web", "create host hello.localhost to web:8080")
 	server.RequireInventory(t, nil)
 	requireEqual(t, "the number of deployments", len(server.Query(t, "SELECT id FROM deployments")), 0)
@@ -114,14 +114,14 @@ secrets:
 		"web.env": "API_SECRET=" + secrets[1] + "\n", "key.txt": secrets[2], "app.conf.tmpl": "password = {{.password}}\n",
 	})
 	req.Vars, req.NoRollback = map[string]string{"password": secrets[0]}, true
-	plan := server.Call(http.MethodPost, world.Scope+"/stacks?dry_run=true", req)
+	plan := server.Call(http.MethodPost, server.Scope()+"/stacks?dry_run=true", req)
 	problem := failure(t, server, req, errs.HookFailed, "******** ******** ******** ********")
 	requireWords(t, inside(t, server, "s", "web", "env; cat /run/secrets/key"), secrets...)
 
 	seen := map[string][]byte{
 		"the plan": []byte(plan.Body), "the server's log": []byte(server.Log()), "the steps' logs": []byte(logsOf(t, server, problem.Deployment)),
 		"the deployment": []byte(server.Call(http.MethodGet, "/api/v1/deployments/"+problem.Deployment, nil).Body),
-		"the stack":      []byte(server.Call(http.MethodGet, world.Scope+"/stacks/s", nil).Body),
+		"the stack":      []byte(server.Call(http.MethodGet, server.Scope()+"/stacks/s", nil).Body),
 	}
 	err := filepath.WalkDir(server.DataDir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {

@@ -102,7 +102,7 @@ func (r *rig) requireNoHookTwice(t *testing.T, a attempt) {
 // requireInstalled checks that the attempt is whole, and that nothing but the stack is left of it.
 func (r *rig) requireInstalled(t *testing.T, a attempt, deployment wire.Deployment) {
 	t.Helper()
-	stack := world.Decode[wire.Stack](t, r.Call(http.MethodGet, world.Scope+"/stacks/"+stackName, nil), http.StatusOK)
+	stack := world.Decode[wire.Stack](t, r.Call(http.MethodGet, r.Scope()+"/stacks/"+stackName, nil), http.StatusOK)
 	if deployment.Status != "succeeded" || !deployment.Live || stack.Status != "running" {
 		t.Fatalf("the deployment is %s (live: %t), and the stack %s", deployment.Status, deployment.Live, stack.Status)
 	}

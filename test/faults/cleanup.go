@@ -109,7 +109,7 @@ func failingUndo(t *testing.T, database Database) {
 			t.Errorf("found %q, want %d of %q", got, want, prefix)
 		}
 	}
-	for _, refused := range []world.Reply{r.Call(http.MethodPost, world.Scope+"/stacks", first.request), r.Call(http.MethodDelete, world.Scope+"/stacks/"+stackName, nil)} {
+	for _, refused := range []world.Reply{r.Call(http.MethodPost, r.Scope()+"/stacks", first.request), r.Call(http.MethodDelete, r.Scope()+"/stacks/"+stackName, nil)} {
 		world.Decode[wire.Problem](t, refused, http.StatusConflict)
 	}
 
@@ -178,7 +178,7 @@ func killedUninstall(t *testing.T, database Database) {
 			}
 			return ""
 		})
-		id := world.Decode[wire.Deployment](t, r.Call(http.MethodDelete, world.Scope+"/stacks/"+stackName+"?volumes=true", nil), http.StatusAccepted).ID
+		id := world.Decode[wire.Deployment](t, r.Call(http.MethodDelete, r.Scope()+"/stacks/"+stackName+"?volumes=true", nil), http.StatusAccepted).ID
 		<-reached
 		r.Signal(syscall.SIGKILL)
 		close(dead)

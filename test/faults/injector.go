@@ -83,7 +83,7 @@ func newRig(t *testing.T, database Database) *rig {
 	in := &injector{}
 	asked := httptest.NewServer(in)
 	t.Cleanup(asked.Close)
-	server := &world.Server{Program: world.Program("shc-faulty"), Env: []string{"SHC_TEST_FAULTS=" + asked.URL}}
+	server := &world.Server{Program: world.Program("shc-faulty"), Flags: []string{world.SharedImages}, Env: []string{"SHC_TEST_FAULTS=" + asked.URL}}
 	if database == Postgres {
 		server.Postgres = world.Postgres(t)
 	}

@@ -38,10 +38,10 @@ services:
 			req := base
 			req.Name = fmt.Sprintf("rival-%d", i)
 			race.want(&req)
-			group.Go(func() { replies[i] = r.Call(http.MethodPost, world.Scope+"/stacks?wait=true", req) })
+			group.Go(func() { replies[i] = r.Call(http.MethodPost, r.Scope()+"/stacks?wait=true", req) })
 		}
 		group.Wait()
-		winner := requireOneWinner(t, replies, race.code, race.names)
+		winner := requireWinners(t, 1, replies, race.code, race.names)[0]
 		if deployments := r.Query(t, "SELECT id FROM deployments"); len(deployments) != earlier+1 {
 			t.Errorf("%s: the losers left deployments: %v", race.code, deployments)
 		}
@@ -50,7 +50,7 @@ services:
 	}
 }
 
-func requireOneWinner(t *testing.T, replies []world.Reply, code errs.Code, names string) wire.Deployment {
+func requireWinners(t *testing.T, want int, replies []world.Reply, code errs.Code, names string) []wire.Deployment {
 	t.Helper()
 	var winners []wire.Deployment
 	for _, reply := range replies {
@@ -60,8 +60,8 @@ func requireOneWinner(t *testing.T, replies []world.Reply, code errs.Code, names
 			t.Errorf("a loser got %+v, want %s naming %s", problem, code, names)
 		}
 	}
-	if len(winners) != 1 {
-		t.Fatalf("%s: %d installs won", code, len(winners))
+	if len(winners) != want {
+		t.Fatalf("%s: %d installs won, want %d", code, len(winners), want)
 	}
-	return winners[0]
+	return winners
 }

@@ -13,6 +13,7 @@ func Run(t *testing.T, database Database) {
 		{"interruptions", interruptions},
 		{"killed uninstall", killedUninstall},
 		{"races", races},
+		{"quota race", quotaRace},
 		{"install fails", sweep{faults: failures}.run},
 		{"install is killed", sweep{faults: kills}.run},
 		{"reinstall fails", sweep{faults: failures, reinstall: true}.run},

@@ -26,7 +26,7 @@ func TestLibrariesStayBehindTheirModules(t *testing.T) {
 
 // These run where there is no database and no engine.
 func TestClientsAndPlannersReachNeitherGORMNorDocker(t *testing.T) {
-	packages, light := readGraph(t), slices.Concat(tiers[0], tiers[1], []string{"cli", "gateway"})
+	packages, light := readGraph(t), slices.Concat(tiers[0], tiers[1], []string{"cli", "gateway", "firewall"})
 	for name := range packages {
 		for _, imported := range packages.reach(name) {
 			if slices.Contains(light, moduleOf(name)) && under(imported, slices.Concat(gorm, dockerSDK)) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-var platform = []string{"platform/db", "platform/disk", "platform/docker", "platform/errs", "platform/input", "platform/steps", "platform/yamlout"}
+var platform = []string{"platform/control", "platform/db", "platform/disk", "platform/docker", "platform/errs", "platform/input", "platform/limit", "platform/steps", "platform/yamlout"}
 
 // tiers lists the modules from tier 0 up, with the places kept for those to come.
 var tiers = [][]string{
@@ -18,7 +18,7 @@ var tiers = [][]string{
 	5: {"app"},
 	6: {"backup", "gitpush", "heal"},
 	7: {"api", "console", "mcp"},
-	8: {"cli", "server", "agent", "gateway", "toolbox"},
+	8: {"cli", "server", "agent", "gateway", "firewall", "toolbox"},
 }
 
 const programTier = 8
@@ -27,11 +27,13 @@ type edge struct{ from, to string }
 
 // exceptions are the only imports between modules that do not lead to a lower tier.
 var exceptions = map[edge]string{
-	{"platform/input", "platform/errs"}: "faults in a file are reported as findings",
-	{"platform/steps", "platform/db"}:   "the journal is kept in the database",
-	{"platform/steps", "platform/errs"}: "a step's failure is stored with its code",
-	{"client", "spec"}:                  "calls are made within a scope",
-	{"client", "wire"}:                  "it sends and receives the API's types",
+	{"platform/input", "platform/errs"}:   "faults in a file are reported as findings",
+	{"platform/steps", "platform/db"}:     "the journal is kept in the database",
+	{"platform/steps", "platform/errs"}:   "a step's failure is stored with its code",
+	{"platform/steps", "platform/limit"}:  "each tenant's runs wait in a line",
+	{"platform/control", "platform/disk"}: "the last configuration is kept in a file",
+	{"client", "spec"}:                    "calls are made within a scope",
+	{"client", "wire"}:                    "it sends and receives the API's types",
 }
 
 // tierOf puts platform below tier 0.

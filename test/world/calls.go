@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -17,9 +18,6 @@ import (
 	"shc/modules/wire"
 )
 
-// Scope is the path of the default environment.
-const Scope = "/api/v1/tenants/default/environments/production"
-
 // Reply is an HTTP reply. Status 0 means that none came, and Body says why.
 type Reply struct {
 	Status int
@@ -27,13 +25,14 @@ type Reply struct {
 	Body   string
 }
 
-func send(method, url string, body []byte, prepare func(*http.Request)) Reply {
+func (s *Server) send(method, url string, body []byte, prepare func(*http.Request)) Reply {
 	request, err := http.NewRequest(method, url, bytes.NewReader(body))
 	if err != nil {
 		return Reply{Body: err.Error()}
 	}
 	prepare(request)
-	reply, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: s.From}}
+	reply, err := (&http.Transport{DisableKeepAlives: true, DialContext: dialer.DialContext}).RoundTrip(request)
 	if err != nil {
 		return Reply{Body: err.Error()}
 	}
@@ -58,12 +57,12 @@ func (s *Server) Call(method, path string, body any) Reply {
 			return Reply{Body: err.Error()}
 		}
 	}
-	return send(method, s.URL+path, encoded, func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+s.Token) })
+	return s.send(method, s.URL+path, encoded, func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+s.Token) })
 }
 
 // Fetch asks the gateway for a page.
 func (s *Server) Fetch(host, path string) Reply {
-	return send(http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d%s", s.HTTPPort, path), nil, func(r *http.Request) { r.Host = host })
+	return s.send(http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d%s", s.HTTPPort, path), nil, func(r *http.Request) { r.Host = host })
 }
 
 // Decode reads a reply, which must have the status.
@@ -87,14 +86,14 @@ func (s *Server) Upload(t T, stack string, files map[string]string) wire.StackRe
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	stored := Decode[wire.Bundle](t, s.Call(http.MethodPost, Scope+"/bundles", archive), http.StatusCreated)
+	stored := Decode[wire.Bundle](t, s.Call(http.MethodPost, s.Scope()+"/bundles", archive), http.StatusCreated)
 	return wire.StackRequest{Name: stack, Bundle: stored.Digest, Folder: "app"}
 }
 
 // Submit starts an install, and returns its deployment's id.
 func (s *Server) Submit(t T, req wire.StackRequest) string {
 	t.Helper()
-	return Decode[wire.Deployment](t, s.Call(http.MethodPost, Scope+"/stacks", req), http.StatusAccepted).ID
+	return Decode[wire.Deployment](t, s.Call(http.MethodPost, s.Scope()+"/stacks", req), http.StatusAccepted).ID
 }
 
 // Deployment returns a deployment as it is now.
@@ -117,13 +116,13 @@ func (s *Server) Ended(t T, id string) wire.Deployment {
 // Install fails the test unless the install succeeds.
 func (s *Server) Install(t T, req wire.StackRequest) wire.Deployment {
 	t.Helper()
-	return Decode[wire.Deployment](t, s.Call(http.MethodPost, Scope+"/stacks?wait=true", req), http.StatusOK)
+	return Decode[wire.Deployment](t, s.Call(http.MethodPost, s.Scope()+"/stacks?wait=true", req), http.StatusOK)
 }
 
 // Uninstall fails the test unless the uninstall succeeds.
 func (s *Server) Uninstall(t T, stack string, volumes bool) wire.Deployment {
 	t.Helper()
-	return Decode[wire.Deployment](t, s.Call(http.MethodDelete, fmt.Sprintf("%s/stacks/%s?wait=true&volumes=%t", Scope, stack, volumes), nil), http.StatusOK)
+	return Decode[wire.Deployment](t, s.Call(http.MethodDelete, fmt.Sprintf("%s/stacks/%s?wait=true&volumes=%t", s.Scope(), stack, volumes), nil), http.StatusOK)
 }
 
 // Query runs SQL on the server's database, behind its back, and returns the first column.

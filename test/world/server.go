@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,11 +21,20 @@ type Server struct {
 	Postgres string // a URL; empty for SQLite
 	Flags    []string
 	Env      []string
+	Public   bool // has the gateway serve on every address, and not only on loopback
+	// User runs the server, instead of root.
+	User *syscall.Credential
+	// From is the loopback address that calls come from.
+	From net.IP
 
 	DataDir  string
 	URL      string
 	Token    string
 	HTTPPort int
+
+	tenant, environment string
+	// view says that the CLI needs Token.
+	view bool
 
 	process *exec.Cmd
 	ended   chan struct{}
@@ -49,8 +59,14 @@ func (s *Server) Start(t T) *Server {
 		"serve", "--data-dir", s.DataDir, "--listen", strings.TrimPrefix(s.URL, "http://"),
 		"--http", fmt.Sprintf("127.0.0.1:%d", s.HTTPPort), "--db", s.Postgres,
 	}
+	if s.Public {
+		args = append(args, "--http", fmt.Sprint(":", s.HTTPPort))
+	}
 	process, ended := exec.Command(cmp.Or(s.Program, Program("shc")), append(args, s.Flags...)...), make(chan struct{})
 	process.Env, process.Stdout, process.Stderr = append(os.Environ(), s.Env...), log, log
+	if process.SysProcAttr = (&syscall.SysProcAttr{Credential: s.User}); s.User != nil {
+		must(t, os.Chown(s.DataDir, int(s.User.Uid), int(s.User.Gid)))
+	}
 	if err := process.Start(); err != nil {
 		t.Fatalf("%v", err)
 	}
@@ -104,6 +120,9 @@ func (s *Server) Running() bool {
 	}
 }
 
+// PID is the id of the server's process.
+func (s *Server) PID() int { return s.process.Process.Pid }
+
 // Signal signals the server, waits for its end and returns its exit code.
 func (s *Server) Signal(signal syscall.Signal) int {
 	_ = s.process.Process.Signal(signal) // it may have ended already
@@ -144,6 +163,9 @@ func (r Result) String() string {
 func (s *Server) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(Program("shc"), args...)
 	cmd.Env = append(os.Environ(), "SHC_DATA_DIR="+s.DataDir)
+	if s.view {
+		cmd.Env = append(cmd.Env, "SHC_URL="+s.URL, "SHC_TOKEN="+s.Token, "SHC_TENANT="+s.tenant, "SHC_ENV="+s.environment)
+	}
 	return cmd
 }
 

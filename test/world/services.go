@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"sync"
 	"syscall"
+
+	"golang.org/x/crypto/bcrypt"
 )
 
 // PostgreSQL refuses to run as root.
@@ -50,23 +52,43 @@ func Postgres(t T) string {
 	return "postgres://shc@127.0.0.1/" + name + "?sslmode=disable"
 }
 
-const registryAddress = "127.0.0.1:5000"
+const (
+	registryAddress        = "127.0.0.1:5000"
+	privateRegistryAddress = "127.0.0.1:5001"
+	// RegistryUser and RegistryPassword open PrivateRegistry.
+	RegistryUser, RegistryPassword = "puller", "pull-these-images"
+)
 
-var startRegistry = sync.OnceValue(func() error {
-	config := fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: %q}\n", home("registry"), registryAddress)
-	if err := os.WriteFile(home("registry.yaml"), []byte(config), 0o600); err != nil {
+func serveRegistry(name, address, settings string) error {
+	config := fmt.Sprintf("version: 0.1\nstorage: {filesystem: {rootdirectory: %q}}\nhttp: {addr: %q}\n%s", home(name), address, settings)
+	if err := os.WriteFile(home(name+".yaml"), []byte(config), 0o600); err != nil {
 		return err
 	}
-	return startDaemon(exec.Command("docker-registry", "serve", home("registry.yaml")), func() bool { return Accepts(registryAddress) })
+	return startDaemon(exec.Command("docker-registry", "serve", home(name+".yaml")), func() bool { return Accepts(address) })
+}
+
+var startRegistry = sync.OnceValue(func() error { return serveRegistry("registry", registryAddress, "") })
+
+var startPrivateRegistry = sync.OnceValue(func() error {
+	hash, err := bcrypt.GenerateFromPassword([]byte(RegistryPassword), bcrypt.MinCost)
+	if err := errors.Join(err, os.WriteFile(home("htpasswd"), fmt.Appendf(nil, "%s:%s\n", RegistryUser, hash), 0o600)); err != nil {
+		return err
+	}
+	return serveRegistry("private-registry", privateRegistryAddress, fmt.Sprintf("auth: {htpasswd: {realm: tests, path: %q}}\n", home("htpasswd")))
 })
 
 // Registry returns the address of an image registry.
 func Registry(t T) string {
 	t.Helper()
-	if err := startRegistry(); err != nil {
-		t.Fatalf("%v", err)
-	}
+	must(t, startRegistry())
 	return registryAddress
+}
+
+// PrivateRegistry returns the address of one that needs a login.
+func PrivateRegistry(t T) string {
+	t.Helper()
+	must(t, startPrivateRegistry())
+	return privateRegistryAddress
 }
 
 // Accepts reports whether something listens at the address.

@@ -46,7 +46,9 @@ func changes(d wire.Deployment) []change {
 	slices.SortStableFunc(forward, func(a, b change) int { return a.at.Compare(b.at) })
 	title := d.Kind + " " + d.Stack + ": "
 	all := slices.Concat([]change{{text: title + "deployment " + d.ID}}, forward, undoing)
-	if d.Finished() {
+	if d.Status == "queued" {
+		all = append(all, change{text: title + "queued behind the tenant's other deployments"})
+	} else if d.Finished() {
 		all = append(all, change{text: title + Status(d) + " in " + Took(&d.CreatedAt, d.FinishedAt, time.Time{})})
 	}
 	return all

@@ -163,3 +163,14 @@ func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 func Within(query *gorm.DB, tenant, environment string) *gorm.DB {
 	return query.Where("tenant = ? AND environment = ?", tenant, environment)
 }
+
+// Under is like Within, but an empty environment takes all of the tenant's.
+func Under(query *gorm.DB, tenant, environment string) *gorm.DB {
+	if environment == "" {
+		return query.Where("tenant = ?", tenant)
+	}
+	return Within(query, tenant, environment)
+}
+
+// Sum is the SQL for an expression's total as a whole number, which is 0 for no rows.
+func Sum(expression string) string { return "CAST(COALESCE(SUM(" + expression + "), 0) AS BIGINT)" }

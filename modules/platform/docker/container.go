@@ -128,6 +128,9 @@ func (c *Client) Inspect(ctx context.Context, id string) (Container, error) {
 	return c.api.ContainerInspect(ctx, id)
 }
 
+// Killed is the exit code after SIGKILL, which is also how the kernel enforces a memory limit.
+const Killed = 137
+
 // Owned inspects the container of that name, if it has the owner's labels.
 func (c *Client) Owned(ctx context.Context, name string, owner Labels) (Container, error) {
 	found, err := c.Inspect(ctx, name)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/api/types/registry"
 )
 
 // A pull may take any time, as long as the engine keeps reporting.
@@ -21,6 +22,8 @@ type Image struct {
 	Digests  []string
 	OS, Arch string
 	Volumes  []string
+	// CheckInterval is that of the image's own health check, or 0.
+	CheckInterval time.Duration
 }
 
 // Image inspects a local image.
@@ -34,6 +37,9 @@ func (c *Client) Image(ctx context.Context, ref string) (Image, error) {
 	img := Image{ID: found.ID, Digests: found.RepoDigests, OS: found.Os, Arch: found.Architecture}
 	if found.Config != nil {
 		img.Volumes = slices.Sorted(maps.Keys(found.Config.Volumes))
+		if check := found.Config.Healthcheck; check != nil {
+			img.CheckInterval = check.Interval
+		}
 	}
 	return img, nil
 }
@@ -51,13 +57,29 @@ type PullEvent struct {
 	} `json:"errorDetail"`
 }
 
+// Login is a user of a registry. The zero one is anonymous.
+type Login struct{ User, Password string }
+
+func (l Login) header() string {
+	encoded, _ := registry.EncodeAuthConfig(registry.AuthConfig{Username: l.User, Password: l.Password}) // plain data always encodes
+	return encoded
+}
+
+// Digest asks the image's registry what the reference stands for now. It never looks at local images.
+func (c *Client) Digest(ctx context.Context, ref string, login Login) (string, error) {
+	ctx, cancel := reading(ctx)
+	defer cancel()
+	found, err := c.api.DistributionInspect(ctx, ref, login.header())
+	return string(found.Descriptor.Digest), err
+}
+
 // Pull fetches an image from its registry.
-func (c *Client) Pull(ctx context.Context, ref, platform string, report func(PullEvent)) error {
+func (c *Client) Pull(ctx context.Context, ref, platform string, login Login, report func(PullEvent)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(pullSilence, func() { cancel(errors.New("the pull made no progress for " + pullSilence.String())) })
 	defer silence.Stop()
-	stream, err := c.api.ImagePull(ctx, ref, image.PullOptions{Platform: platform})
+	stream, err := c.api.ImagePull(ctx, ref, image.PullOptions{Platform: platform, RegistryAuth: login.header()})
 	if err == nil {
 		err = readEvents(stream, func(event PullEvent) {
 			silence.Reset(pullSilence)

@@ -83,3 +83,19 @@ func (c *Client) Join(ctx context.Context, id, networkName string) error {
 		return err != nil && strings.Contains(err.Error(), "already exists"), err
 	})
 }
+
+// Leave disconnects a container from a network. An absent one counts as disconnected.
+func (c *Client) Leave(ctx context.Context, id, networkName string) error {
+	found, err := c.Inspect(ctx, id)
+	if err != nil || found.NetworkSettings.Networks[networkName] == nil {
+		return ignoreNotFound(err)
+	}
+	release, err := c.takeTeardown(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	ctx, cancel := changing(ctx)
+	defer cancel()
+	return c.api.NetworkDisconnect(ctx, networkName, id, false)
+}

@@ -3,7 +3,9 @@ package docker
 import (
 	"context"
 	"fmt"
+	"time"
 
+	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/volume"
 )
 
@@ -44,3 +46,31 @@ func (c *Client) RemoveVolume(ctx context.Context, name string) error {
 	defer cancel()
 	return ignoreNotFound(c.api.VolumeRemove(ctx, name, false))
 }
+
+// The engine walks every volume's files.
+const usageTimeout = 30 * time.Minute
+
+// DiskUse adds up the bytes in the volumes and containers' own layers that have the labels, by their value of one label.
+func (c *Client) DiskUse(ctx context.Context, labels Labels, by string) (map[string]int64, error) {
+	ctx, cancel := context.WithTimeout(ctx, usageTimeout)
+	defer cancel()
+	usage, err := c.api.DiskUsage(ctx, types.DiskUsageOptions{Types: []types.DiskUsageObject{types.VolumeObject, types.ContainerObject}})
+	sizes := map[string]int64{}
+	add := func(object map[string]string, size int64) {
+		if labels.On(object) && size > 0 { // one that the engine cannot measure is -1
+			sizes[object[by]] = min(sizes[object[by]]+min(size, mostBytes), mostBytes)
+		}
+	}
+	for _, v := range usage.Volumes {
+		if v.UsageData != nil {
+			add(v.Labels, v.UsageData.Size)
+		}
+	}
+	for _, container := range usage.Containers {
+		add(container.Labels, container.SizeRw)
+	}
+	return sizes, err
+}
+
+// Sparse files can claim any size, and sums must not overflow.
+const mostBytes = 1 << 50

@@ -13,12 +13,17 @@ const (
 	Unsupported    Code = "X400076UNSUPP"
 
 	Unauthenticated Code = "X401001NOAUTH"
+	LoginFailed     Code = "X401002NOLOGN"
 
 	Forbidden     Code = "X403001FORBID"
 	GrantNeeded   Code = "X403010GRANTS"
+	QuotaExceeded Code = "X403011QUOTAS"
 	WrongPlatform Code = "X403012PLATFM"
 	NoCapacity    Code = "X403013NODCAP"
 	NoSubnet      Code = "X403015SUBNET"
+	ImageRefused  Code = "X403016IMGACC"
+	NotAllowed    Code = "X403017NOTOWN"
+	NoFirewall    Code = "X403018FIREWL"
 
 	NotFound      Code = "X404001NOTFND"
 	AppNotFound   Code = "X404002APPNOF"
@@ -32,7 +37,8 @@ const (
 	DataKept     Code = "X409007DATKPT"
 	FileConflict Code = "X409008FILCNF"
 
-	TooLarge Code = "X413001TOOBIG"
+	TooLarge    Code = "X413001TOOBIG"
+	RateLimited Code = "X429001TOOMNY"
 
 	Internal       Code = "X500001INTERN"
 	StepFailed     Code = "X500900STPFAL"
@@ -44,17 +50,40 @@ const (
 	StackFailed    Code = "X500907STKFAL"
 
 	Unavailable Code = "X503001UNAVLB"
+	SecretsAway Code = "X503002SECRET"
 
 	CleanupFailed Code = "X200003OPFAIL"
 
-	StackInstalled   Code = "A200100STKINS"
-	StackUninstalled Code = "A200101STKUNI"
-	StackStopped     Code = "A200102STKSTP"
-	StackStarted     Code = "A200103STKSTA"
-	StackEntered     Code = "A200104STKEXE"
-	DataRemoved      Code = "A200110DATREM"
-	RepoAdded        Code = "A200120REPADD"
-	RepoRemoved      Code = "A200121REPREM"
+	StackInstalled      Code = "A200100STKINS"
+	StackUninstalled    Code = "A200101STKUNI"
+	StackStopped        Code = "A200102STKSTP"
+	StackStarted        Code = "A200103STKSTA"
+	StackEntered        Code = "A200104STKEXE"
+	DeploymentCancelled Code = "A200105DEPCAN"
+	BundleUploaded      Code = "A200106BDLADD"
+	GrantsGiven         Code = "A200107GRANTD"
+	DataRemoved         Code = "A200110DATREM"
+	RepoAdded           Code = "A200120REPADD"
+	RepoRemoved         Code = "A200121REPREM"
+	TenantCreated       Code = "A200130TENADD"
+	TenantRemoved       Code = "A200131TENREM"
+	Allowed             Code = "A200132TENALW"
+	Disallowed          Code = "A200133TENDIS"
+	EnvironmentCreated  Code = "A200134ENVADD"
+	EnvironmentRemoved  Code = "A200135ENVREM"
+	QuotaSet            Code = "A200140QUOSET"
+	DiskExceeded        Code = "A200141DSKOVR"
+	UserCreated         Code = "A200150USRADD"
+	UserRemoved         Code = "A200151USRREM"
+	PasswordSet         Code = "A200152USRPWD"
+	LoggedIn            Code = "A200153LOGGED"
+	TokenCreated        Code = "A200154TOKADD"
+	TokenRevoked        Code = "A200155TOKREV"
+	SecretSet           Code = "A200160SECSET"
+	SecretRemoved       Code = "A200161SECREM"
+	SecretShown         Code = "A200162SECSHW"
+	RegistrySet         Code = "A200163REGSET"
+	RegistryRemoved     Code = "A200164REGREM"
 )
 
 // Entry describes one code.
@@ -76,12 +105,17 @@ func Catalogue() []Entry {
 		{InvalidRoute, "Bad host or port", "A `--host` or `--port` is malformed, or does not say which service and port it is for."},
 		{InvalidRepo, "Bad repo", "The repo's source cannot be read."},
 		{Unsupported, "Not supported", "This version of shc, or this engine, cannot do what was asked."},
-		{Unauthenticated, "Not signed in", "The bearer token is missing or unknown."},
+		{Unauthenticated, "Not signed in", "The bearer token is missing, unknown, expired or revoked."},
+		{LoginFailed, "Login failed", "The tenant, user or password is wrong."},
 		{Forbidden, "Not allowed", "The token does not allow this call."},
 		{GrantNeeded, "Grant needed", "The app reaches the host. An operator allows that with `--allow`; each finding names the grant."},
+		{QuotaExceeded, "Over quota", "The stack does not fit the quota of its tenant or environment. The message gives need, used and limit."},
 		{WrongPlatform, "Wrong platform", "The node lacks the system, architecture or feature that the app needs."},
 		{NoCapacity, "No room on the node", "The stack reserves more CPU or memory than the node has free."},
 		{NoSubnet, "No free addresses", "The ranges of `--subnet-pool`, or an environment's shared network, are used up."},
+		{ImageRefused, "Image not allowed", "The tenant's own login cannot pull the image, and it does not match `--local-images`."},
+		{NotAllowed, "Not the tenant's", "The host name, port or private registry has not been given to the tenant."},
+		{NoFirewall, "No firewall", "The node cannot enforce its firewall, and the operator has not waived it."},
 		{NotFound, "Not found", "The object does not exist, or belongs to another tenant."},
 		{AppNotFound, "No such app", "No visible repo has the app at that version."},
 		{StackNotFound, "No such stack", "The environment has no stack of that name."},
@@ -93,6 +127,7 @@ func Catalogue() []Entry {
 		{DataKept, "Data kept", "Data is kept under that stack name that belongs to another app, or that the install would hide."},
 		{FileConflict, "File conflict", "A mounted file changed both in the bundle and in the app's volume."},
 		{TooLarge, "Too large", "The input is past a stated limit."},
+		{RateLimited, "Too many calls", "The caller is past a limit on calls, failed logins or work in progress. `Retry-After` says how long to wait."},
 		{Internal, "Internal error", "The server failed. Its log has the cause."},
 		{StepFailed, "Step failed", "A step of the deployment failed."},
 		{Cancelled, "Cancelled", "Someone cancelled the deployment."},
@@ -102,15 +137,38 @@ func Catalogue() []Entry {
 		{HookFailed, "Hook failed", "A hook exited with an error. The exit code and output are attached."},
 		{StackFailed, "Stack failed to start", "A service crashed or never became ready. The exit code and output are attached."},
 		{Unavailable, "Unavailable", "The server is stopping, or cannot reach its engine or database."},
+		{SecretsAway, "Secret store unavailable", "Vault is sealed, stopped, or refuses the server. No secret is made anew meanwhile."},
 		{CleanupFailed, "Clean-up step failed", "An undo failed. The others still ran, and shc retries this one."},
 		{StackInstalled, "Stack installed", "Audit event."},
 		{StackUninstalled, "Stack uninstalled", "Audit event."},
 		{StackStopped, "Stack stopped", "Audit event."},
 		{StackStarted, "Stack started", "Audit event."},
 		{StackEntered, "Command run in a stack", "Audit event."},
+		{DeploymentCancelled, "Deployment cancelled", "Audit event."},
+		{BundleUploaded, "Bundle uploaded", "Audit event."},
+		{GrantsGiven, "Grants given to a stack", "Audit event."},
 		{DataRemoved, "Kept data removed", "Audit event."},
 		{RepoAdded, "Repo added", "Audit event."},
 		{RepoRemoved, "Repo removed", "Audit event."},
+		{TenantCreated, "Tenant created", "Audit event."},
+		{TenantRemoved, "Tenant removed", "Audit event."},
+		{Allowed, "Allowance given", "Audit event."},
+		{Disallowed, "Allowance taken back", "Audit event."},
+		{EnvironmentCreated, "Environment created", "Audit event."},
+		{EnvironmentRemoved, "Environment removed", "Audit event."},
+		{QuotaSet, "Quota set", "Audit event."},
+		{DiskExceeded, "Disk quota passed", "Audit event."},
+		{UserCreated, "User created", "Audit event."},
+		{UserRemoved, "User removed", "Audit event."},
+		{PasswordSet, "Password set", "Audit event."},
+		{LoggedIn, "Logged in", "Audit event."},
+		{TokenCreated, "Token created", "Audit event."},
+		{TokenRevoked, "Token revoked", "Audit event."},
+		{SecretSet, "Secret set", "Audit event."},
+		{SecretRemoved, "Secret removed", "Audit event."},
+		{SecretShown, "Secret shown", "Audit event."},
+		{RegistrySet, "Registry login set", "Audit event."},
+		{RegistryRemoved, "Registry login removed", "Audit event."},
 	}
 }
 

@@ -80,6 +80,14 @@ func (e *Error) Masked(mask func(string) string) *Error {
 	return &masked
 }
 
+// MaskCoded masks err if it is one that users see, and leaves any other for the log.
+func MaskCoded(err error, mask func(string) string) error {
+	if coded, ok := errors.AsType[*Error](err); ok {
+		return coded.Masked(mask)
+	}
+	return err
+}
+
 // Finding is one fault in a file or a request.
 type Finding struct {
 	File    string `json:"file,omitempty"`

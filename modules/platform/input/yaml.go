@@ -22,10 +22,10 @@ import (
 
 // The limits of one file. Nodes and text are counted with aliases expanded.
 const (
-	MaxBytes = 1 << 20
-	maxNodes = 100_000
-	maxText  = 8 << 20
-	maxDepth = 40
+	MaxBytes  = 1 << 20
+	MaxValues = 100_000
+	maxText   = 8 << 20
+	maxDepth  = 40
 )
 
 // Kind is the shape of a Node.
@@ -51,7 +51,12 @@ type Node struct {
 	Key, Field string
 	File       string
 	Line       int
+	// size is set on a file's root.
+	size int
 }
+
+// Size is the number of values in the file whose root this is. It is over MaxValues if the file passed any limit.
+func (n *Node) Size() int { return n.size }
 
 // Get returns a mapping's entry.
 func (n *Node) Get(key string) *Node {
@@ -100,6 +105,9 @@ func YAML(name string, content []byte) (*Node, []errs.Finding) {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
+			if root.size = e.nodes; e.over {
+				root.size = MaxValues + 1
+			}
 			return root, e.faults
 		case err != nil:
 			return nil, []errs.Finding{syntaxFault(name, text, err)}
@@ -156,9 +164,9 @@ func (e *expansion) fill(n *Node, from *yaml.Node, depth int) {
 		from = from.Alias
 	}
 	e.nodes, e.text = e.nodes+1, e.text+len(from.Value)+len(n.Field)
-	if !e.over && (e.nodes > maxNodes || e.text > maxText || depth > maxDepth) {
+	if !e.over && (e.nodes > MaxValues || e.text > maxText || depth > maxDepth) {
 		e.over, e.faults = true, append(e.faults, errs.Finding{File: n.File, Line: n.Line, Message: fmt.Sprintf(
-			"with its aliases expanded, the file passes %d values, %d MiB or %d levels", maxNodes, maxText>>20, maxDepth)})
+			"with its aliases expanded, the file passes %d values, %d MiB or %d levels", MaxValues, maxText>>20, maxDepth)})
 	}
 	switch n.Tag, n.Anchored, n.Text = from.ShortTag(), from.Anchor != "", from.Value; {
 	case e.over || n.Tag == "!!null":

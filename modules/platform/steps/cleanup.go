@@ -77,6 +77,7 @@ func (r *activeRun) conclude(err error) {
 		if !r.finish(status, rollback) || rollback != RollbackStuck {
 			return
 		}
+		r.leaveLine() // the retries may go on for ever
 		select {
 		case <-time.After(delay):
 		case <-r.engine.draining:

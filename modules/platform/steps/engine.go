@@ -10,6 +10,7 @@ import (
 
 	"shc/modules/platform/db"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/limit"
 )
 
 // ErrLocked says that another run holds the subject.
@@ -31,7 +32,7 @@ type Interceptor func(ctx context.Context, s *Step, direction Direction, act fun
 // Masker returns the function that hides a run's secrets in logs and errors.
 type Masker func(context.Context, *Step) func(string) string
 
-// Engine runs trees in the background.
+// Engine runs trees in the background. Each tenant's runs wait in a line of their own, so no tenant waits for another.
 type Engine struct {
 	db        *db.DB
 	log       *slog.Logger
@@ -39,6 +40,7 @@ type Engine struct {
 	mask      Masker
 	kinds     map[string]kind
 	endings   map[string]Ending
+	lines     *limit.Gate
 
 	life     context.Context
 	stop     context.CancelCauseFunc
@@ -49,12 +51,12 @@ type Engine struct {
 	active map[string]*activeRun
 }
 
-// New makes an engine. intercept may be nil.
-func New(database *db.DB, log *slog.Logger, mask Masker, intercept Interceptor) *Engine {
+// New makes an engine that runs atOnce of each tenant's trees at a time. intercept may be nil.
+func New(database *db.DB, log *slog.Logger, atOnce int, mask Masker, intercept Interceptor) *Engine {
 	life, stop := context.WithCancelCause(context.Background())
 	return &Engine{
 		db: database, log: log, mask: mask, intercept: intercept, life: life, stop: stop, draining: make(chan struct{}),
-		kinds: map[string]kind{}, endings: map[string]Ending{}, active: map[string]*activeRun{},
+		kinds: map[string]kind{}, endings: map[string]Ending{}, active: map[string]*activeRun{}, lines: limit.NewGate(atOnce),
 	}
 }
 
@@ -72,12 +74,16 @@ func (e *Engine) Submit(ctx context.Context, row Run, root Node, prepare func(tx
 	}
 	r.row.StepCount = len(r.steps)
 	err := e.db.Write(ctx, func(tx *gorm.DB) error {
+		if err := r.joinLine(); err != nil {
+			return err
+		}
 		if err := r.insert(tx); err != nil {
 			return err
 		}
 		return prepare(tx)
 	})
 	if err != nil {
+		r.leaveLine()
 		return Snapshot{}, err
 	}
 	snap, _ := r.snapshot()
@@ -100,7 +106,7 @@ func (e *Engine) admit() bool {
 // Resume takes up every run that an earlier server left unfinished or stuck.
 func (e *Engine) Resume(ctx context.Context) error {
 	var rows []Run
-	if err := e.db.Read(ctx).Where("lock_key IS NOT NULL").Find(&rows).Error; err != nil {
+	if err := e.db.Read(ctx).Where("lock_key IS NOT NULL").Order("created_at").Find(&rows).Error; err != nil {
 		return err
 	}
 	for _, row := range rows {
@@ -110,6 +116,7 @@ func (e *Engine) Resume(ctx context.Context) error {
 			continue
 		}
 		e.log.Info("resuming a deployment", "deployment", row.ID, "stack", row.Subject, "backwards", row.Error != nil)
+		r.ticket = e.lines.Join(row.Tenant)
 		e.launch(r)
 	}
 	return nil
@@ -123,7 +130,10 @@ func (e *Engine) launch(r *activeRun) {
 	e.active[r.row.ID] = r
 	e.running.Go(func() {
 		defer cancel(nil)
-		r.drive(ctx)
+		defer r.leaveLine()
+		if r.awaitTurn(ctx) {
+			r.drive(ctx)
+		}
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		delete(e.active, r.row.ID)

@@ -143,3 +143,15 @@ func (e *Engine) Logs(ctx context.Context, run Run) ([]Log, error) {
 	}
 	return logs, nil
 }
+
+// Busy reports whether a run or its clean-up is under way in the environment, or with an empty one in the tenant.
+func Busy(query *gorm.DB, tenant, environment string) (bool, error) {
+	var runs int64
+	err := db.Under(query, tenant, environment).Model(&Run{}).Where("lock_key IS NOT NULL").Count(&runs).Error
+	return runs > 0, err
+}
+
+// Forget deletes the runs of an environment that is not Busy, with their steps and logs.
+func Forget(tx *gorm.DB, tenant, environment string) error {
+	return db.Within(tx, tenant, environment).Delete(&Run{}).Error
+}

@@ -28,6 +28,9 @@ type script struct {
 	Repeat   int    `json:"repeat,omitempty"`
 }
 
+// How many of a tenant's runs the rig's engine drives at a time.
+const atOnce = 4
+
 // rig is an engine on a real database, with actions that write down what happens to them.
 type rig struct {
 	t                  *testing.T
@@ -61,7 +64,7 @@ func (r *rig) boot() {
 	mask := func(context.Context, *steps.Step) func(string) string {
 		return strings.NewReplacer("hunter2", "***").Replace
 	}
-	r.engine = steps.New(r.db, slog.New(slog.DiscardHandler), mask, nil)
+	r.engine = steps.New(r.db, slog.New(slog.DiscardHandler), atOnce, mask, nil)
 	r.act = steps.Define(r.engine, steps.Kind[script]{Name: "act", Do: r.do, Undo: r.undo})
 	r.once = steps.Define(r.engine, steps.Kind[script]{Name: "once", Do: r.do, Once: true, Irreversible: true})
 	r.release = steps.Define(r.engine, steps.Kind[script]{Name: "release", Undo: r.undo, Releases: true})

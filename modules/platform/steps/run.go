@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+
+	"shc/modules/platform/limit"
 )
 
 // activeRun is a run in memory, ahead of its rows by whatever is dirty.
@@ -13,6 +15,7 @@ type activeRun struct {
 	steps  []*Step // by number; the root is first
 	shared sync.Map
 	cancel context.CancelCauseFunc
+	ticket *limit.Ticket
 
 	flushing sync.Mutex
 

@@ -10,8 +10,9 @@ import (
 // Status is the state of a run or a step.
 type Status string
 
-// The statuses. Only steps are pending or skipped.
+// The statuses. Only runs are queued, and only steps are pending or skipped.
 const (
+	Queued    Status = "queued"
 	Pending   Status = "pending"
 	Running   Status = "running"
 	Succeeded Status = "succeeded"

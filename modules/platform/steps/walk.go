@@ -35,7 +35,7 @@ func (s *Step) walk(ctx context.Context) error {
 		return s.storedFailure()
 	case Cancelled:
 		return state.Error
-	case Pending, Running:
+	case Queued, Pending, Running:
 	}
 	if s.node.SkipReason != "" {
 		s.abandon(Skipped, s.node.SkipReason, nil)

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"shc/modules/cli"
+	"shc/modules/firewall"
 	"shc/modules/gateway"
 	"shc/modules/platform/steps"
 	"shc/modules/server"
@@ -19,7 +20,7 @@ import (
 
 func main() {
 	streams := cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
-	os.Exit(cli.Main(context.Background(), os.Args[1:], streams, server.Command(intercept), gateway.Command(), toolbox.SyncFiles()))
+	os.Exit(cli.Main(context.Background(), os.Args[1:], streams, server.Command(intercept), gateway.Command(), firewall.Command(), toolbox.SyncFiles()))
 }
 
 func intercept(_ context.Context, s *steps.Step, direction steps.Direction, act func() error) error {

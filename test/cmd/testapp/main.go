@@ -2,6 +2,7 @@
 //
 //	testapp [-port 8080] [-delay 1s] [-need HOST:PORT]   serve
 //	testapp -get URL                                     exit 0 if the page answers 200
+//	testapp -reach HOST:PORT...                          print those that accept
 package main
 
 import (
@@ -12,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 )
 
@@ -20,10 +22,15 @@ func main() {
 	delay := flag.Duration("delay", 0, "how long to take before listening")
 	need := flag.String("need", "", "an address that must accept at once, or the server crashes")
 	get := flag.String("get", "", "print this page and exit")
+	reach := flag.Bool("reach", false, "print the arguments that accept a connection, and exit")
 	flag.Parse()
 	log.SetFlags(0)
 	if *get != "" {
 		fetch(*get)
+		return
+	}
+	if *reach {
+		printReachable(flag.Args())
 		return
 	}
 	if *need != "" {
@@ -51,4 +58,16 @@ func fetch(url string) {
 	if reply.Body.Close() != nil || err != nil || reply.StatusCode != http.StatusOK {
 		log.Fatal(reply.Status)
 	}
+}
+
+func printReachable(addresses []string) {
+	var dialling sync.WaitGroup
+	for _, address := range addresses {
+		dialling.Go(func() {
+			if _, err := net.DialTimeout("tcp", address, 2*time.Second); err == nil {
+				fmt.Println(address)
+			}
+		})
+	}
+	dialling.Wait()
 }

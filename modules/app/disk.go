@@ -1,0 +1,91 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/docker/go-units"
+	"golang.org/x/sync/singleflight"
+	"gorm.io/gorm"
+
+	"shc/modules/node"
+	"shc/modules/platform/errs"
+	"shc/modules/quota"
+	"shc/modules/storage"
+)
+
+const (
+	// A measurement that takes longer than this is followed by a rest of nine times as long.
+	quickMeasure = 200 * time.Millisecond
+	// After this, a caller makes do with the last measurement.
+	measurePatience = 2 * time.Second
+)
+
+// meter measures every tenant's data at once, as the engine does.
+type meter struct {
+	flight    singleflight.Group
+	restUntil time.Time
+}
+
+// measureSoon brings the sizes up to date if that is quick. The sweep reports failures.
+func (s *Service) measureSoon(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, measurePatience)
+	defer cancel()
+	_ = s.measure(ctx)
+}
+
+func (s *Service) measure(ctx context.Context) error {
+	measured := s.meter.flight.DoChan("", func() (any, error) {
+		began := time.Now()
+		if began.Before(s.meter.restUntil) {
+			return nil, nil
+		}
+		ctx := context.WithoutCancel(ctx)
+		sizes, err := s.Runtime.DiskUse(ctx, node.LocalName)
+		if took := time.Since(began); took > quickMeasure {
+			s.meter.restUntil = time.Now().Add(9 * took)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("measure the stacks' data: %w", err)
+		}
+		if err := s.DB.Write(ctx, func(tx *gorm.DB) error { return storage.SetMeasured(tx, node.LocalName, sizes) }); err != nil {
+			return nil, err
+		}
+		return nil, s.tellOverDisk(ctx)
+	})
+	select {
+	case result := <-measured:
+		return result.Err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (s *Service) measureIfLimited(ctx context.Context) error {
+	if quotas, err := quota.OnDisk(s.DB.Read(ctx)); err != nil || len(quotas) == 0 {
+		return err
+	}
+	return s.measure(ctx)
+}
+
+// tellOverDisk records one event each time that a tenant or an environment passes its quota.
+func (s *Service) tellOverDisk(ctx context.Context) error {
+	quotas, err := quota.OnDisk(s.DB.Read(ctx))
+	for _, q := range quotas {
+		size, err := storage.Charged(s.DB.Read(ctx), q.Scope)
+		if over := size > *q.Disk; err == nil && over != q.OverDisk {
+			err = s.DB.Write(ctx, func(tx *gorm.DB) error {
+				if err := quota.SetOverDisk(tx, q.Scope, over); err != nil || !over {
+					return err
+				}
+				detail := fmt.Sprintf("used %s, limit %s", units.BytesSize(float64(size)), units.BytesSize(float64(*q.Disk)))
+				return Caller{Scope: q.Scope, Actor: "shc"}.Record(tx, errs.DiskExceeded, q.Path(), detail)
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}

@@ -1,0 +1,127 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"shc/modules/placement"
+	"shc/modules/platform/errs"
+	"shc/modules/quota"
+	"shc/modules/spec"
+	"shc/modules/stack"
+	"shc/modules/storage"
+	"shc/modules/tenant"
+	"shc/modules/wire"
+)
+
+func used(query *gorm.DB, scope spec.Scope) (quota.Amounts, error) {
+	amounts, err := quota.Used(query, scope)
+	if err == nil {
+		amounts.Disk, err = storage.Charged(query, scope)
+	}
+	return amounts, err
+}
+
+// checkQuotas runs under the tenant's lock, before anything of the stack is stored.
+func (s *Service) checkQuotas(tx *gorm.DB, a *admission, reservation quota.Reservation) error {
+	quotas, err := quota.Over(tx, a.Scope)
+	if err != nil {
+		return err
+	}
+	if s.capsOf(quotas) != a.Current.Terms.Caps {
+		return errs.Conflict.Newf("the quota of %s changed while this install was being checked", a.Path()).Hint("try again")
+	}
+	kept, err := storage.Find(tx, a.Scope, a.Name)
+	if err != nil {
+		return err
+	}
+	need := quota.Amounts{CPU: reservation.CPU, Memory: reservation.ChargedMemory, Disk: max(a.record.Disk, kept.Measured) - kept.Charged(), Stacks: 1}
+	for _, q := range quotas {
+		amounts, err := used(tx, q.Scope)
+		if err = cmp.Or(err, q.Check(amounts, need)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SetQuota changes the limits of the caller's scope. Stacks that already run are left as they are.
+func (s *Service) SetQuota(ctx context.Context, caller Caller, req wire.QuotaRequest) error {
+	return s.DB.Write(ctx, func(tx *gorm.DB) error {
+		if err := tenant.Lock(tx, caller.Scope); err != nil {
+			return err
+		}
+		q, err := quota.Of(tx, caller.Scope)
+		if err != nil {
+			return err
+		}
+		changes, err := q.Change(req)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(q.Save(tx), caller.Record(tx, errs.QuotaSet, caller.Path(), changes...))
+	})
+}
+
+// Quota returns a scope's limits, and what counts against them. It names only the stacks of environments that are seen.
+func (s *Service) Quota(ctx context.Context, scope spec.Scope, seen func(spec.Scope) bool) (wire.Quota, error) {
+	s.measureSoon(ctx)
+	query := s.DB.Read(ctx)
+	q, noQuota := quota.Of(query, scope)
+	binding, noBinding := quota.Over(query, scope)
+	amounts, noUse := used(query, scope)
+	uncapped, err := uncappedStacks(query, q, seen)
+	shown := wire.Quota{
+		Tenant: scope.Tenant, Environment: scope.Environment, Warnings: []string{},
+		DefaultMemory: cmp.Or(s.capsOf(binding).DefaultMemory, placement.DefaultLimit),
+		Limit:         wire.Amounts{Memory: q.Memory, Disk: q.Disk, Stacks: q.Stacks},
+		Used:          wire.Amounts{CPU: new(float64(amounts.CPU) / 1000), Memory: &amounts.Memory, Disk: &amounts.Disk, Stacks: &amounts.Stacks},
+	}
+	if q.CPU != nil {
+		shown.Limit.CPU = new(float64(*q.CPU) / 1000)
+	}
+	if over := q.Check(amounts, quota.Amounts{}); over != nil {
+		shown.Warnings = append(shown.Warnings, "nothing more can be installed, as it is "+errs.From(over, errs.QuotaExceeded).Message)
+	}
+	if len(uncapped) > 0 {
+		shown.Warnings = append(shown.Warnings, "these stacks are older than the quota, and get its container limits when they are installed again: "+strings.Join(uncapped, ", "))
+	}
+	return shown, cmp.Or(noQuota, noBinding, noUse, err)
+}
+
+func uncappedStacks(query *gorm.DB, q quota.Quota, seen func(spec.Scope) bool) (names []string, _ error) {
+	rows, err := q.Uncapped(query)
+	for _, row := range slices.DeleteFunc(rows, func(r quota.Reservation) bool { return !seen(r.Scope) }) {
+		name, err := stack.NameOf(query, row.Scope, row.StackID)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, row.Environment+"/"+name)
+	}
+	slices.Sort(names)
+	return names, err
+}
+
+// ChargeStacks works out the memory of the stacks that were stored before there were quotas.
+func (s *Service) ChargeStacks(ctx context.Context) error {
+	rows, err := quota.Uncharged(s.DB.Read(ctx))
+	for _, r := range rows {
+		row, err := stack.ByID(s.DB.Read(ctx), r.Scope, r.StackID)
+		if err != nil {
+			return err
+		}
+		installed, err := s.Stacks.Open(ctx, row)
+		if err != nil {
+			return err
+		}
+		charged := quota.ReservationOf(r.Scope, r.StackID, r.Node, installed.Spec())
+		if err := s.DB.Write(ctx, func(tx *gorm.DB) error { return quota.Charge(tx, charged) }); err != nil {
+			return err
+		}
+	}
+	return err
+}

@@ -1,0 +1,36 @@
+package app
+
+import (
+	"context"
+	"io"
+
+	"gorm.io/gorm"
+
+	"shc/modules/bundle"
+	"shc/modules/platform/errs"
+)
+
+// How much a tenant's members may have uploaded that no stack uses.
+const maxUnusedBundles = 4 * bundle.MaxBytes
+
+// Upload stores a tar.gz as a bundle, and returns its digest.
+func (s *Service) Upload(ctx context.Context, caller Caller, archive io.Reader) (string, error) {
+	leave, err := s.admitting.Enter(ctx, caller.Tenant)
+	if err != nil {
+		return "", err
+	}
+	defer leave()
+	if unused, err := s.Stacks.UnusedBundleBytes(ctx, caller.Tenant); err != nil {
+		return "", err
+	} else if unused > maxUnusedBundles && !caller.Operator {
+		return "", errs.RateLimited.Newf("tenant %s has over %d MiB of bundles that no stack uses", caller.Tenant, maxUnusedBundles>>20).
+			Hint("each is deleted an hour after it was last uploaded")
+	}
+	files, err := bundle.Unpack(archive)
+	if err != nil {
+		return "", err
+	}
+	return s.Stacks.KeepBundle(ctx, caller.Scope, caller.Actor, files, func(tx *gorm.DB, digest string) error {
+		return caller.Record(tx, errs.BundleUploaded, digest)
+	})
+}

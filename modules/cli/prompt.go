@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/term"
+
+	"shc/modules/cli/screen"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/input"
+)
+
+func (s *session) typing() bool {
+	_, terminal := screen.Descriptor(s.in)
+	return terminal
+}
+
+// readSecret asks on a terminal, without showing what is typed. Otherwise it takes standard input,
+// less the line ending that echo and editors add to one line.
+func (s *session) readSecret(what string) (string, error) {
+	var content []byte
+	var err error
+	if keyboard, terminal := screen.Descriptor(s.in); terminal {
+		fmt.Fprintf(s.err, "Enter %s: ", screen.Clean(what))
+		content, err = term.ReadPassword(keyboard)
+		fmt.Fprintln(s.err)
+	} else {
+		content, err = io.ReadAll(io.LimitReader(s.in, input.MaxBytes+1))
+	}
+	if err != nil {
+		return "", err
+	}
+	decoded, faults := input.Text("standard input", content)
+	text := string(decoded)
+	if line := strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r"); !strings.Contains(line, "\n") {
+		text = line
+	}
+	if text == "" && faults == nil {
+		return "", errs.BadRequest.Newf("%s is empty", what).Hint("type it, or give it on standard input")
+	}
+	return text, errs.BadRequest.Faults("cannot read "+what, faults)
+}
+
+// readNewPassword has one that is typed confirmed.
+func (s *session) readNewPassword() (string, error) {
+	password, err := s.readSecret("the new password")
+	if err != nil || !s.typing() {
+		return password, err
+	}
+	again, err := s.readSecret("it again")
+	if err == nil && again != password {
+		err = errs.BadRequest.Newf("the two passwords differ")
+	}
+	return password, err
+}
+
+// readPasswordChange takes two lines from standard input, or asks.
+func (s *session) readPasswordChange() (current, next string, err error) {
+	if current, err = s.readSecret("your present password"); err != nil {
+		return "", "", err
+	}
+	if s.typing() {
+		next, err = s.readNewPassword()
+		return current, next, err
+	}
+	lines := strings.FieldsFunc(current, func(c rune) bool { return c == '\n' || c == '\r' })
+	if len(lines) != 2 {
+		return "", "", errs.BadRequest.Newf("standard input must hold two lines: your present password, then the new one")
+	}
+	return lines[0], lines[1], nil
+}

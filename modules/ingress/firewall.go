@@ -1,0 +1,162 @@
+package ingress
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+
+	"shc/modules/network"
+	"shc/modules/node"
+	"shc/modules/platform/control"
+	"shc/modules/platform/docker"
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+	"shc/modules/wire"
+)
+
+// FirewallSettings are the operator's choices.
+type FirewallSettings struct {
+	// Waived runs no firewall, and lets members deploy all the same.
+	Waived bool
+	// Open are the node's own ports that containers may reach, and Blocked the further addresses that they may not.
+	Open    []wire.OpenPort
+	Blocked []netip.Prefix
+}
+
+// Firewall runs each node's firewall, and tells it its rules.
+type Firewall struct {
+	FirewallSettings
+	nodes *node.Nodes
+	log   *slog.Logger
+
+	// mu orders everything that is said to the firewalls, so that older rules never follow newer.
+	mu    sync.Mutex
+	rules map[string]wire.FirewallRules
+}
+
+// NewFirewall makes a Firewall.
+func NewFirewall(nodes *node.Nodes, settings FirewallSettings, log *slog.Logger) *Firewall {
+	return &Firewall{FirewallSettings: settings, nodes: nodes, log: log, rules: map[string]wire.FirewallRules{}}
+}
+
+func firewallOf(host node.Host) sidecar { return sidecar{host, spec.RoleFirewall} }
+
+// Start runs this binary's firewall on the node, or removes it if it is waived. An operator can use a
+// node where that fails, so the failure is only logged.
+func (f *Firewall) Start(ctx context.Context, nodeName string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	host := f.nodes.Host(nodeName)
+	if f.Waived {
+		f.logFailure(ctx, f.remove(ctx, host))
+		return
+	}
+	rules, err := f.observe(ctx, host)
+	if err == nil {
+		err = f.run(ctx, host, rules)
+	}
+	f.logFailure(ctx, err)
+}
+
+// Sync opens the ports that the node's containers publish now, and closes the rest.
+func (f *Firewall) Sync(ctx context.Context, nodeName string) {
+	f.logFailure(ctx, f.enforce(ctx, nodeName, true))
+}
+
+// Require refuses a node whose firewall is not in force at this moment.
+func (f *Firewall) Require(ctx context.Context, nodeName string) error {
+	err := f.enforce(ctx, nodeName, false)
+	if err == nil || ctx.Err() != nil || docker.IsUnreachable(err) {
+		return err
+	}
+	f.logFailure(ctx, err)
+	return errs.NoFirewall.Newf("node %s cannot enforce its firewall, so only an operator may start containers there", nodeName).
+		Hint("the server's log has the cause; an operator can waive the firewall with: shc serve --firewall off")
+}
+
+func (f *Firewall) logFailure(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		f.log.Error("cannot set the node's firewall", "error", err)
+	}
+}
+
+func (f *Firewall) enforce(ctx context.Context, nodeName string, lookAgain bool) (err error) {
+	if f.Waived {
+		return nil
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	host := f.nodes.Host(nodeName)
+	rules, known := f.rules[nodeName]
+	if lookAgain || !known {
+		if rules, err = f.observe(ctx, host); err != nil {
+			return err
+		}
+	}
+	if err = host.SendRules(ctx, rules); err == nil || errors.Is(err, control.ErrRefused) || ctx.Err() != nil {
+		return err
+	}
+	return f.run(ctx, host, rules)
+}
+
+// observe asks the engine and not the database, since a port that is only reserved may be one of the node's own.
+func (f *Firewall) observe(ctx context.Context, host node.Host) (wire.FirewallRules, error) {
+	rules := wire.FirewallRules{Open: slices.Clone(f.Open), Blocked: f.Blocked}
+	containers, err := host.Engine().Containers(ctx, docker.Labels{spec.LabelInstance: host.Instance()})
+	if err == nil {
+		rules.Bridges, err = network.FencedBridges(ctx, host)
+	}
+	if err != nil {
+		return rules, err
+	}
+	for _, c := range containers {
+		for _, port := range c.Ports {
+			address, _ := netip.ParseAddr(port.IP) // one that is not published has none
+			if address.IsUnspecified() {
+				address = netip.Addr{}
+			}
+			if port.PublicPort != 0 && !address.IsLoopback() {
+				rules.Open = append(rules.Open, wire.OpenPort{Address: address, Number: port.PublicPort, Protocol: port.Type})
+			}
+		}
+	}
+	slices.SortFunc(rules.Open, func(a, b wire.OpenPort) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), strings.Compare(a.Protocol, b.Protocol), a.Address.Compare(b.Address))
+	})
+	rules.Open = slices.Compact(rules.Open)
+	f.rules[host.Describe().Name] = rules
+	return rules, nil
+}
+
+func (f *Firewall) run(ctx context.Context, host node.Host, rules wire.FirewallRules) error {
+	req, err := firewallOf(host).request(ctx, "--table", "shc-"+host.Instance())
+	if err != nil {
+		return err
+	}
+	// Only root holds a container's capabilities. The second lets it into the server's folder.
+	req.Config.User, req.Host.CapAdd = "0:0", []string{"NET_ADMIN", "DAC_OVERRIDE"}
+	req.Host.NetworkMode, req.Host.UsernsMode = "host", "host"
+	id, err := firewallOf(host).create(ctx, req)
+	if err == nil {
+		err = host.Engine().Start(ctx, id)
+	}
+	if err != nil {
+		return fmt.Errorf("start the firewall: %w", err)
+	}
+	return onceUp(ctx, func() error { return host.SendRules(ctx, rules) })
+}
+
+// remove takes the rules away first, since they outlive the container.
+func (f *Firewall) remove(ctx context.Context, host node.Host) error {
+	c := firewallOf(host)
+	if _, err := host.Engine().Owned(ctx, c.name(), c.owner()); docker.IsNotFound(err) {
+		return nil
+	}
+	return errors.Join(f.run(ctx, host, wire.FirewallRules{}), host.Engine().RemoveAll(ctx, c.owner()))
+}

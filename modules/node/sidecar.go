@@ -1,0 +1,35 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"shc/modules/platform/control"
+	"shc/modules/spec"
+	"shc/modules/wire"
+)
+
+// Home returns a sidecar's directory, which belongs to the server's user.
+func (l *Local) Home(role string) (dir, user string) {
+	return filepath.Join(l.dataDir, role), fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid())
+}
+
+// SendRoutes replaces the gateway's whole table.
+func (l *Local) SendRoutes(ctx context.Context, table wire.RouteTable) error {
+	return l.send(ctx, spec.RoleGateway, table)
+}
+
+// SendRules replaces all of the firewall's rules.
+func (l *Local) SendRules(ctx context.Context, rules wire.FirewallRules) error {
+	return l.send(ctx, spec.RoleFirewall, rules)
+}
+
+func (l *Local) send(ctx context.Context, role string, config any) error {
+	dir, _ := l.Home(role)
+	if err := control.Send(ctx, dir, config); err != nil {
+		return fmt.Errorf("the %s: %w", role, err)
+	}
+	return nil
+}
