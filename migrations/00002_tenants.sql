@@ -64,6 +64,14 @@ ALTER TABLE reservations ADD COLUMN memory_capped BOOLEAN NOT NULL DEFAULT FALSE
 
 ALTER TABLE data_records ADD COLUMN measured BIGINT NOT NULL DEFAULT 0;
 
+-- volumes.written holds the reference of the present files. The others are for a deployment's undo.
+CREATE TABLE written_files (
+    engine_name TEXT NOT NULL REFERENCES volumes (engine_name) ON DELETE CASCADE,
+    reference   BYTEA NOT NULL,
+    sealed      BYTEA NOT NULL,
+    PRIMARY KEY (engine_name, reference)
+);
+
 -- The value is in the secret store, under the id.
 CREATE TABLE named_secrets (
     id          TEXT PRIMARY KEY,

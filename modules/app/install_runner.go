@@ -10,6 +10,7 @@ import (
 	"shc/modules/runtime"
 	"shc/modules/spec"
 	"shc/modules/stack"
+	"shc/modules/storage"
 )
 
 // composeStarted is the flag of the steps that can change kept data.
@@ -60,6 +61,11 @@ func (s *Service) filesAfterHook(st *spec.Stack) steps.Node {
 
 // endInstall shares its transaction with the deployment's outcome. After a whole rollback there is no row to mark.
 func endInstall(tx *gorm.DB, run steps.Run) error {
+	if run.Rollback != steps.RollbackStuck {
+		if err := storage.DropOldFiles(tx, stack.ScopeOf(run), run.Subject); err != nil {
+			return err
+		}
+	}
 	if run.Status == steps.Succeeded {
 		return conclude(tx, run, stack.Running, errs.StackInstalled)
 	}

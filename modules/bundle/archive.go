@@ -57,8 +57,8 @@ func readTar(entries *tar.Reader) (*Bundle, error) {
 
 // Pack writes the bundle as a tar.gz.
 func (b *Bundle) Pack() ([]byte, error) {
-	var archive bytes.Buffer
-	zipped, err := gzip.NewWriterLevel(&archive, gzip.BestSpeed)
+	archive := bytes.NewBuffer(make([]byte, 0, b.size+b.size/100)) // growing it would take twice that
+	zipped, err := gzip.NewWriterLevel(archive, gzip.BestSpeed)
 	if err != nil {
 		return nil, err
 	}

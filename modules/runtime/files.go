@@ -46,21 +46,35 @@ func (r *Runtime) doWriteFiles(ctx context.Context, s *steps.Step, t Target, _ s
 	if err != nil {
 		return err
 	}
-	syncs, err := r.syncsOf(t, rewrites)
-	if err == nil {
-		_, err = t.syncFiles(ctx, s, storage.SyncRequest{Syncs: syncs})
-	}
-	if err != nil {
-		return err
-	}
-	for _, sync := range syncs {
-		row := t.volumeRow(sync.Volume, "")
-		if err := r.data.SetWritten(ctx, row, r.data.SealFiles(row, sync.To)); err != nil {
+	var syncs []storage.Sync
+	for _, w := range rewrites {
+		sync, err := r.syncOf(ctx, t, w)
+		if err != nil {
 			return err
 		}
-		s.ReportPart(steps.Part{Name: sync.Volume, Result: "written"})
+		syncs = append(syncs, sync.Changed())
+	}
+	if _, err := t.syncFiles(ctx, s, storage.SyncRequest{Syncs: syncs}); err != nil {
+		return err
+	}
+	for _, w := range rewrites {
+		if w.To == nil {
+			w.To, err = r.keepFiles(ctx, t, w.Volume)
+		}
+		if err == nil {
+			err = r.data.SetWritten(ctx, t.volumeRow(w.Volume, ""), w.To)
+		}
+		if err != nil {
+			return err
+		}
+		s.ReportPart(steps.Part{Name: w.Volume, Result: "written"})
 	}
 	return nil
+}
+
+func (r *Runtime) keepFiles(ctx context.Context, t Target, name string) (storage.Written, error) {
+	volume, _ := t.Spec().Volume(name)
+	return r.data.KeepFiles(ctx, t.volumeRow(name, ""), volume.Files)
 }
 
 // planRewrites finds the volumes whose files differ from the stack's, and looks inside the kept ones.
@@ -79,7 +93,7 @@ func (r *Runtime) planRewrites(ctx context.Context, s *steps.Step, t Target) ([]
 		if w.From, err = r.data.Written(ctx, row); err != nil {
 			return nil, err
 		}
-		sync, err := r.syncOf(t, w)
+		sync, err := r.syncOf(ctx, t, w)
 		switch {
 		case err != nil:
 			return nil, err
@@ -87,7 +101,10 @@ func (r *Runtime) planRewrites(ctx context.Context, s *steps.Step, t Target) ([]
 			s.ReportPart(steps.Part{Name: row.Name, Result: "unchanged"})
 			continue
 		case row.Deployment != s.Run().ID:
-			w.To, looks = r.data.SealFiles(row, sync.To), append(looks, sync)
+			if w.To, err = r.keepFiles(ctx, t, row.Name); err != nil {
+				return nil, err
+			}
+			looks = append(looks, sync.Changed())
 		}
 		rewrites = append(rewrites, w)
 	}
@@ -98,18 +115,10 @@ func (r *Runtime) planRewrites(ctx context.Context, s *steps.Step, t Target) ([]
 	return rewrites, err
 }
 
-func (r *Runtime) syncOf(t Target, w rewrite) (storage.Sync, error) {
+func (r *Runtime) syncOf(ctx context.Context, t Target, w rewrite) (storage.Sync, error) {
 	at := slices.IndexFunc(t.Spec().Volumes, func(v spec.Volume) bool { return v.Name == w.Volume })
-	from, err := r.data.OpenFiles(t.volumeRow(w.Volume, ""), w.From)
+	from, err := r.data.OpenFiles(ctx, t.volumeRow(w.Volume, ""), w.From)
 	return storage.Sync{Volume: w.Volume, Dir: "/volumes/" + strconv.Itoa(at), From: from, To: t.Spec().Volumes[at].Files}, err
-}
-
-func (r *Runtime) syncsOf(t Target, rewrites []rewrite) (syncs []storage.Sync, err error) {
-	for _, w := range rewrites {
-		sync, unreadable := r.syncOf(t, w)
-		syncs, err = append(syncs, sync), errors.Join(err, unreadable)
-	}
-	return syncs, err
 }
 
 func (r *Runtime) undoWriteFiles(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
@@ -118,14 +127,17 @@ func (r *Runtime) undoWriteFiles(ctx context.Context, s *steps.Step, t Target, _
 		return err
 	}
 	rewrites = slices.DeleteFunc(rewrites, func(w rewrite) bool { return w.To == nil }) // those are about to be removed whole
-	syncs, err := r.syncsOf(t, rewrites)
-	for i, w := range rewrites {
-		written, unreadable := r.data.OpenFiles(t.volumeRow(w.Volume, ""), w.To)
-		syncs[i].From, syncs[i].To, syncs[i].Except, err = written, syncs[i].From, w.Already, errors.Join(err, unreadable)
+	var syncs []storage.Sync
+	for _, w := range rewrites {
+		sync, unreadable := r.syncOf(ctx, t, w)
+		written, err := r.data.OpenFiles(ctx, t.volumeRow(w.Volume, ""), w.To)
+		if err := errors.Join(unreadable, err); err != nil {
+			return err
+		}
+		sync.From, sync.To, sync.Except = written, sync.From, w.Already
+		syncs = append(syncs, sync.Changed())
 	}
-	if err == nil {
-		_, err = t.syncFiles(ctx, s, storage.SyncRequest{Syncs: syncs, SkipConflicts: true})
-	}
+	_, err := t.syncFiles(ctx, s, storage.SyncRequest{Syncs: syncs, SkipConflicts: true})
 	for _, w := range rewrites {
 		if err == nil {
 			err = r.data.SetWritten(ctx, t.volumeRow(w.Volume, ""), w.From)

@@ -23,7 +23,7 @@ func (t Target) syncFiles(ctx context.Context, s *steps.Step, request storage.Sy
 	if err != nil || len(request.Syncs) == 0 {
 		return result, err
 	}
-	input, err := json.Marshal(request)
+	input, err := spec.Pack(request)
 	if err != nil {
 		return result, err
 	}

@@ -2,7 +2,6 @@ package stack
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -14,7 +13,7 @@ import (
 	"shc/modules/wire"
 )
 
-// Revision is an admitted stack and what it was made from. Its JSON is a stored format, and is only stored sealed.
+// Revision is an admitted stack and what it was made from. It is stored packed and sealed, so its JSON is a stored format.
 type Revision struct {
 	Spec    *spec.Stack       `json:"spec"`
 	Request wire.StackRequest `json:"request"`
@@ -37,6 +36,17 @@ type Terms struct {
 
 // Allowed returns every grant that the revision was given, used or not.
 func (r Revision) Allowed() []string { return slices.Concat(r.Request.Allow, r.Terms.Grants) }
+
+// FileLists makes a Revision a spec.FileHolder.
+func (r *Revision) FileLists() []*[]spec.File {
+	r.Spec = new(*r.Spec)
+	r.Spec.Volumes = slices.Clone(r.Spec.Volumes)
+	lists := []*[]spec.File{&r.Spec.Rendered}
+	for i := range r.Spec.Volumes {
+		lists = append(lists, &r.Spec.Volumes[i].Files)
+	}
+	return lists
+}
 
 // Installed is a stack with its current revision.
 type Installed struct {
@@ -63,7 +73,7 @@ func (revisionRow) TableName() string { return "revisions" }
 func sealOwner(row Stack) string { return fmt.Sprintf("stack %s revision %d", row.ID, row.Revision) }
 
 func (s *Store) seal(i *Installed) (revisionRow, error) {
-	plain, err := json.Marshal(i.Current)
+	plain, err := spec.Pack(i.Current)
 	return revisionRow{
 		Scope: i.Scope, StackID: i.ID, Number: i.Revision, Bundle: i.Current.Bundle, CreatedBy: i.CreatedBy,
 		Fingerprint: s.sealer.Fingerprint(plain), Sealed: s.sealer.Seal(sealOwner(i.Stack), plain),
@@ -108,7 +118,7 @@ func (s *Store) Open(ctx context.Context, row Stack) (*Installed, error) {
 		return nil, err
 	}
 	installed := &Installed{Stack: row}
-	return installed, json.Unmarshal(plain, &installed.Current)
+	return installed, spec.Unpack(plain, &installed.Current)
 }
 
 // ScopeOf is the environment that a deployment runs in.

@@ -47,6 +47,7 @@ func SecretsNamespace(dataID string) string { return "data/" + dataID }
 type Sealer interface {
 	Seal(owner string, plain []byte) []byte
 	Open(owner string, sealed []byte) ([]byte, error)
+	Fingerprint(plain []byte) string
 }
 
 // Store reads and writes the data_records and volumes tables.

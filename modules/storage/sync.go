@@ -32,6 +32,15 @@ type SyncRequest struct {
 	LookOnly      bool `json:"look_only"`
 }
 
+// FileLists makes a SyncRequest a spec.FileHolder.
+func (r *SyncRequest) FileLists() (lists []*[]spec.File) {
+	r.Syncs = slices.Clone(r.Syncs)
+	for i := range r.Syncs {
+		lists = append(lists, &r.Syncs[i].From, &r.Syncs[i].To)
+	}
+	return lists
+}
+
 // SyncResult is the output of `shc sync-files`.
 type SyncResult struct {
 	Conflicts []Conflict `json:"conflicts"`
@@ -81,6 +90,17 @@ func (r SyncRequest) Run() (SyncResult, error) {
 
 // Changes reports whether there is anything to write.
 func (s Sync) Changes() bool { return len(s.edits(nil)) > 0 }
+
+// Changed returns a Sync that does the same, without the files that it leaves alone.
+func (s Sync) Changed() Sync {
+	edited := map[string]bool{}
+	for _, e := range s.edits(nil) {
+		edited[e.path()] = true
+	}
+	same := func(file spec.File) bool { return !edited[file.Path] }
+	s.From, s.To = slices.DeleteFunc(slices.Clone(s.From), same), slices.DeleteFunc(slices.Clone(s.To), same)
+	return s
+}
 
 func (s Sync) edits(root *os.Root) []edit {
 	old := map[string]*spec.File{}

@@ -1,6 +1,7 @@
 package storage_test
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -43,7 +44,12 @@ func read(t *testing.T, dir string) tree {
 
 func sync(t *testing.T, dir string, from, to tree, skipConflicts bool) string {
 	t.Helper()
-	request := storage.SyncRequest{Syncs: []storage.Sync{{Volume: "v", Dir: dir, From: from.files(), To: to.files()}}, SkipConflicts: skipConflicts}
+	changed := storage.Sync{Volume: "v", Dir: dir, From: from.files(), To: to.files()}.Changed()
+	var request storage.SyncRequest
+	packed, err := spec.Pack(storage.SyncRequest{Syncs: []storage.Sync{changed}, SkipConflicts: skipConflicts})
+	if err := errors.Join(err, spec.Unpack(packed, &request)); err != nil {
+		t.Fatal(err)
+	}
 	result, err := request.Run()
 	if err != nil {
 		t.Fatal(err)

@@ -3,7 +3,6 @@ package storage
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -57,39 +56,4 @@ func volumeRow(query *gorm.DB, v Volume) *gorm.DB {
 // ForgetVolume deletes the row of a volume that the engine no longer has.
 func (s *Store) ForgetVolume(ctx context.Context, v Volume) error {
 	return s.db.Write(ctx, func(tx *gorm.DB) error { return volumeRow(tx, v).Delete(&Volume{}).Error })
-}
-
-// Written is the files that shc last put in a volume, sealed. It is empty if there were none.
-type Written []byte
-
-// Written returns what was last written to the volume.
-func (s *Store) Written(ctx context.Context, v Volume) (Written, error) {
-	var row struct{ Written []byte }
-	err := volumeRow(s.db.Read(ctx), v).Select("written").Take(&row).Error
-	return row.Written, err
-}
-
-// SetWritten records what the volume has been given.
-func (s *Store) SetWritten(ctx context.Context, v Volume, written Written) error {
-	return s.db.Write(ctx, func(tx *gorm.DB) error { return volumeRow(tx, v).Update("written", []byte(written)).Error })
-}
-
-// SealFiles makes a Written.
-func (s *Store) SealFiles(v Volume, files []spec.File) Written {
-	plain, _ := json.Marshal(files) // plain data always encodes
-	return s.sealer.Seal("volume "+v.EngineName, plain)
-}
-
-// OpenFiles reads a Written.
-func (s *Store) OpenFiles(v Volume, written Written) ([]spec.File, error) {
-	if len(written) == 0 {
-		return nil, nil
-	}
-	plain, err := s.sealer.Open("volume "+v.EngineName, written)
-	if err != nil {
-		return nil, err
-	}
-	var files []spec.File
-	err = json.Unmarshal(plain, &files)
-	return files, err
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"html/template"
+	"io"
 	"net/http"
 	"os"
 	"os/signal"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"shc/modules/spec"
 	"shc/modules/storage"
 )
 
@@ -48,12 +50,13 @@ func Hello() *cobra.Command {
 	}}
 }
 
-// SyncFiles returns the program that writes a bundle's files into volumes. It reads a
+// SyncFiles returns the program that writes a bundle's files into volumes. It reads a packed
 // storage.SyncRequest, and prints a storage.SyncResult.
 func SyncFiles() *cobra.Command {
 	return &cobra.Command{Use: "sync-files", Hidden: true, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 		var request storage.SyncRequest
-		if err := json.NewDecoder(cmd.InOrStdin()).Decode(&request); err != nil {
+		packed, err := io.ReadAll(cmd.InOrStdin())
+		if err := errors.Join(err, spec.Unpack(packed, &request)); err != nil {
 			return err
 		}
 		result, err := request.Run()

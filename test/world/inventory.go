@@ -26,6 +26,7 @@ var stackRows = []string{
 	"SELECT 'row subnet ' || network FROM subnets WHERE stack_id IS NOT NULL",
 	"SELECT 'row address ' || service FROM addresses",
 	"SELECT 'row data ' || name || ' ' || id || ' ' || secrets_key FROM data_records",
+	"SELECT 'row files ' || engine_name FROM written_files",
 	"SELECT 'row volume ' || name || ' ' || deployment || ' ' || COALESCE(length(written), 0) FROM volumes",
 	"SELECT 'row secret ' || namespace || '/' || name FROM secrets WHERE namespace <> 'system'",
 	"SELECT 'row lock ' || id FROM deployments WHERE lock_key IS NOT NULL",
