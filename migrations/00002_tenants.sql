@@ -59,10 +59,11 @@ CREATE TABLE quotas (
 
 -- charged_memory is null until the server has worked it out from the stack's sealed revision.
 ALTER TABLE reservations ADD COLUMN charged_memory BIGINT;
-ALTER TABLE reservations ADD COLUMN cpu_capped BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE reservations ADD COLUMN cpu_limit BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE reservations ADD COLUMN memory_capped BOOLEAN NOT NULL DEFAULT FALSE;
 
 ALTER TABLE data_records ADD COLUMN measured BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE data_records ADD COLUMN grants TEXT;
 
 -- volumes.written holds the reference of the present files. The others are for a deployment's undo.
 CREATE TABLE written_files (

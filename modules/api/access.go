@@ -188,7 +188,11 @@ func creation(access rule, path, id, summary string) huma.Operation {
 // route registers a call.
 func route[I, O any](h *handlers, op huma.Operation, handle func(context.Context, caller, *I) (*O, error)) {
 	huma.Register(h.api, op, func(ctx context.Context, in *I) (*O, error) {
-		out, err := handle(ctx, visitOf(ctx).caller(), in)
+		v := visitOf(ctx)
+		out, err := handle(ctx, v.caller(), in)
+		if errs.Is(err, errs.RateLimited) && v.w.Header().Get("Retry-After") == "" { // it waits for work to end, and not for the clock
+			v.w.Header().Set("Retry-After", "60")
+		}
 		if err != nil {
 			return nil, h.problem(err)
 		}

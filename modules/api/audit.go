@@ -108,6 +108,9 @@ func (h *handlers) recordRefusal(v *visit, refusal *problem) {
 		Scope: cmp.Or(v.scope, v.token.Scope, spec.SystemScope().Whole()), Actor: cmp.Or(v.token.Actor, v.address),
 		Code: refusal.Code, Subject: v.r.Method + " " + strings.TrimPrefix(v.r.URL.Path, root), Detail: refusal.Detail,
 	}
+	if v.token.ID == "" && v.token.Actor != "" { // a login that failed has not shown who it is
+		event.Actor, event.Subject = v.address, event.Subject+" as "+v.token.Actor
+	}
 	if err := h.DB.Write(context.WithoutCancel(v.r.Context()), func(tx *gorm.DB) error { return audit.Record(tx, event) }); err != nil {
 		h.log.Error("cannot record a refusal", "code", refusal.Code, "error", err)
 	}

@@ -170,13 +170,14 @@ func chooseStorage(req wire.StackRequest, hint spec.Storage) (spec.Storage, erro
 
 func newAdmission(caller Caller, revision stack.Revision, kept storage.Record) *admission {
 	req, st, record := revision.Request, revision.Spec, kept
-	record.Disk = cmp.Or(st.Storage.Disk, kept.Disk)
+	record.Disk = max(st.Storage.Disk, kept.Disk) // until the install succeeds, its undo may need the old size back
 	if kept.ID == "" {
 		record = storage.Record{
 			ID: spec.NewID(), Scope: caller.Scope, Name: req.Name, App: st.App, Node: node.LocalName,
 			Provider: st.Storage.Provider, Disk: st.Storage.Disk, CreatedBy: caller.Actor,
 		}
 	}
+	record.Grants = slices.Compact(slices.Sorted(slices.Values(slices.Concat(kept.Grants, st.Grants))))
 	row := stack.Stack{
 		ID: spec.NewID(), Scope: caller.Scope, Name: req.Name, Status: stack.Created, Revision: 1,
 		App: st.App, Version: st.Version, Runtime: runtime.Compose, Summary: stack.Summarise(st),

@@ -66,6 +66,14 @@ func (c Caller) Record(tx *gorm.DB, code errs.Code, subject string, details ...s
 	return audit.Record(tx, audit.Event{Scope: c.Scope, Actor: c.Actor, Code: code, Subject: subject, Detail: strings.Join(details, ", ")})
 }
 
+// line is what the caller's work waits in, where a tenant's flood must not hold up the operator.
+func (c Caller) line() string {
+	if c.Operator {
+		return c.Tenant + "/operator"
+	}
+	return c.Tenant
+}
+
 // Reading a bundle or a revision takes a processor and its size in memory, so a tenant gets few at a time.
 const heavyAtOnce = 2
 
@@ -77,6 +85,7 @@ type Service struct {
 	recorded                           steps.Maker[recordOptions]
 	takeDown, passHooks, deleteSecrets steps.Maker[steps.None]
 	storeSecrets                       steps.Maker[secretsOptions]
+	lowerDisk                          steps.Maker[diskOptions]
 
 	amending           sync.Mutex
 	removing           sync.Mutex
@@ -100,7 +109,7 @@ func New(parts Parts) *Service {
 func newRun(kind, id string, caller Caller, row stack.Stack) steps.Run {
 	return steps.Run{
 		ID: id, Kind: kind, Tenant: caller.Tenant, Environment: caller.Environment, Actor: caller.Actor,
-		Subject: row.Name, SubjectID: row.ID, Revision: row.Revision,
+		Subject: row.Name, SubjectID: row.ID, Revision: row.Revision, Line: caller.line(),
 	}
 }
 

@@ -25,15 +25,12 @@ func (s *Service) RemoveData(ctx context.Context, caller Caller, name, volume st
 	if err != nil {
 		return err
 	}
-	removal := s.removeFrom(ctx, record, volume)
+	removal := s.removeFrom(ctx, caller, record, volume)
 	return errors.Join(removal, s.DB.Write(ctx, func(tx *gorm.DB) error {
 		if err := storage.SetRemoving(tx, caller.Scope, record.ID, false); err != nil || removal != nil {
 			return err
 		}
-		if err := storage.DeleteIfEmpty(tx, caller.Scope, name); err != nil {
-			return err
-		}
-		return caller.Record(tx, errs.DataRemoved, strings.TrimSpace(name+" "+volume))
+		return storage.DeleteIfEmpty(tx, caller.Scope, name)
 	}))
 }
 
@@ -57,7 +54,7 @@ func (s *Service) beginRemoval(ctx context.Context, caller Caller, name string) 
 	return record, err
 }
 
-func (s *Service) removeFrom(ctx context.Context, record storage.Record, only string) error {
+func (s *Service) removeFrom(ctx context.Context, caller Caller, record storage.Record, only string) error {
 	volumes, err := s.Data.Volumes(ctx, record.Scope, record.ID)
 	if err != nil {
 		return err
@@ -68,6 +65,13 @@ func (s *Service) removeFrom(ctx context.Context, record storage.Record, only st
 		return errs.NotFound.Newf("no volume %.200q is kept under %s", only, record.Name).Hint("list them with: shc volume list")
 	}
 	if err := secret.Check(ctx, s.Secrets); secrets && err != nil {
+		return err
+	}
+	// The event comes first, so that a removal that stops halfway has one too.
+	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
+		return caller.Record(tx, errs.DataRemoved, strings.TrimSpace(record.Name+" "+only))
+	})
+	if err != nil {
 		return err
 	}
 	for _, volume := range volumes {

@@ -23,7 +23,7 @@ var errDryRun = errors.New("dry run")
 
 // Install starts a deployment, which goes on whatever becomes of ctx.
 func (s *Service) Install(ctx context.Context, caller Caller, req wire.StackRequest) (steps.Snapshot, error) {
-	leave, err := s.admitting.Enter(ctx, caller.Tenant)
+	leave, err := s.admitting.Enter(ctx, caller.line())
 	if err != nil {
 		return steps.Snapshot{}, err
 	}
@@ -52,7 +52,7 @@ func (s *Service) Install(ctx context.Context, caller Caller, req wire.StackRequ
 
 // PlanInstall refuses what Install would, and changes nothing.
 func (s *Service) PlanInstall(ctx context.Context, caller Caller, req wire.StackRequest) (wire.Plan, error) {
-	leave, err := s.admitting.Enter(ctx, caller.Tenant)
+	leave, err := s.admitting.Enter(ctx, caller.line())
 	if err != nil {
 		return wire.Plan{}, err
 	}

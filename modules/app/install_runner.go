@@ -47,6 +47,7 @@ func (s *Service) installTree(a *admission) steps.Node {
 		steps.Sequence("finish",
 			s.Ingress.Publish(st),
 			postInstall,
+			s.smallerDisk(a),
 		).Raises("finalizeCompleted"),
 	).Within(a.timeout)
 }

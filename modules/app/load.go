@@ -1,6 +1,8 @@
 package app
 
 import (
+	"slices"
+
 	"shc/modules/bundle"
 	"shc/modules/manifest"
 	"shc/modules/placement"
@@ -22,6 +24,10 @@ func (s *Service) load(scope spec.Scope, files *bundle.Bundle, app *manifest.App
 	err = policy.Admit(loaded.Stack, policy.Input{Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate, Allow: revision.Allowed()})
 	if err != nil {
 		return nil, errs.From(err, errs.InvalidCompose).Masked(loaded.Stack.Masker().Text)
+	}
+	// An app can reach the node by its address, which no field shows.
+	if st := loaded.Stack; slices.Contains(req.Allow, string(spec.HostAccess)) && !slices.Contains(st.Grants, spec.HostAccess) {
+		st.Grants = append(st.Grants, spec.HostAccess)
 	}
 	placement.CapAll(loaded.Stack, revision.Terms.Caps)
 	return loaded.Stack, nil

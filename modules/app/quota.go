@@ -106,7 +106,7 @@ func uncappedStacks(query *gorm.DB, q quota.Quota, seen func(spec.Scope) bool) (
 	return names, err
 }
 
-// ChargeStacks works out the memory of the stacks that were stored before there were quotas.
+// ChargeStacks records the memory and grants of the stacks that were stored before there were quotas.
 func (s *Service) ChargeStacks(ctx context.Context) error {
 	rows, err := quota.Uncharged(s.DB.Read(ctx))
 	for _, r := range rows {
@@ -119,7 +119,10 @@ func (s *Service) ChargeStacks(ctx context.Context) error {
 			return err
 		}
 		charged := quota.ReservationOf(r.Scope, r.StackID, r.Node, installed.Spec())
-		if err := s.DB.Write(ctx, func(tx *gorm.DB) error { return quota.Charge(tx, charged) }); err != nil {
+		err = s.DB.Write(ctx, func(tx *gorm.DB) error {
+			return cmp.Or(quota.Charge(tx, charged), storage.SetGrants(tx, r.Scope, row.DataID, installed.Spec().Grants))
+		})
+		if err != nil {
 			return err
 		}
 	}

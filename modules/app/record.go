@@ -22,7 +22,7 @@ type secretsOptions struct {
 	Previous string `json:"previous,omitempty"`
 }
 
-// recordOptions are empty unless the install changed the size that a kept data record asks for.
+// recordOptions are empty unless the install raised the size that a kept data record asks for.
 type recordOptions struct {
 	Data         string `json:"data,omitempty"`
 	PreviousDisk int64  `json:"previous_disk,omitempty"`
@@ -34,6 +34,21 @@ func (s *Service) recordOf(a *admission) steps.Node {
 		options = recordOptions{a.kept.ID, a.kept.Disk}
 	}
 	return s.recorded("record the stack", options).AtSubmit()
+}
+
+type diskOptions struct {
+	Disk int64 `json:"disk"`
+}
+
+func (s *Service) smallerDisk(a *admission) steps.Node {
+	if asked := a.Spec().Storage.Disk; asked > 0 && asked < a.record.Disk {
+		return s.lowerDisk("release disk", diskOptions{asked})
+	}
+	return steps.Node{}
+}
+
+func (s *Service) doLowerDisk(ctx context.Context, _ *steps.Step, installed *stack.Installed, o diskOptions) error {
+	return s.DB.Write(ctx, func(tx *gorm.DB) error { return storage.SetDisk(tx, installed.Scope, installed.DataID, o.Disk) })
 }
 
 func (s *Service) undoRecord(ctx context.Context, step *steps.Step, o recordOptions) error {
@@ -54,6 +69,7 @@ func (s *Service) defineRecords() {
 		}
 	}
 	s.recorded = steps.Define(s.Steps, steps.Kind[recordOptions]{Name: "stack.record", Undo: s.undoRecord, Releases: true})
+	s.lowerDisk = steps.Define(s.Steps, steps.Kind[diskOptions]{Name: "data.lower-disk", Do: stack.With(s.Stacks, s.doLowerDisk)})
 	s.takeDown = steps.Define(s.Steps, steps.Kind[steps.None]{Name: "stack.down", Do: writing(func(tx *gorm.DB, run steps.Run) error {
 		return stack.SetStatus(tx, stack.ScopeOf(run), run.SubjectID, stack.Down)
 	})})

@@ -62,7 +62,12 @@ const maxSecretVars = 200
 
 // admitMember holds a member's stack to the tenant's names, ports and images.
 func (s *Service) admitMember(ctx context.Context, a *admission, allowed wire.Allowances) (err error) {
-	if err := s.checkAddresses(a, allowed); err != nil {
+	// The data may hold the secrets of the stack that had the grants, and what its next install will run.
+	if beyond := policy.Beyond(a.kept.Grants, allowed.Grants); len(beyond) > 0 {
+		return errs.GrantNeeded.Newf("the data kept under %q was used with grants that its tenant lacks, so only an operator may install over it: %v", a.Name, beyond).
+			Hint("choose another --stack, or delete that data with: shc volume remove %s", a.Name)
+	}
+	if err := s.checkAddresses(ctx, a, allowed); err != nil {
 		return err
 	}
 	if err := s.Firewall.Require(ctx, a.Node); err != nil {
@@ -72,10 +77,14 @@ func (s *Service) admitMember(ctx context.Context, a *admission, allowed wire.Al
 	return err
 }
 
-func (s *Service) checkAddresses(a *admission, allowed wire.Allowances) error {
+func (s *Service) checkAddresses(ctx context.Context, a *admission, allowed wire.Allowances) error {
+	others, err := tenant.OthersDomains(s.DB.Read(ctx), a.Tenant)
+	if err != nil {
+		return err
+	}
 	var faults []errs.Finding
 	for _, host := range a.Spec().Hosts() {
-		if !s.Ingress.Owns(a.Scope, a.Name, allowed.Domains, host) {
+		if !s.Ingress.Owns(a.Scope, a.Name, allowed.Domains, others, host) {
 			faults = append(faults, errs.Finding{Field: "hosts", Message: host + " is not under a domain of the tenant, which has " + listOrNone(allowed.Domains)})
 		}
 	}

@@ -23,6 +23,15 @@ func (s *Service) Uninstall(ctx context.Context, caller Caller, name string, rem
 				return steps.Node{}, err
 			}
 		}
+		_, before := installed.Spec().Hooks[spec.PreUninstall]
+		_, after := installed.Spec().Hooks[spec.PostUninstall]
+		if (before || after) && !caller.Operator && reasonToSkipHook(installed.Status, removal, false) == "" {
+			if err := s.Firewall.Require(ctx, installed.Node); errs.Is(err, errs.NoFirewall) {
+				return steps.Node{}, errs.From(err, errs.NoFirewall).Hint("with --skip-hooks an uninstall starts none")
+			} else if err != nil {
+				return steps.Node{}, err
+			}
+		}
 		return s.uninstallTree(installed, removal), nil
 	})
 }

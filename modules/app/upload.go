@@ -15,7 +15,7 @@ const maxUnusedBundles = 4 * bundle.MaxBytes
 
 // Upload stores a tar.gz as a bundle, and returns its digest.
 func (s *Service) Upload(ctx context.Context, caller Caller, archive io.Reader) (string, error) {
-	leave, err := s.admitting.Enter(ctx, caller.Tenant)
+	leave, err := s.admitting.Enter(ctx, caller.line())
 	if err != nil {
 		return "", err
 	}

@@ -34,16 +34,18 @@ func (s Site) DefaultHost(scope spec.Scope, stack string) string {
 	return strings.Join([]string{stack, scope.Environment, scope.Tenant, s.Domain}, ".")
 }
 
-// Owns reports whether a stack may have the host name: one that is its by default, or one under a domain
-// of its tenant. A domain that holds the server's own does not reach into it, where all tenants' defaults are.
-func (s Site) Owns(scope spec.Scope, stack string, domains []string, host string) bool {
+// Owns reports whether a stack may have the host name: one under its tenant's domains, or one that is
+// its by default and under none of the other tenants'.
+func (s Site) Owns(scope spec.Scope, stack string, domains, others []string, host string) bool {
+	// A domain that holds the server's own does not reach into it, where all tenants' defaults are.
+	holds := func(domain string) bool {
+		return spec.InDomain(host, domain) && (!spec.InDomain(host, s.Domain) || !spec.InDomain(s.Domain, domain))
+	}
 	_, parent, _ := strings.Cut(host, ".")
 	if own := s.DefaultHost(scope, stack); host == own || parent == own || spec.InDomain(parent, scope.Environment+"."+scope.Tenant+"."+s.Domain) {
-		return true
+		return !slices.ContainsFunc(others, holds)
 	}
-	return slices.ContainsFunc(domains, func(domain string) bool {
-		return spec.InDomain(host, domain) && (!spec.InDomain(host, s.Domain) || !spec.InDomain(s.Domain, domain))
-	})
+	return slices.ContainsFunc(domains, holds)
 }
 
 // URL is the address of HOST or HOST/PATH.

@@ -104,6 +104,7 @@ func (m *merging) resolve(v *variable) spec.Var {
 			m.fault(v.at, "must be %s", want)
 		}
 	}
+	merged.Default = merged.Default || fromSecret && !v.secret // like any var that the app does not declare secret, it is not kept
 	m.merged[v.name] = merged
 	return merged
 }

@@ -25,7 +25,8 @@ func (t *translation) network() {
 		}
 	}
 	attached := from.Networks
-	if from.NetworkMode == "bridge" || from.NetworkMode == "default" {
+	// The library adds no network beside an empty network_mode, and the engine would take its own bridge.
+	if from.NetworkMode == "bridge" || from.NetworkMode == "default" || from.NetworkMode == "" && len(attached) == 0 {
 		attached = map[string]*types.ServiceNetworkConfig{"default": nil}
 		t.note(t.at("network_mode"), "becomes the stack's default network")
 	} else if to.NetworkMode = t.namespace("network_mode", from.NetworkMode, "host none bridge"); from.NetworkMode != "" && len(attached) > 0 {

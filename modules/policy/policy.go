@@ -22,7 +22,7 @@ import (
 const (
 	maxContainers = 1000
 	maxNetworks   = 64
-	maxVolumes    = 2000
+	MaxVolumes    = 2000
 	maxFileBytes  = 2 * bundle.MaxBytes
 )
 
@@ -146,7 +146,7 @@ func checkSize(stack *spec.Stack) error {
 		has, limit int
 	}{
 		{"containers", containers, maxContainers}, {"networks", len(stack.Networks), maxNetworks},
-		{"volumes", len(stack.Volumes), maxVolumes}, {"bytes of mounted files", fileBytes, maxFileBytes},
+		{"volumes", len(stack.Volumes), MaxVolumes}, {"bytes of mounted files", fileBytes, maxFileBytes},
 	} {
 		if size.has > size.limit {
 			return errs.TooLarge.Newf("the stack has %d %s, and may have %d", size.has, size.what, size.limit)

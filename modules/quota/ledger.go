@@ -2,7 +2,8 @@
 package quota
 
 import (
-	"slices"
+	"cmp"
+	"math"
 
 	"gorm.io/gorm"
 
@@ -20,21 +21,23 @@ type Reservation struct {
 	CPU           int64
 	Memory        int64
 	ChargedMemory int64
-	// These say whether each container has a limit, which one from before a quota may lack.
-	CPUCapped, MemoryCapped bool
+	// CPULimit is the largest of a container, and MemoryCapped says that each has one for memory.
+	// A stack from before its quota may have more than that allows.
+	CPULimit     int64
+	MemoryCapped bool
 }
 
 // ReservationOf works out what a stack takes.
 func ReservationOf(scope spec.Scope, stackID, node string, stack *spec.Stack) Reservation {
 	need := placement.Need(stack)
-	everyOne := func(has func(spec.Resources) bool) bool {
-		return !slices.ContainsFunc(stack.Services, func(s spec.Service) bool { return s.Replicas > 0 && !has(s.Resources) })
+	r := Reservation{Scope: scope, StackID: stackID, Node: node, CPU: need.CPU, Memory: need.Memory, ChargedMemory: placement.ChargedMemory(stack), MemoryCapped: true}
+	for _, service := range stack.Services {
+		if service.Replicas > 0 {
+			r.CPULimit = max(r.CPULimit, cmp.Or(service.Resources.CPULimit, math.MaxInt64))
+			r.MemoryCapped = r.MemoryCapped && service.Resources.MemoryLimit > 0
+		}
 	}
-	return Reservation{
-		Scope: scope, StackID: stackID, Node: node, CPU: need.CPU, Memory: need.Memory, ChargedMemory: placement.ChargedMemory(stack),
-		CPUCapped:    everyOne(func(r spec.Resources) bool { return r.CPULimit > 0 }),
-		MemoryCapped: everyOne(func(r spec.Resources) bool { return r.MemoryLimit > 0 }),
-	}
+	return r
 }
 
 // Reserve takes room on the node, or refuses. The caller holds the node's lock.
@@ -59,8 +62,11 @@ func Used(query *gorm.DB, scope spec.Scope) (used Amounts, err error) {
 
 // Uncapped returns the reservations under the quota whose containers it does not limit.
 func (q Quota) Uncapped(query *gorm.DB) (rows []Reservation, err error) {
-	err = db.Under(query, q.Tenant, q.Environment).
-		Where("(? AND NOT cpu_capped) OR (? AND NOT memory_capped)", q.CPU != nil, q.Memory != nil).Find(&rows).Error
+	cpu := int64(math.MaxInt64)
+	if q.CPU != nil {
+		cpu = max(*q.CPU, placement.LeastCPU)
+	}
+	err = db.Under(query, q.Tenant, q.Environment).Where("cpu_limit > ? OR (? AND NOT memory_capped)", cpu, q.Memory != nil).Find(&rows).Error
 	return rows, err
 }
 
@@ -72,5 +78,5 @@ func Uncharged(query *gorm.DB) (rows []Reservation, err error) {
 
 // Charge completes one of those.
 func Charge(tx *gorm.DB, r Reservation) error {
-	return tx.Where("stack_id = ? AND node = ?", r.StackID, r.Node).Select("charged_memory", "cpu_capped", "memory_capped").Updates(&r).Error
+	return tx.Where("stack_id = ? AND node = ?", r.StackID, r.Node).Select("charged_memory", "cpu_limit", "memory_capped").Updates(&r).Error
 }

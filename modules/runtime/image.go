@@ -109,7 +109,8 @@ func (t Target) localImage(ctx context.Context, name string) (ref string, image 
 }
 
 func (n imageNeed) suits(os, arch string) bool {
-	return n.platform == "" || strings.HasPrefix(n.platform+"/", os+"/"+arch+"/")
+	platform := strings.NewReplacer("x86_64", "amd64", "x86-64", "amd64", "aarch64", "arm64").Replace(strings.ToLower(n.platform))
+	return platform == "" || platform == os || platform == arch || strings.HasPrefix(platform+"/", os+"/"+arch+"/")
 }
 
 func (r *Runtime) ensureImage(ctx context.Context, s *steps.Step, t Target, need imageNeed) error {

@@ -50,7 +50,9 @@ func (r *Runtime) doCreateNetwork(ctx context.Context, s *steps.Step, t Target, 
 	}
 	containers := 0
 	for _, service := range stack.Services {
-		containers += service.Replicas
+		if slices.ContainsFunc(service.Networks, func(a spec.Attachment) bool { return a.Network == n.Name }) {
+			containers += service.Replicas
+		}
 	}
 	created, err := r.networks.Ensure(ctx, t.Host, network.Request{
 		NetworkRequest: req, Scope: t.Scope, StackID: t.ID, Bits: network.BitsFor(containers), HostAccess: slices.Contains(stack.Grants, spec.HostAccess),

@@ -99,6 +99,9 @@ func (t Target) request(s shape, name string, replica int, labels ...string) (do
 	if err := t.checkEngine(s.Service); err != nil {
 		return docker.ContainerRequest{}, err
 	}
+	if s.NetworkMode == "" && len(s.Networks) == 0 {
+		return docker.ContainerRequest{}, errs.InvalidCompose.Newf("service %s has no network, and the engine's own bridge is outside the firewall", s.Name)
+	}
 	req := docker.ContainerRequest{
 		Name: name, Owner: t.owner(labels...), Platform: s.Platform,
 		Config: configOf(s.Service), Host: t.hostConfigOf(s.Service),

@@ -10,6 +10,7 @@ import (
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
+	"shc/modules/policy"
 	"shc/modules/spec"
 	"shc/modules/storage"
 )
@@ -58,6 +59,9 @@ func (t Target) volumes(ctx context.Context) ([]spec.Volume, error) {
 			for replica := 1; replica <= max(1, service.Replicas) && mount.Volume != ""; replica++ {
 				volume := t.volumeOf(mount.Volume, replica)
 				byName[volume.Name] = volume
+			}
+			if len(byName) > policy.MaxVolumes {
+				return nil, errs.TooLarge.Newf("with those of each replica and its image, the stack has more than %d volumes", policy.MaxVolumes)
 			}
 		}
 	}

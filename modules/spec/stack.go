@@ -53,7 +53,7 @@ type Var struct {
 	Name   string `json:"name"`
 	Value  string `json:"value"`
 	Secret bool   `json:"secret,omitempty"`
-	// Default marks a value that nobody gave and shc did not generate, which is not worth keeping.
+	// Default marks a value that is not kept for a reinstall, such as one that nobody gave and shc did not generate.
 	Default bool `json:"default,omitempty"`
 }
 

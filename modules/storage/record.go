@@ -29,6 +29,8 @@ type Record struct {
 	Provider string
 	// Disk is the size that was asked for, and Measured what was last found. The larger counts against quotas.
 	Disk, Measured int64
+	// Grants are those that any stack has had with this data.
+	Grants []spec.Grant `gorm:"serializer:json"`
 	// SecretsKey names the current document in SecretsNamespace; it is empty if there is none.
 	SecretsKey string
 	// Removing keeps installs away while volumes are being deleted.
@@ -109,7 +111,7 @@ func Claim(tx *gorm.DB, seen, record Record) error {
 	case stored.ID != seen.ID || stored.SecretsKey != seen.SecretsKey || stored.Removing:
 		return errs.Conflict.Newf("the data under %q changed while this install was being checked", record.Name).Hint("try again")
 	case seen.ID != "":
-		return SetDisk(tx, record.Scope, record.ID, record.Disk)
+		return cmp.Or(SetDisk(tx, record.Scope, record.ID, record.Disk), SetGrants(tx, record.Scope, record.ID, record.Grants))
 	}
 	return tx.Create(&record).Error
 }
@@ -121,6 +123,11 @@ func recordByID(tx *gorm.DB, scope spec.Scope, id string) *gorm.DB {
 // SetSecretsKey points a record at a document of the secret store.
 func (s *Store) SetSecretsKey(ctx context.Context, scope spec.Scope, id, key string) error {
 	return s.db.Write(ctx, func(tx *gorm.DB) error { return recordByID(tx, scope, id).Update("secrets_key", key).Error })
+}
+
+// SetGrants replaces a record's Grants.
+func SetGrants(tx *gorm.DB, scope spec.Scope, id string, grants []spec.Grant) error {
+	return recordByID(tx, scope, id).Select("grants").Updates(&Record{Grants: grants}).Error
 }
 
 // SetRemoving raises or lowers Removing.

@@ -142,3 +142,9 @@ func HasPort(allowed wire.Allowances, port uint16) bool {
 		return first <= port && port <= last
 	})
 }
+
+// OthersDomains returns the domains of every other tenant.
+func OthersDomains(query *gorm.DB, tenant string) (domains []string, err error) {
+	err = query.Model(&allowance{}).Where("tenant <> ? AND kind = ?", tenant, domain).Pluck("value", &domains).Error
+	return domains, err
+}

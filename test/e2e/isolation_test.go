@@ -185,7 +185,10 @@ func TestTheFirewallHoldsWithoutTheServer(t *testing.T) {
 	change(t, member, "s", "restart")
 	requireReach(t, "after a start that found no firewall, web", web, nil, service)
 
-	granted := upload(t, server, "trusted", compose(`services: {web: {image: IMAGE, command: [testapp], expose: [8080], extra_hosts: ["node:host-gateway"]}}`))
+	member.Install(t, upload(t, member, "no-mode", compose(`services: {web: {image: IMAGE, command: [testapp], expose: [8080], network_mode: "${UNSET:-}"}}`)))
+	requireReach(t, "a service with an empty network_mode", containerOf(t, member, "no-mode", "web"), nil, service)
+
+	granted := upload(t, server, "trusted", compose(webService))
 	granted.Allow = []string{"host-access"}
 	server.Install(t, granted)
 	requireReach(t, "a stack with host-access", containerOf(t, server, "trusted", "web"), service, nil)
@@ -198,12 +201,15 @@ func TestTheFirewallHoldsWithoutTheServer(t *testing.T) {
 }
 
 func TestMembersDeployOnlyWhereTheFirewallRuns(t *testing.T) {
-	server := world.Serve(t)
+	server := serveTenants(t)
 	member, firewall := server.Tenant(t, "a"), "shc-firewall-"+server.Instance(t)
+	member.Install(t, upload(t, member, "s", files{"app.yaml": "name: s\nhooks: {pre_uninstall: {image: IMAGE, run: id}}"}))
 	world.Docker(t, "rm", "--force", firewall)
 	world.Docker(t, "create", "--name", firewall, world.Image, "true") // shc touches nothing that lacks its labels
 	defer world.Docker(t, "rm", firewall)
 	problemOf(t, member.Call(http.MethodPost, member.Scope()+"/stacks", wire.StackRequest{App: "hello"}), errs.NoFirewall)
+	requireWords(t, member.Run("uninstall", "s").Stderr, string(errs.NoFirewall), "--skip-hooks")
+	member.Must(t, "uninstall", "s", "--skip-hooks")
 	server.RequireInventory(t, nil)
 	server.Install(t, wire.StackRequest{App: "hello"})
 }

@@ -38,6 +38,10 @@ services:
 	const greed = `[sh, -c, "exec dd if=/dev/zero of=/dev/null bs=200M count=1"]`
 	failure(t, member, upload(t, member, "greedy", compose("services: {web: {image: IMAGE, command: "+greed+"}}")), errs.StackFailed, "memory", "64MiB")
 	failure(t, member, upload(t, member, "greedy", files{"app.yaml": "name: a\nhooks: {pre_install: {image: IMAGE, run: " + greed + "}}"}), errs.HookFailed, "memory", "64MiB")
+
+	requireEqual(t, "the warnings", len(member.Quota(t, "acme").Warnings), 0)
+	server.Must(t, "quota", "set", "acme", "--cpu", "0.25")
+	requireWords(t, member.Must(t, "quota", "show"), "older than the quota", "production/s")
 }
 
 func TestATenantOverItsDiskIsToldAndCannotGrow(t *testing.T) {
@@ -57,6 +61,23 @@ func TestATenantOverItsDiskIsToldAndCannotGrow(t *testing.T) {
 	requireAdmitted(t, member, small)
 	member.Must(t, "volume", "remove", "s", "--yes")
 	requireEqual(t, "the disk used", *member.Quota(t, "acme").Used.Disk, 0)
+}
+
+func TestAReinstallReleasesDiskOnlyWhenItSucceeds(t *testing.T) {
+	server := serveTenants(t)
+	server.Must(t, "quota", "set", "default", "--disk", "10MiB")
+	asking := func(disk, hook string) wire.StackRequest {
+		req := upload(t, server, "s", hooked("hooks: {pre_install: {image: IMAGE, run: "+hook+"}}"))
+		req.Disk = disk
+		return req
+	}
+	server.Install(t, asking("10MiB", "id"))
+	server.Uninstall(t, "s", false)
+	unfinished := server.Submit(t, asking("1MiB", "testapp"))
+	failure(t, server, wire.StackRequest{App: "hello", Disk: "9MiB"}, errs.QuotaExceeded)
+	cancel(t, server, unfinished)
+	server.Install(t, asking("1MiB", "id"))
+	requireEqual(t, "the disk used", *server.Quota(t, "default").Used.Disk, 1<<20)
 }
 
 // endless is an app whose install goes on until it is cancelled.
@@ -84,6 +105,7 @@ func TestOneTenantsFloodStarvesNoOther(t *testing.T) {
 		return all
 	}
 	quiet.Install(t, wire.StackRequest{App: "hello"})
+	server.In("noisy", "production").Install(t, wire.StackRequest{App: "hello"})
 	requireEqual(t, "the flood, running and queued", statuses(), "rrqqqq")
 
 	server.Signal(syscall.SIGTERM)

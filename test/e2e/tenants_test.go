@@ -41,6 +41,11 @@ func TestATenantUsesOnlyItsOwnNamesAndPorts(t *testing.T) {
 	failure(t, member, upload(t, member, "s", compose(`services: {web: {image: IMAGE, ports: ["22:22"]}}`)), errs.NotAllowed, "services.web.ports", fmt.Sprint(port))
 	server.Must(t, "tenant", "disallow", "acme", "--ports", fmt.Sprint(port))
 	failure(t, member, req, errs.NotAllowed, "which has none")
+
+	server.Must(t, "tenant", "allow", "acme", "--domain", "shop.apps.example.com")
+	neighbour := server.Member(t, "default", "production", "deployer")
+	requireAdmitted(t, neighbour, wire.StackRequest{App: "hello"})
+	failure(t, neighbour, wire.StackRequest{App: "hello", Name: "shop"}, errs.NotAllowed, "shop.apps.example.com")
 }
 
 func TestAGrantStaysWithWhatTheOperatorApproved(t *testing.T) {
@@ -69,7 +74,8 @@ func TestAGrantStaysWithWhatTheOperatorApproved(t *testing.T) {
 	bound.Allow = []string{"driver-options"}
 	operator.Install(t, bound)
 	member.Uninstall(t, "bound", false)
-	failure(t, member, upload(t, member, "bound", compose(webService)), errs.GrantNeeded, "kept volume data")
+	failure(t, member, upload(t, member, "bound", compose(webService)), errs.GrantNeeded, "only an operator may install over it", "driver-options")
+	failure(t, operator, upload(t, operator, "bound", compose(webService)), errs.GrantNeeded, "kept volume data")
 }
 
 func TestATenantRunsOnlyImagesThatItCanPull(t *testing.T) {

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 
 	"shc/modules/platform/errs"
@@ -10,7 +11,7 @@ import (
 const maxUnfinished = 1000
 
 func (r *activeRun) joinLine() error {
-	if r.ticket = r.engine.lines.Join(r.row.Tenant); r.ticket.Waited() {
+	if r.ticket = r.engine.lines.Join(cmp.Or(r.row.Line, r.row.Tenant)); r.ticket.Waited() {
 		r.row.Status = Queued
 	}
 	if r.ticket.Ahead >= maxUnfinished {

@@ -54,6 +54,8 @@ type Run struct {
 	Subject     string
 	SubjectID   string
 	Revision    int
+	// Line names the runs that take turns with this one. It is the tenant's if empty, as after a restart.
+	Line string `gorm:"-"`
 	// LockKey is the subject's id until the run and its clean-up are over; it is unique.
 	LockKey    *string
 	Status     Status
