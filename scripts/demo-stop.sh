@@ -19,6 +19,9 @@ remove_instance() {
 		done
 	done
 	for id in $images; do
+		# The firewall's rules outlive its container.
+		engine run --rm --network host --userns host --user 0 --cap-add NET_ADMIN "$id" firewall --table "shc-$1" --remove ||
+			say "Cannot remove the nftables table shc-$1"
 		engine rmi "$id" 2>/dev/null || say "Keeping the image $id, which something else uses"
 	done
 }

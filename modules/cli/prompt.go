@@ -18,7 +18,7 @@ func (s *session) typing() bool {
 }
 
 // readSecret asks on a terminal, without showing what is typed. Otherwise it takes standard input,
-// less the line ending that echo and editors add to one line.
+// less the line ending and blank lines that echo and editors add to one line.
 func (s *session) readSecret(what string) (string, error) {
 	var content []byte
 	var err error
@@ -34,8 +34,10 @@ func (s *session) readSecret(what string) (string, error) {
 	}
 	decoded, faults := input.Text("standard input", content)
 	text := string(decoded)
-	if line := strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r"); !strings.Contains(line, "\n") {
-		text = line
+	if line, rest, _ := strings.Cut(text, "\n"); strings.TrimSpace(rest) == "" {
+		if text = strings.TrimSuffix(line, "\r"); text != strings.TrimSpace(text) {
+			fmt.Fprintf(s.err, "Note: %s starts or ends with a space, which is kept.\n", screen.Clean(what))
+		}
 	}
 	if text == "" && faults == nil {
 		return "", errs.BadRequest.Newf("%s is empty", what).Hint("type it, or give it on standard input")

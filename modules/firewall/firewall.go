@@ -25,8 +25,12 @@ const checkInterval = time.Second
 // Command returns `shc firewall`. The rules stay when it ends.
 func Command() *cobra.Command {
 	var dir string
+	var remove bool
 	var f firewall
 	cmd := &cobra.Command{Use: "firewall", Hidden: true, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		if remove {
+			return f.apply(wire.FirewallRules{})
+		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
@@ -39,6 +43,7 @@ func Command() *cobra.Command {
 	}}
 	cmd.Flags().StringVar(&dir, "dir", ".", "where the control socket and the last rules are kept")
 	cmd.Flags().StringVar(&f.table, "table", "shc", "the nftables table to own")
+	cmd.Flags().BoolVar(&remove, "remove", false, "delete the table, and end")
 	return cmd
 }
 

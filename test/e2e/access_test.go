@@ -224,4 +224,5 @@ func TestFloodsAndGuessesAreLimited(t *testing.T) {
 	requireEqual(t, "the number of guesses", untilLimited(t, http.StatusUnauthorized, logIn("guessed", "a guess")), 10)
 	requireEqual(t, "the right password after them", logIn("guessed", "a long password")().Status, http.StatusTooManyRequests)
 	requireEqual(t, "another user's login", logIn("other", "a long password")().Status, http.StatusCreated)
+	requireWords(t, quiet.Must(t, "audit", "--actor", "127.0.0.1"), "POST /login as guessed@quiet")
 }

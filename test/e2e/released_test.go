@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"shc/modules/platform/errs"
 	"shc/modules/wire"
 	"shc/test/world"
 )
@@ -16,7 +17,8 @@ var releasedApp = files{
 }
 
 // Each folder in testdata is the data directory of a release, with its database as SQL. Its server
-// had installed hello, and kept the data of releasedApp. Those folders never change, and their keys guard nothing else.
+// had installed hello, and kept the data of releasedApp; since 0.2.0 it also has a tenant.
+// Those folders never change, and their keys guard nothing else.
 func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 	dumps, _ := filepath.Glob("testdata/*/shc.sql")
 	if len(dumps) == 0 {
@@ -35,6 +37,19 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 
 			server.Install(t, upload(t, server, "kept", releasedApp))
 			requireEqual(t, "what the kept stack sees", inside(t, server, "kept", "db", "echo $password $(cat /conf/a)"), "from-the-first-release shipped")
+			if filepath.Base(filepath.Dir(dump)) != "0.1.0" {
+				requireReleasedTenant(t, server)
+			}
 		})
 	}
+}
+
+func requireReleasedTenant(t *testing.T, server *world.Server) {
+	t.Helper()
+	login := server.As("").Call(http.MethodPost, "/api/v1/login", wire.LoginRequest{Tenant: "acme", User: "lead", Password: "a stored password"})
+	member := server.As(world.Decode[wire.Token](t, login, http.StatusCreated).Token).In("acme", "production")
+	requireEqual(t, "the quota", *member.Quota(t, "acme").Limit.Stacks, 7)
+	member.Must(t, "install", "hello", "--secret", "greeting", "--host", "acme.example.com")
+	requireWords(t, server.Fetch("acme.example.com", "/").Body, "A stored secret")
+	requireWords(t, member.Must(t, "audit"), "lead@acme", string(errs.SecretSet))
 }
