@@ -18,6 +18,7 @@ func FuzzLoad(f *testing.F) {
 		"services:\n  web: {image: a, scale: '${n}', configs: [c], networks: {n: {aliases: [w]}}, healthcheck: {test: a}}\nconfigs: {c: {file: conf}}\nnetworks: {n: {}}\n", "{{if gt .n 1}}{{json .key}}{{end}}")
 	f.Add("name: a\nhooks: {post_install: {job: j}}", "services: {web: {image: a, env_file: [part.yaml], mem_limit: 1g}}", "image: a\nrun: b\n")
 	f.Add("", "services: {web: {image: a, env_file: [.env], privileged: '${B}', network_mode: none}}", "A=1\nB=\"${C:-false}\"\n")
+	f.Add("", "services: {a: {image: a, network_mode: ''}, b: {image: a, networks: []}, c: {image: a, networks: {}}}", "")
 	f.Fuzz(func(t *testing.T, app, compose, other string) {
 		l := composed(compose).with("part.yaml", other).with("conf.tmpl", other)
 		if app != "" {
@@ -41,6 +42,9 @@ func requireConfined(t *testing.T, stack *spec.Stack) {
 	for _, service := range stack.Services {
 		if err := policy.Recheck(service, nil); err != nil {
 			t.Fatal(err)
+		}
+		if service.NetworkMode == "" && len(service.Networks) == 0 {
+			t.Fatalf("%s is left to the engine's own bridge", service.Name)
 		}
 		for _, mount := range service.Mounts {
 			if mount.File == "" && (mount.Volume == spec.BoundFiles || mount.Volume == spec.ConfigFiles) {
