@@ -58,7 +58,7 @@ func addressOf(r *http.Request) string {
 func (v *visit) tooMany(wait time.Duration, format string, args ...any) error {
 	seconds := int(math.Ceil(wait.Seconds()))
 	v.w.Header().Set("Retry-After", strconv.Itoa(seconds))
-	return errs.RateLimited.Newf("%s", fmt.Sprintf(format, args...)).Hint("try again in %d s", seconds)
+	return errs.RateLimited.Newf(format, args...).Hint("try again in %d s", seconds)
 }
 
 // throttle counts by tenant, since a tenant can make any number of tokens.

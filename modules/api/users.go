@@ -13,11 +13,6 @@ import (
 	"shc/modules/wire"
 )
 
-type createUserInput struct {
-	InTenant
-	Body wire.UserRequest
-}
-
 // NamedInTenant names one of a tenant's objects.
 type NamedInTenant struct {
 	InTenant
@@ -84,7 +79,7 @@ func (h *handlers) hashPassword(ctx context.Context, c caller, password string) 
 	return auth.HashPassword(password)
 }
 
-func (h *handlers) createUser(ctx context.Context, c caller, in *createUserInput) (*reply[wire.User], error) {
+func (h *handlers) createUser(ctx context.Context, c caller, in *tenantBody[wire.UserRequest]) (*reply[wire.User], error) {
 	c, err := h.narrow(c, spec.Scope{Tenant: c.Tenant, Environment: in.Body.Environment})
 	user := auth.User{Name: in.Body.Name, Rights: auth.Rights{Role: auth.Role(in.Body.Role), Scope: c.Scope}}
 	if err == nil {

@@ -64,8 +64,10 @@ func (s *Service) removeFrom(ctx context.Context, caller Caller, record storage.
 	if len(volumes) == 0 && !secrets {
 		return errs.NotFound.Newf("no volume %.200q is kept under %s", only, record.Name).Hint("list them with: shc volume list")
 	}
-	if err := secret.Check(ctx, s.Secrets); secrets && err != nil {
-		return err
+	if secrets {
+		if err := secret.Check(ctx, s.Secrets); err != nil {
+			return err
+		}
 	}
 	// The event comes first, so that a removal that stops halfway has one too.
 	err = s.DB.Write(ctx, func(tx *gorm.DB) error {

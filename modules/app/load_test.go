@@ -22,7 +22,6 @@ type loading struct {
 	files map[string]string
 	req   wire.StackRequest
 	kept  map[string]string
-	terms stack.Terms
 }
 
 const anyService = "services:\n  web: {image: a}\n"
@@ -63,7 +62,7 @@ func (l loading) run() (*spec.Stack, error) {
 	}
 	l.req.Name = "s"
 	s := &Service{Parts: Parts{Ingress: &ingress.Service{Site: ingress.Site{Domain: "test", Port: 80}}}}
-	return s.load(spec.DefaultScope(), files, app, stack.Revision{Request: l.req, Terms: l.terms}, l.kept)
+	return s.load(spec.DefaultScope(), files, app, stack.Revision{Request: l.req}, l.kept)
 }
 
 func (l loading) must(t *testing.T) *spec.Stack {

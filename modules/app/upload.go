@@ -20,11 +20,8 @@ func (s *Service) Upload(ctx context.Context, caller Caller, archive io.Reader) 
 		return "", err
 	}
 	defer leave()
-	if unused, err := s.Stacks.UnusedBundleBytes(ctx, caller.Tenant); err != nil {
+	if err := s.requireBundleRoom(ctx, caller); err != nil {
 		return "", err
-	} else if unused > maxUnusedBundles && !caller.Operator {
-		return "", errs.RateLimited.Newf("tenant %s has over %d MiB of bundles that no stack uses", caller.Tenant, maxUnusedBundles>>20).
-			Hint("each is deleted an hour after it was last uploaded")
 	}
 	files, err := bundle.Unpack(archive)
 	if err != nil {
@@ -33,4 +30,15 @@ func (s *Service) Upload(ctx context.Context, caller Caller, archive io.Reader) 
 	return s.Stacks.KeepBundle(ctx, caller.Scope, caller.Actor, files, func(tx *gorm.DB, digest string) error {
 		return caller.Record(tx, errs.BundleUploaded, digest)
 	})
+}
+
+func (s *Service) requireBundleRoom(ctx context.Context, caller Caller) error {
+	if caller.Operator {
+		return nil
+	}
+	if unused, err := s.Stacks.UnusedBundleBytes(ctx, caller.Tenant); err != nil || unused <= maxUnusedBundles {
+		return err
+	}
+	return errs.RateLimited.Newf("tenant %s has over %d MiB of bundles that no stack uses", caller.Tenant, maxUnusedBundles>>20).
+		Hint("each is deleted an hour after it was last uploaded")
 }

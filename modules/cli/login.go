@@ -19,11 +19,7 @@ import (
 
 func (s *session) login() *cobra.Command {
 	var user string
-	cmd := s.offline("login [URL]", "Log in to a server, and keep that as a context", func(ctx context.Context, args []string) error {
-		contexts, err := client.ReadContexts()
-		if err != nil {
-			return err
-		}
+	cmd := s.withContexts("login [URL]", "Log in to a server, and keep that as a context", func(ctx context.Context, contexts *client.Contexts, args []string) error {
 		server, err := client.At(cmp.Or(strings.Join(args, ""), os.Getenv("SHC_URL"), contexts.Named[cmp.Or(s.contextName(), contexts.Current)].URL))
 		if err == nil {
 			server.Token, err = s.tokenFor(ctx, server, user)

@@ -45,7 +45,6 @@ func ReadContexts() (*Contexts, error) {
 		contexts.Named = map[string]Context{}
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) { // sudo -u may leave another's HOME
-
 		return nil, errs.BadRequest.Newf("cannot read %s: %v", path, err).Hint("mend it, or delete it and log in again")
 	}
 	return contexts, nil

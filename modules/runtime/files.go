@@ -94,17 +94,17 @@ func (r *Runtime) planRewrites(ctx context.Context, s *steps.Step, t Target) ([]
 			return nil, err
 		}
 		sync, err := r.syncOf(ctx, t, w)
-		switch {
+		switch sync = sync.Changed(); {
 		case err != nil:
 			return nil, err
-		case !sync.Changes():
+		case len(sync.From)+len(sync.To) == 0:
 			s.ReportPart(steps.Part{Name: row.Name, Result: "unchanged"})
 			continue
 		case row.Deployment != s.Run().ID:
 			if w.To, err = r.keepFiles(ctx, t, row.Name); err != nil {
 				return nil, err
 			}
-			looks = append(looks, sync.Changed())
+			looks = append(looks, sync)
 		}
 		rewrites = append(rewrites, w)
 	}

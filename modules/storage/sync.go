@@ -88,9 +88,6 @@ func (r SyncRequest) Run() (SyncResult, error) {
 	return result, apply(edits)
 }
 
-// Changes reports whether there is anything to write.
-func (s Sync) Changes() bool { return len(s.edits(nil)) > 0 }
-
 // Changed returns a Sync that does the same, without the files that it leaves alone.
 func (s Sync) Changed() Sync {
 	edited := map[string]bool{}

@@ -123,15 +123,6 @@ func TestEveryCallKeepsToItsRule(t *testing.T) {
 	}
 }
 
-func problemOf(t *testing.T, reply world.Reply, code errs.Code) wire.Problem {
-	t.Helper()
-	problem := world.Decode[wire.Problem](t, reply, code.Status())
-	if problem.Code != code {
-		t.Fatalf("got %s, want %s", reply.Body, code)
-	}
-	return problem
-}
-
 func TestNobodyIssuesMoreThanTheyHold(t *testing.T) {
 	server := world.Serve(t)
 	owner := server.Tenant(t, "acme")

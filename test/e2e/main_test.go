@@ -34,12 +34,17 @@ func upload(t *testing.T, server *world.Server, stack string, app files) wire.St
 // failure runs an install that must fail with the code, and say each of the words.
 func failure(t *testing.T, server *world.Server, req wire.StackRequest, code errs.Code, words ...string) wire.Problem {
 	t.Helper()
-	reply := server.Call(http.MethodPost, server.Scope()+"/stacks?wait=true", req)
+	problem := problemOf(t, server.Call(http.MethodPost, server.Scope()+"/stacks?wait=true", req), code)
+	requireWords(t, problem.Err().Error()+"\n"+problem.Output+"\n"+problem.Hint, words...)
+	return problem
+}
+
+func problemOf(t *testing.T, reply world.Reply, code errs.Code) wire.Problem {
+	t.Helper()
 	problem := world.Decode[wire.Problem](t, reply, code.Status())
 	if problem.Code != code {
 		t.Fatalf("got %s, want %s", reply.Body, code)
 	}
-	requireWords(t, problem.Err().Error()+"\n"+problem.Output+"\n"+problem.Hint, words...)
 	return problem
 }
 

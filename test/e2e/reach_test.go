@@ -162,7 +162,7 @@ func (w way) disguises() map[string]files {
 }
 
 func TestEveryWayToTheHostIsRefused(t *testing.T) {
-	server := (&world.Server{Flags: []string{world.SharedImages, "--rate-limit", "0"}}).Start(t)
+	server := serveTenants(t, "--rate-limit", "0")
 	member := server.Tenant(t, "acme")
 	requireRefused := func(w way, how string, app files) {
 		t.Helper()
