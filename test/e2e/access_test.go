@@ -39,8 +39,12 @@ type apiCall struct {
 func documentedCalls(t *testing.T, server *world.Server) (calls []apiCall) {
 	t.Helper()
 	document := world.Decode[struct {
-		Paths map[string]map[string]struct{ OperationID string }
+		OpenAPI string
+		Paths   map[string]map[string]struct{ OperationID string }
 	}](t, server.As("").Call(http.MethodGet, "/openapi.json", nil), http.StatusOK)
+	if !strings.HasPrefix(document.OpenAPI, "3.1") {
+		t.Fatalf("the document is version %q", document.OpenAPI)
+	}
 	for _, path := range slices.Sorted(maps.Keys(document.Paths)) {
 		for method, op := range document.Paths[path] {
 			least := slices.IndexFunc(ladder, func(caller string) bool { return slices.Contains(strings.Fields(leastCaller[caller]), op.OperationID) })
