@@ -14,6 +14,10 @@ missing_packages() {
 	have_static_busybox || echo busybox-static
 	have_postgres || echo postgresql
 	have docker-registry || echo docker-registry
+	have nginx || echo nginx-light
+	have knotd || echo knot
+	have pebble || echo pebble
+	have wrk || echo wrk
 	have ip || echo iproute2
 	have iptables || echo iptables
 	have unshare || echo util-linux
@@ -27,13 +31,13 @@ prevent_cluster() {
 	echo 'create_main_cluster = false' | as_root tee "$no_cluster" >/dev/null
 }
 
-# They start their own registry too, and the package's would listen on every address.
-disable_registry() {
+# They start their own registry, nginx and DNS server too, and the packages' would listen on the machine's addresses.
+disable_service() {
 	if has_systemd; then
-		as_root systemctl disable --quiet --now docker-registry
+		as_root systemctl disable --quiet --now "$1"
 	else
-		as_root update-rc.d docker-registry disable
-		as_root service docker-registry stop >/dev/null || true # it fails if nothing started it
+		as_root update-rc.d "$1" disable
+		as_root service "$1" stop >/dev/null || true # it fails if nothing started it
 	fi
 }
 
@@ -45,6 +49,8 @@ say "Installing for the tests: ${missing[*]}"
 update_lists "${missing[@]}"
 have_postgres || prevent_cluster
 apt_install "${missing[@]}"
-if [[ ${missing[*]} == *docker-registry* ]]; then
-	disable_registry
-fi
+for service in docker-registry nginx knot; do
+	if [[ ${missing[*]} == *$service* ]]; then
+		disable_service "$service"
+	fi
+done

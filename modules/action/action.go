@@ -14,7 +14,6 @@ import (
 	"shc/modules/node"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
-	"shc/modules/platform/limit"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
 	"shc/modules/stack"
@@ -37,12 +36,9 @@ type SetVars func(ctx context.Context, s *steps.Step, hook spec.Hook, values map
 
 // Runner makes the steps of hooks.
 type Runner struct {
-	stacks     *stack.Store
-	containers Containers
-	setVars    SetVars
-	// extra lets one throwaway of a tenant run at a time, which is all that may go over its memory quota.
-	extra *limit.Gate
-
+	stacks                *stack.Store
+	containers            Containers
+	setVars               SetVars
 	throwaway, exec, host steps.Maker[options]
 }
 
@@ -63,7 +59,7 @@ type call struct {
 
 // New defines the kinds of step that run commands.
 func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, containers Containers, setVars SetVars) *Runner {
-	r := &Runner{stacks: stacks, containers: containers, setVars: setVars, extra: limit.NewGate(1)}
+	r := &Runner{stacks: stacks, containers: containers, setVars: setVars}
 	handler := func(act func(context.Context, call) error) func(context.Context, *steps.Step, options) error {
 		return stack.With(stacks, func(ctx context.Context, s *steps.Step, installed *stack.Installed, o options) error {
 			c := call{s, installed, nodes.Host(installed.Node), o.Hook, installed.Spec().Hooks[o.Hook].Commands()[o.Command]}
@@ -80,12 +76,15 @@ func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, container
 }
 
 // Hook returns the steps of a hook, or the zero Node if the app has none.
-func (r *Runner) Hook(stack *spec.Stack, hook spec.Hook) steps.Node {
-	action, declared := stack.Hooks[hook]
+func (r *Runner) Hook(installed *stack.Installed, hook spec.Hook) steps.Node {
+	action, declared := installed.Spec().Hooks[hook]
 	if !declared {
 		return steps.Node{}
 	}
 	b := builder{runner: r, hook: hook}
+	if installed.Current.Terms.Caps.Memory > 0 {
+		b.turn = installed.ExtraTurn()
+	}
 	node := b.node(action)
 	if node.IsBlock() {
 		node.Label = string(hook)
@@ -98,6 +97,8 @@ type builder struct {
 	runner   *Runner
 	hook     spec.Hook
 	commands int
+	// turn is what a throwaway container waits for.
+	turn string
 }
 
 func (b *builder) node(a spec.Action) steps.Node {
@@ -149,7 +150,11 @@ func (b *builder) command(a spec.Action) steps.Node {
 		label = fmt.Sprintf("%s: %s %s", b.hook, a.Name, place)
 	}
 	b.commands++
-	return maker(label, options{b.hook, b.commands - 1})
+	node := maker(label, options{b.hook, b.commands - 1})
+	if a.Exec == "" && !a.Host {
+		return node.Taking(b.turn)
+	}
+	return node
 }
 
 // conclude turns a command's end into the step's.

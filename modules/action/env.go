@@ -23,6 +23,12 @@ func (c call) env(outputPath string) map[string]string {
 	if c.stack.Current.Reinstall {
 		env["shc_reinstall"] = "true"
 	}
+	if previous := c.stack.Previous; previous != nil {
+		env["shc_previous_version"] = previous.Spec.Version
+		if c.stack.Current.Restores > 0 {
+			env["shc_rollback"] = "true"
+		}
+	}
 	if outputPath != "" && c.maySetVars() {
 		env[outputVar] = outputPath
 	}
@@ -30,8 +36,7 @@ func (c call) env(outputPath string) map[string]string {
 }
 
 func (c call) maySetVars() bool {
-	return (c.hook == spec.PreInstall || c.hook == spec.PostInstall) &&
-		slices.ContainsFunc(c.stack.Spec().Vars, func(v spec.Var) bool { return v.Secret })
+	return c.hook.SetsVars() && slices.ContainsFunc(c.stack.Spec().Vars, func(v spec.Var) bool { return v.Secret })
 }
 
 // parseOutput reads lines of NAME=VALUE, whose values are taken as they stand.

@@ -19,15 +19,6 @@ type throwawayState struct {
 }
 
 func (r *Runner) runThrowaway(ctx context.Context, c call) error {
-	if c.stack.Current.Terms.Caps.Memory > 0 {
-		c.step.Report(steps.Progress{Text: "waiting for the tenant's other hook"})
-		leave, err := r.extra.Enter(ctx, c.stack.Tenant)
-		if err != nil {
-			return err
-		}
-		defer leave()
-		c.step.Report(steps.Progress{})
-	}
 	var state throwawayState
 	_, err := c.step.Saved(&state)
 	if err == nil && !state.Succeeded {

@@ -78,6 +78,8 @@ func New(apps *app.Service, access Access, log *slog.Logger) chi.Router {
 	h.routeDeployments()
 	h.routeVolumes()
 	h.routeCatalogue()
+	h.routeCertificates()
+	h.routeZones()
 	return router
 }
 

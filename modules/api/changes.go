@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -15,9 +16,10 @@ import (
 	"shc/modules/wire"
 )
 
-// Waiting is the choice that every change offers.
-type Waiting struct {
-	Wait bool `query:"wait" doc:"Answer when the deployment has ended, with an error if it failed."`
+// Changing has the choices that every change offers.
+type Changing struct {
+	Wait           bool   `query:"wait" doc:"Answer when the deployment has ended, with an error if it failed."`
+	IdempotencyKey string `header:"Idempotency-Key" doc:"A repeat of the call with this key gets the first call's deployment, and starts none."`
 }
 
 // Planning is the choice of the changes that have a plan.
@@ -25,23 +27,44 @@ type Planning struct {
 	DryRun bool `query:"dry_run" doc:"Change nothing, and answer with the plan."`
 }
 
+// OfStack starts the input of every change to a stack that exists.
+type OfStack struct {
+	Named
+	Changing
+	ExpectedRevision int `query:"expected_revision" minimum:"1" doc:"Refuse unless the stack has this revision when its turn comes."`
+}
+
+func (in OfStack) order(c caller, kind, timeout string) app.Order {
+	return app.Order{Caller: c.Caller, Kind: kind, Name: in.Name, Timeout: timeout, Expected: in.ExpectedRevision}
+}
+
 type installInput struct {
 	InScope
-	Waiting
+	Changing
 	Planning
 	Body wire.StackRequest
 }
 
+type upgradeInput struct {
+	OfStack
+	Planning
+	Body *wire.UpgradeRequest
+}
+
+type rollbackInput struct {
+	OfStack
+	Planning
+	Body *wire.RollbackRequest
+}
+
 type uninstallInput struct {
-	Named
-	Waiting
+	OfStack
 	Planning
 	wire.Removal
 }
 
 type powerInput struct {
-	Named
-	Waiting
+	OfStack
 	Timeout string `query:"timeout" doc:"Bounds the whole deployment, such as 10m."`
 }
 
@@ -71,12 +94,13 @@ func (h *handlers) routeChanges() {
 	upload.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/gzip": {}}}
 	scoped(h, upload, h.upload)
 	scoped(h, h.change(http.MethodPost, "/stacks", "install", "Install an app", true), h.install)
+	scoped(h, h.change(http.MethodPatch, "/stacks/{name}", "upgrade", "Upgrade a stack, keeping what the request omits", true), h.upgrade)
+	scoped(h, h.change(http.MethodPost, "/stacks/{name}/rollback", "rollback", "Return a stack to an earlier revision", true), h.rollback)
 	scoped(h, h.change(http.MethodDelete, "/stacks/{name}", "uninstall", "Uninstall a stack", true), h.uninstall)
 	for _, kind := range []string{app.KindStop, app.KindStart, app.KindRestart} {
 		scoped(h, h.change(http.MethodPost, "/stacks/{name}/"+kind, kind, "Have a stack's containers "+kind, false),
 			func(ctx context.Context, c caller, in *powerInput) (*changeOutput, error) {
-				run, err := h.Power(ctx, c.Caller, kind, in.Name, in.Timeout)
-				return h.started(ctx, run, in.Wait, err)
+				return h.submit(ctx, in.order(c, kind, in.Timeout), in.Changing, Planning{})
 			})
 	}
 }
@@ -111,33 +135,46 @@ func (h *handlers) upload(ctx context.Context, c caller, in *uploadInput) (*repl
 }
 
 func (h *handlers) install(ctx context.Context, c caller, in *installInput) (*changeOutput, error) {
-	if len(in.Body.Allow) > 0 && !c.Operator {
-		return nil, errs.Forbidden.Newf("only an operator may give grants").Hint("the tenant's standing grants need no --allow")
-	}
-	if in.DryRun {
-		plan, err := h.PlanInstall(ctx, c.Caller, in.Body)
-		return &changeOutput{Status: http.StatusOK, Body: plan}, err
-	}
-	run, err := h.Install(ctx, c.Caller, in.Body)
-	return h.started(ctx, run, in.Wait, err)
+	order := app.Order{Caller: c.Caller, Kind: app.KindInstall, Request: wire.UpgradeRequest{StackRequest: in.Body}, Timeout: in.Body.Timeout}
+	return h.submit(ctx, order, in.Changing, in.Planning)
+}
+
+func (h *handlers) upgrade(ctx context.Context, c caller, in *upgradeInput) (*changeOutput, error) {
+	req := *cmp.Or(in.Body, &wire.UpgradeRequest{})
+	order := in.order(c, app.KindUpgrade, req.Timeout)
+	order.Request, order.Expected = req, cmp.Or(order.Expected, req.ExpectedRevision)
+	return h.submit(ctx, order, in.Changing, in.Planning)
+}
+
+func (h *handlers) rollback(ctx context.Context, c caller, in *rollbackInput) (*changeOutput, error) {
+	req := *cmp.Or(in.Body, &wire.RollbackRequest{})
+	order := in.order(c, app.KindRollback, req.Timeout)
+	order.Rollback, order.Expected = req, cmp.Or(order.Expected, req.ExpectedRevision)
+	return h.submit(ctx, order, in.Changing, in.Planning)
 }
 
 func (h *handlers) uninstall(ctx context.Context, c caller, in *uninstallInput) (*changeOutput, error) {
-	if in.DryRun {
-		plan, err := h.PlanUninstall(ctx, c.Caller, in.Name, in.Removal)
-		return &changeOutput{Status: http.StatusOK, Body: plan}, err
-	}
-	run, err := h.Uninstall(ctx, c.Caller, in.Name, in.Removal)
-	return h.started(ctx, run, in.Wait, err)
+	order := in.order(c, app.KindUninstall, in.Timeout)
+	order.Removal = in.Removal
+	return h.submit(ctx, order, in.Changing, in.Planning)
 }
 
-// started answers for a deployment. A caller who hangs up only stops waiting.
-func (h *handlers) started(ctx context.Context, run steps.Snapshot, wait bool, err error) (*changeOutput, error) {
+// submit answers with a deployment or a plan. A caller who hangs up only stops waiting.
+func (h *handlers) submit(ctx context.Context, order app.Order, how Changing, planning Planning) (*changeOutput, error) {
+	if len(order.Request.Allow) > 0 && !order.Operator {
+		return nil, errs.Forbidden.Newf("only an operator may give grants").Hint("the tenant's standing grants need no --allow")
+	}
+	if planning.DryRun {
+		plan, err := h.Plan(ctx, order)
+		return &changeOutput{Status: http.StatusOK, Body: plan}, err
+	}
+	order.IdempotencyKey = how.IdempotencyKey
+	run, err := h.Submit(ctx, order)
 	if err != nil {
 		return nil, err
 	}
 	out := &changeOutput{Status: http.StatusAccepted, Location: root + "/deployments/" + run.ID}
-	if wait {
+	if how.Wait {
 		out.Status = http.StatusOK
 		if run, err = h.Steps.Watch(ctx, run.Run, func(steps.Snapshot) error { return nil }); err != nil {
 			return nil, err

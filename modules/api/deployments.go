@@ -49,21 +49,54 @@ func (h *handlers) routeDeployments() {
 		}
 		return h.getDeployment(ctx, c, run)
 	})
+
+	remove := h.change(http.MethodDelete, root+"/deployments/{id}", "delete-deployment", "Delete a deployment's record; the live one takes its stack down", false)
+	remove.Responses["204"] = &huma.Response{Description: "The record, which was not the live one, has been deleted."}
+	route(h, remove, h.deleteDeployment)
+}
+
+type deletionInput struct {
+	ID string `path:"id"`
+	Changing
+	Confirm string `query:"confirm" doc:"The stack's name, without which the live deployment is not deleted."`
+}
+
+func (h *handlers) deleteDeployment(ctx context.Context, c caller, in *deletionInput) (*changeOutput, error) {
+	c, run, err := h.findDeployment(ctx, c, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	if live, err := h.DeleteDeployment(ctx, c.Caller, run); err != nil || !live {
+		return &changeOutput{Status: http.StatusNoContent}, err
+	}
+	if in.Confirm != run.Subject {
+		return nil, errs.Conflict.Newf("deployment %s is what stack %s runs, so deleting it removes the stack's containers", run.ID, run.Subject).
+			Hint("to take the stack down, confirm with its name: --confirm %s", run.Subject)
+	}
+	return h.submit(ctx, app.Order{Caller: c.Caller, Kind: app.KindDown, Name: run.Subject, Live: run.ID}, in.Changing, Planning{})
+}
+
+// findDeployment returns one that the caller may see, and the caller in its environment.
+func (h *handlers) findDeployment(ctx context.Context, c caller, id string) (caller, steps.Run, error) {
+	run, err := h.Steps.Find(ctx, id, func(tenant, environment string) bool {
+		c.hidden = !c.token.Sees(spec.Scope{Tenant: tenant, Environment: environment})
+		return !c.hidden
+	})
+	if err == nil {
+		c.scope = stack.ScopeOf(run)
+	}
+	return c.caller(), run, err
 }
 
 // ofDeployment registers a call on a deployment that the caller may see.
 func ofDeployment[O any](h *handlers, op huma.Operation, handle func(context.Context, caller, steps.Run) (*O, error)) {
 	op.Path = root + "/deployments/{id}" + op.Path
 	route(h, op, func(ctx context.Context, c caller, in *deploymentInput) (*O, error) {
-		run, err := h.Steps.Find(ctx, in.ID, func(tenant, environment string) bool {
-			c.hidden = !c.token.Sees(spec.Scope{Tenant: tenant, Environment: environment})
-			return !c.hidden
-		})
+		c, run, err := h.findDeployment(ctx, c, in.ID)
 		if err != nil {
 			return nil, err
 		}
-		c.scope = stack.ScopeOf(run)
-		return handle(ctx, c.caller(), run)
+		return handle(ctx, c, run)
 	})
 }
 
@@ -112,7 +145,7 @@ func (h *handlers) watchDeployment(_ context.Context, _ caller, run steps.Run) (
 
 func (h *handlers) viewDeployment(ctx context.Context, snap steps.Snapshot) (wire.Deployment, error) {
 	var row stack.Stack
-	if snap.Status == steps.Succeeded && snap.Kind == app.KindInstall {
+	if snap.Status == steps.Succeeded {
 		var err error
 		if row, err = h.Stacks.Find(ctx, stack.ScopeOf(snap.Run), snap.Subject); err != nil && !errs.Is(err, errs.StackNotFound) {
 			return wire.Deployment{}, err
@@ -128,12 +161,12 @@ func (h *handlers) viewRun(run steps.Run, now stack.Stack) wire.Deployment {
 	view := wire.Deployment{
 		ID: run.ID, Kind: run.Kind, Status: string(run.Status), Tenant: run.Tenant, Environment: run.Environment,
 		Stack: run.Subject, Revision: run.Revision, Actor: run.Actor, Error: run.Error, Progress: run.Progress,
-		Live:     run.Status == steps.Succeeded && now.Deployment == run.ID,
+		Live: app.IsLive(run, now), Images: stack.ImagesOf(run),
 		Rollback: string(run.Rollback), RollingBack: run.Error != nil && run.FinishedAt == nil,
 		CreatedAt: run.CreatedAt.UTC(), FinishedAt: run.FinishedAt,
 	}
 	if view.Live {
-		view.URLs = h.Ingress.URLs(now.Summary)
+		view.URLs = h.URLs(now.Summary)
 	}
 	return view
 }

@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
+	"strings"
 
 	"shc/modules/runtime"
 	"shc/modules/stack"
@@ -42,7 +44,13 @@ func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica) wire.S
 	view := wire.Stack{
 		Name: row.Name, Tenant: row.Tenant, Environment: row.Environment, Status: string(row.Status), Revision: row.Revision,
 		App: row.App, Version: row.Version, Runtime: row.Runtime, Node: row.Node, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt.UTC(),
-		URLs: h.Ingress.URLs(row.Summary), Ports: row.Summary.Ports,
+		URLs: h.URLs(row.Summary), Ports: row.Summary.Ports, TLS: []wire.HostTLS{},
+	}
+	for _, route := range row.Summary.Routes {
+		host, _, _ := strings.Cut(route, "/")
+		if h.Certificates.Port != 0 && !slices.ContainsFunc(view.TLS, func(listed wire.HostTLS) bool { return listed.Host == host }) {
+			view.TLS = append(view.TLS, h.Certificates.Status(row.Scope, host))
+		}
 	}
 	view.Services = each(row.Summary.Services, func(summary stack.ServiceSummary) wire.Service {
 		service, whole := viewService(summary, replicas)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/docker/go-units"
@@ -19,85 +18,61 @@ import (
 	"shc/modules/quota"
 	"shc/modules/repo"
 	"shc/modules/runtime"
-	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
 	"shc/modules/wire"
+	"shc/modules/zone"
 )
 
-// admission is an install that has passed every check that needs no lock. Nothing is stored yet.
+// admission is a revision that has passed every check that needs no lock. Nothing is stored yet.
 type admission struct {
 	*stack.Installed
-	bundle  *bundle.Bundle
-	timeout time.Duration
+	// bundle is nil if the environment already has it.
+	bundle *bundle.Bundle
 	// kept is the data record that was found, which is empty on a first install. record is the one to use.
 	kept, record storage.Record
+	rollout      plan.Rollout
+	// held is the stack's reservation so far, and growth what the revision needs beyond it, extra replicas apart.
+	held   quota.Reservation
+	growth placement.Cost
+	dns    zone.Steps
+	// hooked says that pre_upgrade and post_upgrade are to run.
+	hooked bool
 }
 
-func (s *Service) admit(ctx context.Context, caller Caller, req wire.StackRequest) (*admission, error) {
-	timeout, err := parseTimeout(req.Timeout)
-	if err = cmp.Or(checkRequest(req), err); err != nil {
-		return nil, err
+func (s *Service) pinner(row stack.Stack, o *Order, allowed wire.Allowances) *runtime.Pinner {
+	pinner := s.Runtime.Pinner(row)
+	if pinner.Pulled = o.pulled; !o.Operator {
+		pinner.Rule = &runtime.ImageRule{Local: s.LocalImages, Private: allowed.Registries}
 	}
-	files, app, err := s.resolve(ctx, caller.Scope, req)
-	if err != nil {
-		return nil, err
-	}
-	if req.Name, err = stackName(req, app); err != nil {
-		return nil, err
-	}
-	if err := stack.RequireFree(s.DB.Read(ctx), caller.Scope, req.Name); err != nil {
-		return nil, err
-	}
-	// Nothing is generated while the store that would keep it is away.
-	if err := secret.Check(ctx, s.Secrets); err != nil {
-		return nil, err
-	}
-	if req.Vars, err = s.withSecrets(ctx, caller.Scope, req); err != nil {
-		return nil, err
-	}
-	return s.admitApp(ctx, caller, req, files, app, timeout)
+	return pinner
 }
 
-func (s *Service) admitApp(ctx context.Context, caller Caller, req wire.StackRequest, files *bundle.Bundle, app *manifest.App, timeout time.Duration) (*admission, error) {
-	set, err := s.standingOf(ctx, caller.Scope)
-	if err != nil {
-		return nil, err
+// suitNode holds a loaded revision to the node, and to the data that it will find there.
+func (s *Service) suitNode(ctx context.Context, row stack.Stack, revision stack.Revision, set standing) (err error) {
+	st := revision.Spec
+	if err := placement.CheckPlatform(s.Nodes.Host(row.Node).Describe(), st.Platform); err != nil {
+		return err
 	}
-	kept, keptVars, err := s.keptData(ctx, caller.Scope, req.Name, app.Name)
-	if err != nil {
-		return nil, err
-	}
-	revision := stack.Revision{Request: req, Reinstall: kept.ID != "", Terms: stack.Terms{Grants: set.allowed.Grants, Caps: s.capsOf(set.quotas)}}
-	st, err := s.load(caller.Scope, files, app, revision, keptVars)
-	if err != nil {
-		return nil, err
-	}
-	if err := placement.CheckPlatform(s.Nodes.Host(node.LocalName).Describe(), st.Platform); err != nil {
-		return nil, err
-	}
-	if st.Storage, err = chooseStorage(req, st.Storage); err != nil {
-		return nil, err
-	}
-	revision.Spec = st
-	a := newAdmission(caller, revision, kept)
-	a.bundle, a.timeout = files, timeout
-	return a, s.admitToNode(ctx, caller, a, set)
-}
-
-func (s *Service) admitToNode(ctx context.Context, caller Caller, a *admission, set standing) error {
-	data, err := s.dataOf(ctx, a.Stack)
-	if err = cmp.Or(err, plan.CheckNesting(a.Name, data.Volumes, a.Spec())); err == nil && !caller.Operator {
-		err = s.admitMember(ctx, a, set.allowed)
-	}
-	if err != nil {
-		return errs.MaskCoded(err, a.Spec().Masker().Text)
+	if st.Storage, err = chooseStorage(revision.Request, st.Storage); err != nil {
+		return err
 	}
 	if slices.ContainsFunc(set.quotas, func(q quota.Quota) bool { return q.Disk != nil }) {
 		s.measureSoon(ctx)
 	}
-	return nil
+	data, err := s.dataOf(ctx, row)
+	return cmp.Or(err, plan.CheckNesting(row.Name, data.Volumes, st))
+}
+
+// withRevision returns the data record as the revision needs it. Until that has succeeded, its undo may need the old size back.
+func withRevision(record storage.Record, st *spec.Stack) storage.Record {
+	record.Disk, record.Grants = max(st.Storage.Disk, record.Disk), slices.Compact(slices.Sorted(slices.Values(slices.Concat(record.Grants, st.Grants))))
+	return record
+}
+
+func sideOf(revision stack.Revision) plan.Side {
+	return plan.Side{Stack: revision.Spec, Layout: revision.Layout, Images: revision.Terms.Images}
 }
 
 func checkRequest(req wire.StackRequest) error {
@@ -107,7 +82,7 @@ func checkRequest(req wire.StackRequest) error {
 		}
 	}
 	switch {
-	case (req.App == "") == (req.Bundle == ""):
+	case req.App != "" && req.Bundle != "":
 		return errs.BadRequest.Newf("give either app or bundle")
 	case req.Bundle != "" && req.Repo+req.Version != "":
 		return errs.BadRequest.Newf("--repo and --version choose among the catalogue's apps, and do not go with a folder")
@@ -121,16 +96,20 @@ func checkRequest(req wire.StackRequest) error {
 	return nil
 }
 
-func (s *Service) resolve(ctx context.Context, scope spec.Scope, req wire.StackRequest) (*bundle.Bundle, *manifest.App, error) {
-	if req.App != "" {
-		entry, err := s.Catalogue.Resolve(ctx, scope, repo.Query{Name: req.App, Repo: req.Repo, Version: req.Version})
+// resolve finds the app. One with no app.yaml is called unnamed.
+func (s *Service) resolve(ctx context.Context, scope spec.Scope, req wire.StackRequest, unnamed string) (*bundle.Bundle, *manifest.App, error) {
+	switch {
+	case req.App != "":
+		entry, err := s.Catalogue.Resolve(ctx, scope, repo.Query{Name: req.App, Repo: req.Repo, Version: strings.TrimSuffix(req.Version, "latest")})
 		return entry.Bundle, entry.App, err
+	case req.Bundle == "":
+		return nil, nil, errs.BadRequest.Newf("give either app or bundle")
 	}
 	files, err := s.Stacks.Bundle(ctx, scope, req.Bundle)
 	if err != nil {
 		return nil, nil, err
 	}
-	app, err := manifest.ReadApp(files, cmp.Or(req.Folder, req.Name))
+	app, err := manifest.ReadApp(files, unnamed)
 	return files, app, err
 }
 
@@ -166,22 +145,4 @@ func chooseStorage(req wire.StackRequest, hint spec.Storage) (spec.Storage, erro
 		return spec.Storage{}, errs.BadRequest.Newf("the disk %.40q is not a size such as 5GiB", req.Disk)
 	}
 	return spec.Storage{Provider: provider, Disk: disk}, nil
-}
-
-func newAdmission(caller Caller, revision stack.Revision, kept storage.Record) *admission {
-	req, st, record := revision.Request, revision.Spec, kept
-	record.Disk = max(st.Storage.Disk, kept.Disk) // until the install succeeds, its undo may need the old size back
-	if kept.ID == "" {
-		record = storage.Record{
-			ID: spec.NewID(), Scope: caller.Scope, Name: req.Name, App: st.App, Node: node.LocalName,
-			Provider: st.Storage.Provider, Disk: st.Storage.Disk, CreatedBy: caller.Actor,
-		}
-	}
-	record.Grants = slices.Compact(slices.Sorted(slices.Values(slices.Concat(kept.Grants, st.Grants))))
-	row := stack.Stack{
-		ID: spec.NewID(), Scope: caller.Scope, Name: req.Name, Status: stack.Created, Revision: 1,
-		App: st.App, Version: st.Version, Runtime: runtime.Compose, Summary: stack.Summarise(st),
-		Node: record.Node, DataID: record.ID, Deployment: spec.NewID(), CreatedBy: caller.Actor,
-	}
-	return &admission{Installed: &stack.Installed{Stack: row, Current: revision}, kept: kept, record: record}
 }

@@ -4,7 +4,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"shc/modules/action"
 	"shc/modules/audit"
+	"shc/modules/certificate"
 	"shc/modules/ingress"
 	"shc/modules/node"
 	"shc/modules/platform/db"
@@ -25,12 +25,16 @@ import (
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
+	"shc/modules/zone"
 )
 
 // The kinds of deployment.
 const (
 	KindInstall   = "install"
+	KindUpgrade   = "upgrade"
+	KindRollback  = "rollback"
 	KindUninstall = "uninstall"
+	KindDown      = "down"
 	KindStop      = "stop"
 	KindStart     = "start"
 	KindRestart   = "restart"
@@ -38,17 +42,20 @@ const (
 
 // Parts are the modules that the verbs put in order.
 type Parts struct {
-	DB        *db.DB
-	Steps     *steps.Engine
-	Secrets   secret.Store
-	Stacks    *stack.Store
-	Data      *storage.Store
-	Catalogue *repo.Catalogue
-	Nodes     *node.Nodes
-	Runtime   *runtime.Runtime
-	Ingress   *ingress.Service
-	Firewall  *ingress.Firewall
-	Shelf     *secret.Shelf
+	DB           *db.DB
+	Steps        *steps.Engine
+	Secrets      secret.Store
+	Stacks       *stack.Store
+	Data         *storage.Store
+	Catalogue    *repo.Catalogue
+	Nodes        *node.Nodes
+	Runtime      *runtime.Runtime
+	Ingress      *ingress.Service
+	Firewall     *ingress.Firewall
+	Shelf        *secret.Shelf
+	Sealer       *secret.Sealer
+	Zones        *zone.Service
+	Certificates *certificate.Service
 	// LocalImages are the patterns of the node's own images that every tenant may use.
 	LocalImages []string
 }
@@ -56,9 +63,9 @@ type Parts struct {
 // Caller is who asks, and where.
 type Caller struct {
 	spec.Scope
-	Actor string
+	Actor string `json:"actor"`
 	// Operator is free of the rules on a tenant's names, ports and images, though not of its quota.
-	Operator bool
+	Operator bool `json:"operator,omitempty"`
 }
 
 // Record stores an audit event of the caller's.
@@ -82,65 +89,32 @@ type Service struct {
 	Parts
 	hooks *action.Runner
 
-	recorded                           steps.Maker[recordOptions]
-	takeDown, passHooks, deleteSecrets steps.Maker[steps.None]
-	storeSecrets                       steps.Maker[secretsOptions]
-	lowerDisk                          steps.Maker[diskOptions]
+	recorded                                              steps.Maker[recordOptions]
+	revised                                               steps.Maker[revisionOptions]
+	takeDown, passHooks, deleteSecrets, settle, planLater steps.Maker[steps.None]
+	storeSecrets, dropSecrets                             steps.Maker[secretsOptions]
+	lowerDisk                                             steps.Maker[diskOptions]
 
-	amending           sync.Mutex
-	removing           sync.Mutex
-	admitting, opening *limit.Gate
-	meter              meter
+	amending                 sync.Mutex
+	removing                 sync.Mutex
+	admitting, opening, keys *limit.Gate
+	meter                    meter
 }
 
 // New defines the verbs' own kinds of step, and what their ends mean.
 func New(parts Parts) *Service {
-	s := &Service{Parts: parts, admitting: limit.NewGate(heavyAtOnce), opening: limit.NewGate(heavyAtOnce)}
+	s := &Service{Parts: parts, admitting: limit.NewGate(heavyAtOnce), opening: limit.NewGate(heavyAtOnce), keys: limit.NewGate(1)}
 	s.hooks = action.New(s.Steps, s.Stacks, s.Nodes, s.Runtime, s.setVars)
 	s.defineRecords()
+	s.defineRevisions()
+	s.planLater = steps.Define(s.Steps, steps.Kind[steps.None]{Name: "plan", Do: s.doPlan})
 	for kind, ending := range map[string]steps.Ending{
-		KindInstall: endInstall, KindUninstall: endUninstall, KindStop: endStop, KindStart: endStart, KindRestart: endStart,
+		KindInstall: endInstall, KindUpgrade: endRevision(errs.StackUpgraded), KindRollback: endRevision(errs.StackRolledBack),
+		KindUninstall: endUninstall, KindDown: endDown, KindStop: endStop, KindStart: endStart, KindRestart: endStart,
 	} {
 		s.Steps.OnEnd(kind, recordingFailure(ending))
 	}
 	return s
-}
-
-func newRun(kind, id string, caller Caller, row stack.Stack) steps.Run {
-	return steps.Run{
-		ID: id, Kind: kind, Tenant: caller.Tenant, Environment: caller.Environment, Actor: caller.Actor,
-		Subject: row.Name, SubjectID: row.ID, Revision: row.Revision, Line: caller.line(),
-	}
-}
-
-// change submits a deployment for a stack that exists. tree is given the stack as it then still is.
-func (s *Service) change(ctx context.Context, caller Caller, kind, name, timeout string, tree func(*stack.Installed) (steps.Node, error)) (steps.Snapshot, error) {
-	within, err := parseTimeout(timeout)
-	if err != nil {
-		return steps.Snapshot{}, err
-	}
-	installed, err := s.Open(ctx, caller.Scope, name)
-	if err != nil {
-		return steps.Snapshot{}, err
-	}
-	if err := s.requireIdle(ctx, installed.Stack); err != nil {
-		return steps.Snapshot{}, err
-	}
-	root, err := tree(installed)
-	if err != nil {
-		return steps.Snapshot{}, err
-	}
-	run, err := s.Steps.Submit(ctx, newRun(kind, spec.NewID(), caller, installed.Stack), root.Within(within), func(tx *gorm.DB) error {
-		now, err := stack.Find(tx, caller.Scope, name)
-		if err == nil && (now.ID != installed.ID || now.Status != installed.Status) {
-			return steps.ErrLocked
-		}
-		return err
-	})
-	if errors.Is(err, steps.ErrLocked) {
-		err = errs.StackBusy.Newf("another deployment of stack %s came first", name).Hint("see it with: shc deployments %s", name)
-	}
-	return run, err
 }
 
 // Open returns a stack with its revision.
@@ -157,17 +131,13 @@ func (s *Service) Open(ctx context.Context, scope spec.Scope, name string) (*sta
 	return s.Stacks.Open(ctx, row)
 }
 
-func (s *Service) requireIdle(ctx context.Context, row stack.Stack) error {
-	holder, held, err := s.Steps.Holder(ctx, row.Tenant, row.Environment, row.ID)
-	switch {
-	case err != nil || !held:
-		return err
-	case holder.Rollback == steps.RollbackStuck:
-		return errs.StackBusy.Newf("the clean-up of stack %s is stuck, and shc keeps retrying it", row.Name).
-			Hint("see what is in the way with: shc deployments get %s", holder.ID)
+// URLs are the addresses of a stack's routes.
+func (s *Service) URLs(summary stack.Summary) []string {
+	urls := make([]string, len(summary.Routes))
+	for i, route := range summary.Routes {
+		urls[i] = s.Ingress.URL(route, s.Certificates.Secure)
 	}
-	return errs.StackBusy.Newf("stack %s is busy with %s %s", row.Name, holder.Kind, holder.ID).
-		Hint("wait for it with `shc deployments watch %s`, or cancel it", holder.ID)
+	return urls
 }
 
 func parseTimeout(text string) (time.Duration, error) {
@@ -188,7 +158,11 @@ func recordEvent(tx *gorm.DB, run steps.Run, code errs.Code, detail string) erro
 
 func recordingFailure(ending steps.Ending) steps.Ending {
 	return func(tx *gorm.DB, run steps.Run) error {
-		if err := ending(tx, run); err != nil || run.Error == nil {
+		var err error
+		if run.Revision > 0 { // else it ended before it was planned, and changed nothing
+			err = ending(tx, run)
+		}
+		if err != nil || run.Error == nil {
 			return err
 		}
 		return recordEvent(tx, run, run.Error.Code, run.Kind+": "+run.Error.Message)

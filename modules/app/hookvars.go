@@ -9,13 +9,12 @@ import (
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
-	"shc/modules/runtime"
 	"shc/modules/spec"
 	"shc/modules/stack"
 )
 
-// setVars takes the secret vars that a hook wrote into the revision being installed. Those of
-// pre_install reach the containers that are still to be made.
+// setVars takes the secret vars that a hook wrote into the revision being made. Those of
+// pre_install and pre_upgrade reach the containers that are still to be made.
 func (s *Service) setVars(ctx context.Context, step *steps.Step, hook spec.Hook, values map[string]string) error {
 	s.amending.Lock() // parallel hooks would lose each other's values
 	defer s.amending.Unlock()
@@ -23,7 +22,7 @@ func (s *Service) setVars(ctx context.Context, step *steps.Step, hook spec.Hook,
 	if err != nil {
 		return err
 	}
-	if hook != spec.PreInstall && hook != spec.PostInstall {
+	if !hook.SetsVars() {
 		return errs.HookFailed.Newf("%s cannot set vars", hook)
 	}
 	amended := *installed
@@ -34,8 +33,8 @@ func (s *Service) setVars(ctx context.Context, step *steps.Step, hook spec.Hook,
 	amended.Current.Request.Vars = map[string]string{}
 	maps.Copy(amended.Current.Request.Vars, installed.Current.Request.Vars)
 	maps.Copy(amended.Current.Request.Vars, values)
-	if hook == spec.PreInstall {
-		if amended.Current.Spec, err = s.reload(ctx, &amended); err != nil {
+	if hook == spec.PreInstall || hook == spec.PreUpgrade {
+		if amended.Current.Spec, err = s.reload(ctx, &amended, hook); err != nil {
 			return err
 		}
 	}
@@ -60,7 +59,7 @@ func withValues(before *spec.Stack, values map[string]string) (*spec.Stack, erro
 	return &after, nil
 }
 
-func (s *Service) reload(ctx context.Context, installed *stack.Installed) (*spec.Stack, error) {
+func (s *Service) reload(ctx context.Context, installed *stack.Installed, hook spec.Hook) (*spec.Stack, error) {
 	before := installed.Spec()
 	files, err := s.Stacks.Bundle(ctx, installed.Scope, installed.Current.Bundle)
 	if err != nil {
@@ -70,22 +69,30 @@ func (s *Service) reload(ctx context.Context, installed *stack.Installed) (*spec
 	if err != nil {
 		return nil, err
 	}
-	after, err := s.load(installed.Scope, files, app, installed.Current, before.KeptVars())
+	pinner := s.Runtime.Pinner(installed.Stack)
+	pinner.Kept = installed.Current.Terms.Images
+	revision, err := s.load(ctx, installed.Stack, source{files, app, pinner}, installed.Current, manifest.Input{Kept: before.KeptVars()})
 	if err != nil {
 		return nil, errs.From(err, errs.HookFailed).Masked(before.Masker().Text)
 	}
+	after := revision.Spec
 	after.Version, after.Storage, after.Secrets = before.Version, before.Storage, slices.Concat(after.Secrets, before.Secrets)
-	if settled(before) != settled(after) {
-		return nil, errs.HookFailed.Newf("the vars that pre_install set change more than the settings and files of services that have not started").
+	fixed := before.NeededBy(hook)
+	for name, placed := range installed.Current.Layout.Services {
+		if installed.Previous != nil && placed.Generation != installed.Revision {
+			fixed = append(fixed, name)
+		}
+	}
+	if settled(before, fixed) != settled(after, fixed) {
+		return nil, errs.HookFailed.Newf("the vars that %s set change more than the settings and files of containers that are yet to be made", hook).
 			Hint("let them reach only environment, command, entrypoint, health checks, labels and files")
 	}
 	return after, nil
 }
 
-// settled is the part of a stack that has been reserved, planned or started by the end of pre_install.
+// settled is the part of a stack that has been reserved, planned or started by the end of the hook.
 // It goes through JSON, as a resumed deployment's stack has.
-func settled(st *spec.Stack) string {
-	early := runtime.NeededBy(st, st.Hooks[spec.PreInstall])
+func settled(st *spec.Stack, early []string) string {
 	part := spec.Stack{Networks: st.Networks, Routes: st.Routes, Grants: st.Grants, Hooks: st.Hooks}
 	var inUse []spec.Mount
 	for _, service := range st.Services {

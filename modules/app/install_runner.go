@@ -1,74 +1,89 @@
 package app
 
 import (
+	"cmp"
 	"slices"
 
 	"gorm.io/gorm"
 
+	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
-	"shc/modules/runtime"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
 )
 
-// composeStarted is the flag of the steps that can change kept data.
-const composeStarted = "composeStarted"
+// The rollback flags that installs and upgrades share. composeStarted is that of the steps that can change kept data.
+const (
+	stackRowCommitted = "stackRowCommitted"
+	ingressAllocated  = "ingressAllocated"
+	composeStarted    = "composeStarted"
+	finalizeCompleted = "finalizeCompleted"
+)
 
 // installTree is the install. The clean-up undoes what started, newest first, so host names and
 // ports are released before the stack's row, whose cascade would erase them unseen by the gateway.
 func (s *Service) installTree(a *admission) steps.Node {
 	st := a.Spec()
-	early := runtime.NeededBy(st, st.Hooks[spec.PreInstall])
-	rest := slices.DeleteFunc(runtime.Order(st), func(name string) bool { return slices.Contains(early, name) })
-	postInstall := s.hooks.Hook(st, spec.PostInstall)
+	roller, early := s.Runtime.Roller(a.Installed, a.rollout, s.Ingress), st.NeededBy(spec.PreInstall)
+	postInstall := s.hooks.Hook(a.Installed, spec.PostInstall)
 	if a.Current.Request.SkipPostInstall {
 		postInstall = postInstall.Skipped("--skip-post-install")
 	}
-
 	return steps.Sequence("install "+a.Name,
 		steps.Sequence("record",
 			s.recordOf(a),
 			s.secretsOf(a),
 			s.Runtime.WriteVars(),
-		).Raises("stackRowCommitted"),
-		s.Ingress.ReservedHosts(st).Raises("ingressAllocated"),
-		s.Ingress.ReservedPorts(st).Raises("hostModePortsAllocated"),
+		).Raises(stackRowCommitted),
+		s.Ingress.ReservedHosts(a.Installed).Raises(ingressAllocated),
+		a.dns.Create.Raises(ingressAllocated),
+		s.Ingress.ReservedPorts(a.Installed).Raises("hostModePortsAllocated"),
 		s.Runtime.Render().Raises("composeRendered"),
 		steps.Sequence("run",
-			s.Runtime.Prepare(st, s.Ingress.JoinShared(st)),
-			s.Runtime.Up("services for pre_install", st, early),
-			s.hooks.Hook(st, spec.PreInstall),
-			s.filesAfterHook(st),
-			s.Runtime.Up("services", st, rest),
+			s.Runtime.Prepare(a.Installed, a.rollout, s.Ingress.JoinShared(a.Installed)),
+			roller.Services("services for pre_install", among(early, true)),
+			s.hooks.Hook(a.Installed, spec.PreInstall),
+			s.filesAfter(a, spec.PreInstall),
+			roller.Services("services", among(early, false)),
 			s.Runtime.Check(st),
 		).Raises(composeStarted),
 		steps.Sequence("finish",
-			s.Ingress.Publish(st),
+			s.Ingress.Publish(a.Installed),
 			postInstall,
 			s.smallerDisk(a),
-		).Raises("finalizeCompleted"),
-	).Within(a.timeout)
+		).Raises(finalizeCompleted),
+	)
 }
 
-// filesAfterHook catches up with the vars that pre_install may have set.
-func (s *Service) filesAfterHook(st *spec.Stack) steps.Node {
-	if _, hooked := st.Hooks[spec.PreInstall]; !hooked || len(st.SecretVars()) == 0 {
+func among(names []string, wanted bool) func(plan.Move) bool {
+	return func(move plan.Move) bool { return slices.Contains(names, move.Service) == wanted }
+}
+
+// filesAfter catches up with the vars that the hook may have set.
+func (s *Service) filesAfter(a *admission, hook spec.Hook) steps.Node {
+	if _, hooked := a.Spec().Hooks[hook]; !hooked || len(a.Spec().SecretVars()) == 0 {
 		return steps.Node{}
 	}
-	return s.Runtime.WriteFiles("write files again", st)
+	return s.Runtime.WriteFiles("write files again", a.Installed)
+}
+
+// dropOldFiles follows any deployment that may have written files, once no undo needs the earlier ones.
+func dropOldFiles(tx *gorm.DB, run steps.Run) error {
+	if run.Rollback == steps.RollbackStuck {
+		return nil
+	}
+	return storage.DropOldFiles(tx, stack.ScopeOf(run), run.Subject)
 }
 
 // endInstall shares its transaction with the deployment's outcome. After a whole rollback there is no row to mark.
 func endInstall(tx *gorm.DB, run steps.Run) error {
-	if run.Rollback != steps.RollbackStuck {
-		if err := storage.DropOldFiles(tx, stack.ScopeOf(run), run.Subject); err != nil {
-			return err
-		}
+	if err := dropOldFiles(tx, run); err != nil {
+		return err
 	}
 	if run.Status == steps.Succeeded {
-		return conclude(tx, run, stack.Running, errs.StackInstalled)
+		return cmp.Or(stack.Promote(tx, run), recordEvent(tx, run, errs.StackInstalled, ""))
 	}
 	return stack.SetStatus(tx, stack.ScopeOf(run), run.SubjectID, stack.Failed)
 }

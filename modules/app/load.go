@@ -1,6 +1,9 @@
 package app
 
 import (
+	"cmp"
+	"context"
+	"maps"
 	"slices"
 
 	"shc/modules/bundle"
@@ -8,27 +11,60 @@ import (
 	"shc/modules/placement"
 	"shc/modules/platform/errs"
 	"shc/modules/policy"
+	"shc/modules/runtime"
 	"shc/modules/spec"
 	"shc/modules/stack"
+	"shc/modules/wire"
 )
 
-// load merges the vars, loads the compose model and applies policy and caps. kept holds the secret vars of earlier installs.
-func (s *Service) load(scope spec.Scope, files *bundle.Bundle, app *manifest.App, revision stack.Revision, kept map[string]string) (*spec.Stack, error) {
-	site, req := s.Ingress.Site, revision.Request
-	loaded, err := manifest.Load(files, app, manifest.Input{
-		Request: req, Kept: kept, DefaultHost: site.DefaultHost(scope, req.Name), URL: site.URL, GatewayPort: site.Port,
-	})
-	if err != nil {
-		return nil, err
+// source is what a revision is loaded from.
+type source struct {
+	files  *bundle.Bundle
+	app    *manifest.App
+	images *runtime.Pinner
+}
+
+// load gives a revision its Spec. in has what earlier revisions add.
+func (s *Service) load(ctx context.Context, row stack.Stack, from source, revision stack.Revision, in manifest.Input) (stack.Revision, error) {
+	site := s.Ingress.Site
+	in.DefaultHost, in.GatewayPort, in.GatewayTLSPort = site.DefaultHost(row.Scope, row.Name), site.Port, site.TLS.Port()
+	in.URL = func(route string) string {
+		return site.URL(route, func(host string) bool { return s.Certificates.Expects(row.Scope, host) })
 	}
-	err = policy.Admit(loaded.Stack, policy.Input{Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate, Allow: revision.Allowed()})
+	var unread error
+	in.Exposed = func(image, platform string) []uint16 {
+		ports, err := from.images.Exposed(ctx, image, platform)
+		unread = cmp.Or(unread, err)
+		return ports
+	}
+	revision, err := loadRevision(from.files, from.app, revision, in)
+	if unread != nil {
+		return revision, errs.MaskCoded(unread, spec.NewMasker(givenValues(revision.Request, in)).Text)
+	}
+	return revision, err
+}
+
+// givenValues stands in for the secrets of a stack that could not be loaded.
+func givenValues(req wire.StackRequest, in manifest.Input) []string {
+	return slices.Concat(slices.Collect(maps.Values(req.Vars)), slices.Collect(maps.Values(in.Kept)))
+}
+
+// loadRevision merges the vars, loads the compose model and applies policy and caps.
+func loadRevision(files *bundle.Bundle, app *manifest.App, revision stack.Revision, in manifest.Input) (stack.Revision, error) {
+	in.Request = revision.Request
+	loaded, err := manifest.Load(files, app, in)
 	if err != nil {
-		return nil, errs.From(err, errs.InvalidCompose).Masked(loaded.Stack.Masker().Text)
+		return revision, err
+	}
+	st := loaded.Stack
+	if err := policy.Admit(st, policy.Input{Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate, Allow: revision.Allowed()}); err != nil {
+		return revision, errs.From(err, errs.InvalidCompose).Masked(st.Masker().Text)
 	}
 	// An app can reach the node by its address, which no field shows.
-	if st := loaded.Stack; slices.Contains(req.Allow, string(spec.HostAccess)) && !slices.Contains(st.Grants, spec.HostAccess) {
+	if slices.Contains(in.Request.Allow, string(spec.HostAccess)) && !slices.Contains(st.Grants, spec.HostAccess) {
 		st.Grants = append(st.Grants, spec.HostAccess)
 	}
-	placement.CapAll(loaded.Stack, revision.Terms.Caps)
-	return loaded.Stack, nil
+	placement.CapAll(st, revision.Terms.Caps)
+	revision.Spec, revision.Request, revision.Displaced = st, loaded.Request, loaded.Displaced
+	return revision, nil
 }

@@ -40,7 +40,7 @@ func TestBadAppFiles(t *testing.T) {
 
 func TestHooksTakeInTheirJobsAndSwitchedOffServices(t *testing.T) {
 	stack := composed("services:\n  web: {image: a}\n  tool: {image: a, profiles: [tools]}\n  debug: {image: a, profiles: [debug]}\n  extra: {image: a, profiles: [extra]}").
-		with("app.yaml", "vars: {extra: {default: true}}\nhooks:\n  pre_install: {job: seed, timeout: 1m}\n  pre_upgrade: {exec: web, run: x}").
+		with("app.yaml", "vars: {extra: {default: true}}\nhooks:\n  pre_install: {job: seed, timeout: 1m}\n  pre_backup: {exec: web, run: x}").
 		with("seed.job.yaml", "service: tool\nrun: ./seed\nschedule: '0 7 * * *'").must(t)
 	requireJSON(t, stack.Hooks, `{"pre_install":{"name":"seed","timeout":"1m0s","run":["sh","-c","./seed"],"service":"tool"}}`)
 	var replicas []string
@@ -48,7 +48,7 @@ func TestHooksTakeInTheirJobsAndSwitchedOffServices(t *testing.T) {
 		replicas = append(replicas, fmt.Sprint(service.Name, service.Replicas))
 	}
 	requireJSON(t, replicas, `["extra1","tool0","web1"]`)
-	for _, field := range []string{"hooks.pre_upgrade never runs", "schedule has no effect", "services.debug is left out"} {
+	for _, field := range []string{"hooks.pre_backup never runs", "schedule has no effect", "services.debug is left out"} {
 		if !strings.Contains(notesOf(stack), field) {
 			t.Errorf("%q is not among the notes %s", field, notesOf(stack))
 		}
@@ -63,7 +63,7 @@ func TestRoutes(t *testing.T) {
 		"a.b→1 a.b/api→2 admin.a.b→3 s.test→1 s.test/api→2 admin.s.test→3": declared(webs).asking(hosts("A.b.")),
 		"a.b→3000 s.test→3000":                                             service("ports: [8080:3000]").asking(hosts("a.b")),
 		"a.b→9 s.test→9 8080/tcp":                                          service("ports: [8080:3000]").asking(hosts("a.b=web:9")),
-		"s.test→8000 443/tcp":                                              service("ports: [80:8000, 443:443]"),
+		"s.test→8000":                                                      service("ports: [80:8000, 443:443]"),
 		"127.0.0.1:80/tcp":                                                 service("ports: [127.0.0.1:80:80]"),
 		"5432/tcp 53/udp":                                                  service("expose: [5432, 53/udp]").asking(wire.StackRequest{Ports: []string{"5432", "53/udp"}}),
 	} {
@@ -79,7 +79,7 @@ func TestRoutes(t *testing.T) {
 	}
 	requireRefused(t, errs.InvalidRoute, map[string]refusal{
 		"several": {service("expose: [1, 2]").asking(hosts("a.b")), "with one of: web:1, web:2"},
-		"none":    {service().asking(hosts("a.b")), "declares no port"},
+		"none":    {service().asking(hosts("a.b")), "declare no port"},
 		"URL":     {service("expose: [1]").asking(hosts("https://a.b")), "is not a host name"},
 		"service": {service().asking(hosts("a.b=db:1")), "its services are: web"},
 		"port":    {service().asking(wire.StackRequest{Ports: []string{"70000/tcp"}}), "is not a port"},

@@ -9,7 +9,6 @@ import (
 	"testing/fstest"
 
 	"shc/modules/bundle"
-	"shc/modules/ingress"
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
@@ -19,9 +18,12 @@ import (
 
 // loading is an app's folder and what an install adds to it.
 type loading struct {
-	files map[string]string
-	req   wire.StackRequest
-	kept  map[string]string
+	files   map[string]string
+	req     wire.StackRequest
+	kept    map[string]string
+	earlier manifest.Earlier
+	// exposed has the ports that images declare.
+	exposed map[string][]uint16
 }
 
 const anyService = "services:\n  web: {image: a}\n"
@@ -61,8 +63,12 @@ func (l loading) run() (*spec.Stack, error) {
 		return nil, err
 	}
 	l.req.Name = "s"
-	s := &Service{Parts: Parts{Ingress: &ingress.Service{Site: ingress.Site{Domain: "test", Port: 80}}}}
-	return s.load(spec.DefaultScope(), files, app, stack.Revision{Request: l.req}, l.kept)
+	in := manifest.Input{
+		Kept: l.kept, Earlier: l.earlier, DefaultHost: "s.test", GatewayPort: 80, GatewayTLSPort: 443,
+		URL: func(route string) string { return "http://" + route }, Exposed: func(image, _ string) []uint16 { return l.exposed[image] },
+	}
+	revision, err := loadRevision(files, app, stack.Revision{Request: l.req}, in)
+	return revision.Spec, err
 }
 
 func (l loading) must(t *testing.T) *spec.Stack {

@@ -7,36 +7,35 @@ import (
 
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
-	"shc/modules/runtime"
-	"shc/modules/spec"
 	"shc/modules/stack"
 )
 
-// Power starts a deployment of KindStop, KindStart or KindRestart. The stack keeps its
-// containers and reservations throughout, and nothing is undone if it fails.
-func (s *Service) Power(ctx context.Context, caller Caller, kind, name, timeout string) (steps.Snapshot, error) {
-	return s.change(ctx, caller, kind, name, timeout, func(installed *stack.Installed) (steps.Node, error) {
-		st := installed.Spec()
-		switch {
-		case installed.Status != stack.Running && installed.Status != stack.Stopped:
-			return steps.Node{}, errs.Conflict.Newf("stack %s is %s, so it cannot %s", name, installed.Status, kind).Hint("remove it with: shc uninstall %s", name)
-		case len(runtime.Order(st)) == 0:
-			return steps.Node{}, errs.Conflict.Newf("stack %s has no services to %s", name, kind)
-		case kind != KindStop && !caller.Operator:
-			if err := s.Firewall.Require(ctx, installed.Node); err != nil {
-				return steps.Node{}, err
-			}
+// preparePower plans a stop, start or restart. The stack keeps its containers and reservations
+// throughout, and nothing is undone if it fails.
+func (s *Service) preparePower(ctx context.Context, o *Order, installed *stack.Installed) (*prepared, error) {
+	st, name := installed.Spec(), installed.Name
+	switch {
+	case installed.Status == stack.Failed:
+		return nil, errs.Conflict.Newf("stack %s is %s, so it cannot %s", name, installed.Status, o.Kind).Hint("remove it with: shc uninstall %s", name)
+	case installed.Status != stack.Running && installed.Status != stack.Stopped:
+		return nil, errs.Conflict.Newf("stack %s is %s, so it cannot %s", name, installed.Status, o.Kind).Hint("deploy it with `shc upgrade %s` or `shc rollback %[1]s`", name)
+	case len(st.Order()) == 0:
+		return nil, errs.Conflict.Newf("stack %s has no services to %s", name, o.Kind)
+	case o.Kind != KindStop && !o.Operator:
+		if err := s.Firewall.Require(ctx, installed.Node); err != nil {
+			return nil, err
 		}
-		return steps.Sequence(kind+" "+name, s.powerSteps(kind, st)...), nil
-	})
+	}
+	return &prepared{row: installed.Stack, tree: steps.Sequence(o.Kind+" "+name, s.powerSteps(o.Kind, installed)...)}, nil
 }
 
-func (s *Service) powerSteps(kind string, st *spec.Stack) []steps.Node {
+func (s *Service) powerSteps(kind string, installed *stack.Installed) []steps.Node {
+	st := installed.Spec()
 	if kind == KindStop {
-		return []steps.Node{s.Runtime.Stop(st), s.Ingress.Withdraw(st)}
+		return []steps.Node{s.Runtime.Stop(st), s.Ingress.Withdraw(installed)}
 	}
 	// Routes come first, so that the services that do start are served even if another does not.
-	start := []steps.Node{s.Ingress.Republish(st), s.Runtime.Resume("services", st, runtime.Order(st)), s.Runtime.Check(st)}
+	start := []steps.Node{s.Ingress.Republish(installed), s.Runtime.Resume("services", st, st.Order()), s.Runtime.Check(st)}
 	if kind == KindRestart {
 		return append([]steps.Node{s.Runtime.Stop(st)}, start...)
 	}

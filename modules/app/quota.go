@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"shc/modules/placement"
+	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/quota"
 	"shc/modules/spec"
@@ -26,27 +27,51 @@ func used(query *gorm.DB, scope spec.Scope) (quota.Amounts, error) {
 	return amounts, err
 }
 
-// checkQuotas runs under the tenant's lock, before anything of the stack is stored.
-func (s *Service) checkQuotas(tx *gorm.DB, a *admission, reservation quota.Reservation) error {
+// checkQuotas runs under the tenant's lock, before anything of the revision is stored.
+func (s *Service) checkQuotas(tx *gorm.DB, a *admission) error {
 	quotas, err := quota.Over(tx, a.Scope)
 	if err != nil {
 		return err
 	}
 	if s.capsOf(quotas) != a.Current.Terms.Caps {
-		return errs.Conflict.Newf("the quota of %s changed while this install was being checked", a.Path()).Hint("try again")
+		return errs.Conflict.Newf("the quota of %s changed while this request was being checked", a.Path()).Hint("try again")
 	}
 	kept, err := storage.Find(tx, a.Scope, a.Name)
 	if err != nil {
 		return err
 	}
-	need := quota.Amounts{CPU: reservation.CPU, Memory: reservation.ChargedMemory, Disk: max(a.record.Disk, kept.Measured) - kept.Charged(), Stacks: 1}
+	more := a.growth
+	if !a.rollout.OverQuota {
+		more = more.Plus(a.rollout.Extra)
+	}
+	need := quota.Amounts{CPU: more.CPU, Memory: more.Charged, Disk: max(a.record.Disk, kept.Measured) - kept.Charged()}
 	for _, q := range quotas {
 		amounts, err := used(tx, q.Scope)
+		if a.Previous == nil {
+			need.Stacks = 1
+		} else {
+			q = q.Binding(need)
+		}
 		if err = cmp.Or(err, q.Check(amounts, need)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// roomFor returns what the node and the quotas leave for extra replicas, once the stack has grown.
+func (s *Service) roomFor(ctx context.Context, row stack.Stack, quotas []quota.Quota, growth placement.Cost) (plan.Room, error) {
+	query, size := s.DB.Read(ctx), s.Nodes.Host(row.Node).Describe().Size
+	reserved, err := quota.Reserved(query, row.Node)
+	free := placement.Cost{CPU: placement.MostBytes, Charged: placement.MostBytes}
+	for _, q := range quotas {
+		amounts, unread := quota.Used(query, q.Scope)
+		free, err = q.Free(amounts, free), cmp.Or(err, unread)
+	}
+	less := growth.Times(-1)
+	room := plan.Room{Node: placement.Cost{CPU: size.CPU - reserved.CPU, Memory: size.Memory - reserved.Memory}.Plus(less), Quota: free.Plus(less)}
+	room.OneOver = room.Quota.CPU >= 0 && room.Quota.Charged >= 0
+	return room, err
 }
 
 // SetQuota changes the limits of the caller's scope. Stacks that already run are left as they are.
@@ -88,7 +113,7 @@ func (s *Service) Quota(ctx context.Context, scope spec.Scope, seen func(spec.Sc
 		shown.Warnings = append(shown.Warnings, "nothing more can be installed, as it is "+errs.From(over, errs.QuotaExceeded).Message)
 	}
 	if len(uncapped) > 0 {
-		shown.Warnings = append(shown.Warnings, "these stacks are older than the quota, and get its container limits when they are installed again: "+strings.Join(uncapped, ", "))
+		shown.Warnings = append(shown.Warnings, "these stacks are older than the quota, and get its container limits at their next upgrade: "+strings.Join(uncapped, ", "))
 	}
 	return shown, cmp.Or(noQuota, noBinding, noUse, err)
 }
@@ -120,7 +145,7 @@ func (s *Service) ChargeStacks(ctx context.Context) error {
 		}
 		charged := quota.ReservationOf(r.Scope, r.StackID, r.Node, installed.Spec())
 		err = s.DB.Write(ctx, func(tx *gorm.DB) error {
-			return cmp.Or(quota.Charge(tx, charged), storage.SetGrants(tx, r.Scope, row.DataID, installed.Spec().Grants))
+			return cmp.Or(quota.Set(tx, charged), storage.SetGrants(tx, r.Scope, row.DataID, installed.Spec().Grants))
 		})
 		if err != nil {
 			return err

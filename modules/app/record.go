@@ -96,7 +96,7 @@ func forget(tx *gorm.DB, run steps.Run) error {
 }
 
 func (s *Service) secretsOf(a *admission) steps.Node {
-	if len(a.Spec().SecretVars()) == 0 {
+	if len(a.Spec().SecretVars())+len(a.Current.Unset) == 0 {
 		return steps.Node{}
 	}
 	return s.storeSecrets("store secrets", secretsOptions{a.kept.SecretsKey})
@@ -109,7 +109,7 @@ func (s *Service) doStoreSecrets(ctx context.Context, _ *steps.Step, installed *
 // keepSecrets adds the revision's secret vars to those of the data record. One that this version
 // of the app no longer declares stays, since its data may still need it.
 func (s *Service) keepSecrets(ctx context.Context, installed *stack.Installed) error {
-	if len(installed.Spec().KeptVars()) == 0 {
+	if len(installed.Spec().KeptVars())+len(installed.Current.Unset) == 0 {
 		return nil
 	}
 	record, err := storage.Find(s.DB.Read(ctx), installed.Scope, installed.Name)
@@ -120,6 +120,7 @@ func (s *Service) keepSecrets(ctx context.Context, installed *stack.Installed) e
 	if err != nil {
 		return err
 	}
+	maps.DeleteFunc(values, func(name, _ string) bool { return slices.Contains(installed.Current.Unset, name) })
 	maps.Copy(values, installed.Spec().KeptVars())
 	return s.putSecrets(ctx, installed, values)
 }
@@ -147,7 +148,7 @@ func (s *Service) putSecrets(ctx context.Context, installed *stack.Installed, va
 }
 
 // undoStoreSecrets keeps what only shc knows and kept data may by now depend on: the values that
-// a reinstall generated, or that its hooks set.
+// a reinstall or an upgrade generated, or that its hooks set.
 func (s *Service) undoStoreSecrets(ctx context.Context, step *steps.Step, installed *stack.Installed, o secretsOptions) error {
 	previous, err := s.secretsAt(ctx, installed.DataID, o.Previous)
 	if err != nil {
@@ -159,7 +160,7 @@ func (s *Service) undoStoreSecrets(ctx context.Context, step *steps.Step, instal
 			values[name] = value
 		}
 	}
-	if revision.Reinstall && step.Raised(composeStarted) && !maps.Equal(values, previous) {
+	if (revision.Reinstall || installed.Previous != nil) && step.Raised(composeStarted) && !maps.Equal(values, previous) {
 		return s.putSecrets(ctx, installed, values)
 	}
 	if err := s.Data.SetSecretsKey(ctx, installed.Scope, installed.DataID, o.Previous); err != nil {

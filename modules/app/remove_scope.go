@@ -70,6 +70,7 @@ func (s *Service) removeEnvironment(ctx context.Context, caller Caller) error {
 	if err := cmp.Or(s.Ingress.RemoveShared(ctx, node.LocalName, scope), s.Runtime.RemoveDirectories(node.LocalName, scope)); err != nil {
 		return err
 	}
+	s.Certificates.Forget(scope)
 	return s.DB.Write(ctx, func(tx *gorm.DB) error {
 		return cmp.Or(
 			steps.Forget(tx, scope.Tenant, scope.Environment), stack.ForgetBundles(tx, scope), repo.Forget(tx, scope),

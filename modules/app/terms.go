@@ -10,10 +10,10 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/policy"
 	"shc/modules/quota"
-	"shc/modules/runtime"
 	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
+	"shc/modules/storage"
 	"shc/modules/tenant"
 	"shc/modules/wire"
 )
@@ -29,6 +29,10 @@ func (s *Service) standingOf(ctx context.Context, scope spec.Scope) (found stand
 		found.quotas, err = quota.Over(s.DB.Read(ctx), scope)
 	}
 	return found, err
+}
+
+func (s *Service) termsOf(set standing) stack.Terms {
+	return stack.Terms{Grants: set.allowed.Grants, Caps: s.capsOf(set.quotas)}
 }
 
 func (s *Service) capsOf(quotas []quota.Quota) spec.Caps {
@@ -60,46 +64,42 @@ func (s *Service) withSecrets(ctx context.Context, scope spec.Scope, req wire.St
 // Each is a call to the secret store.
 const maxSecretVars = 200
 
-// admitMember holds a member's stack to the tenant's names, ports and images.
-func (s *Service) admitMember(ctx context.Context, a *admission, allowed wire.Allowances) (err error) {
-	// The data may hold the secrets of the stack that had the grants, and what its next install will run.
-	if beyond := policy.Beyond(a.kept.Grants, allowed.Grants); len(beyond) > 0 {
-		return errs.GrantNeeded.Newf("the data kept under %q was used with grants that its tenant lacks, so only an operator may install over it: %v", a.Name, beyond).
-			Hint("choose another --stack, or delete that data with: shc volume remove %s", a.Name)
+// requireDataGrants refuses a member's new files on data that may hold the secrets of a stack that had
+// more grants, and what its next revision will run.
+func requireDataGrants(kept storage.Record, allowed wire.Allowances) error {
+	if beyond := policy.Beyond(kept.Grants, allowed.Grants); len(beyond) > 0 {
+		return errs.GrantNeeded.Newf("the data kept under %q was used with grants that its tenant lacks, so only an operator may install over it: %v", kept.Name, beyond).
+			Hint("ask the operator, or choose another --stack, or delete that data with: shc volume remove %s", kept.Name)
 	}
-	if err := s.checkAddresses(ctx, a, allowed); err != nil {
-		return err
-	}
-	if err := s.Firewall.Require(ctx, a.Node); err != nil {
-		return err
-	}
-	a.Current.Terms.Images, err = s.Runtime.PinImages(ctx, a.Installed, runtime.ImageRule{Local: s.LocalImages, Private: allowed.Registries})
-	return err
+	return nil
 }
 
-func (s *Service) checkAddresses(ctx context.Context, a *admission, allowed wire.Allowances) error {
-	others, err := tenant.OthersDomains(s.DB.Read(ctx), a.Tenant)
+// admitMember holds a member's stack to the tenant's names and ports, beside those that it has in before.
+func (s *Service) admitMember(ctx context.Context, row stack.Stack, before, after *spec.Stack, allowed wire.Allowances) error {
+	others, err := tenant.OthersDomains(s.DB.Read(ctx), row.Tenant)
 	if err != nil {
 		return err
 	}
 	var faults []errs.Finding
-	for _, host := range a.Spec().Hosts() {
-		if !s.Ingress.Owns(a.Scope, a.Name, allowed.Domains, others, host) {
+	hosts, ports := before.Hosts(), before.HeldPorts()
+	for _, host := range after.Hosts() {
+		if !slices.Contains(hosts, host) && !s.Ingress.Owns(row.Scope, row.Name, allowed.Domains, others, host) {
 			faults = append(faults, errs.Finding{Field: "hosts", Message: host + " is not under a domain of the tenant, which has " + listOrNone(allowed.Domains)})
 		}
 	}
-	for _, service := range a.Spec().Services {
+	for _, service := range after.Services {
 		for _, port := range service.HeldPorts() {
-			if !tenant.HasPort(allowed, port.Host) {
+			held := slices.ContainsFunc(ports, func(p spec.Port) bool { return p.String() == port.String() })
+			if !held && !tenant.HasPort(allowed, port.Host) {
 				faults = append(faults, errs.Finding{Field: "services." + service.Name + ".ports", Message: port.String() + " is not in a range of the tenant, which has " + listOrNone(allowed.Ports)})
 			}
 		}
 	}
-	if err := errs.NotAllowed.Faults("the stack takes what is not tenant "+a.Tenant+"'s", faults); err != nil {
+	if err := errs.NotAllowed.Faults("the stack takes what is not tenant "+row.Tenant+"'s", faults); err != nil {
 		return errs.From(err, errs.NotAllowed).
-			Hint("--host %s needs neither; an operator gives them with: shc tenant allow %s --domain DOMAIN --ports FIRST-LAST", s.Ingress.DefaultHost(a.Scope, a.Name), a.Tenant)
+			Hint("--host %s needs neither; an operator gives them with: shc tenant allow %s --domain DOMAIN --ports FIRST-LAST", s.Ingress.DefaultHost(row.Scope, row.Name), row.Tenant)
 	}
-	return nil
+	return s.Firewall.Require(ctx, row.Node)
 }
 
 func listOrNone(items []string) string {

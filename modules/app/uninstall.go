@@ -2,57 +2,57 @@ package app
 
 import (
 	"context"
+	"slices"
 
 	"gorm.io/gorm"
 
 	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
-	"shc/modules/runtime"
 	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/wire"
 )
 
-// Uninstall starts a deployment that removes the stack. One that fails can be run again.
-func (s *Service) Uninstall(ctx context.Context, caller Caller, name string, removal wire.Removal) (steps.Snapshot, error) {
-	return s.change(ctx, caller, KindUninstall, name, removal.Timeout, func(installed *stack.Installed) (steps.Node, error) {
-		if removal.Volumes { // the secrets go last, when it would be too late to stop
-			if err := secret.Check(ctx, s.Secrets); err != nil {
-				return steps.Node{}, err
-			}
+// prepareUninstall plans a deployment that removes the stack. One that fails can be run again.
+func (s *Service) prepareUninstall(ctx context.Context, o *Order, installed *stack.Installed) (*prepared, error) {
+	if o.Removal.Volumes { // the secrets go last, when it would be too late to stop
+		if err := secret.Check(ctx, s.Secrets); err != nil {
+			return nil, err
 		}
-		_, before := installed.Spec().Hooks[spec.PreUninstall]
-		_, after := installed.Spec().Hooks[spec.PostUninstall]
-		if (before || after) && !caller.Operator && reasonToSkipHook(installed.Status, removal, false) == "" {
-			if err := s.Firewall.Require(ctx, installed.Node); errs.Is(err, errs.NoFirewall) {
-				return steps.Node{}, errs.From(err, errs.NoFirewall).Hint("with --skip-hooks an uninstall starts none")
-			} else if err != nil {
-				return steps.Node{}, err
-			}
-		}
-		return s.uninstallTree(installed, removal), nil
-	})
-}
-
-// PlanUninstall says what Uninstall would remove and keep.
-func (s *Service) PlanUninstall(ctx context.Context, caller Caller, name string, removal wire.Removal) (wire.Plan, error) {
-	installed, err := s.Open(ctx, caller.Scope, name)
-	if err != nil {
-		return wire.Plan{}, err
 	}
-	return s.planOf(ctx, installed, func(data plan.Data) []wire.Change {
-		data.Purge = removal.Volumes
-		return plan.Diff(installed.Spec(), nil, data)
-	})
+	_, before := installed.Spec().Hooks[spec.PreUninstall]
+	_, after := installed.Spec().Hooks[spec.PostUninstall]
+	if (before || after) && !o.Operator && reasonToSkipHook(installed.Status, o.Removal, "") == "" {
+		if err := s.Firewall.Require(ctx, installed.Node); errs.Is(err, errs.NoFirewall) {
+			return nil, errs.From(err, errs.NoFirewall).Hint("with --skip-hooks an uninstall starts none")
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	dns, err := s.Zones.Steps(ctx, installed.Stack, nil)
+	return &prepared{
+		row: installed.Stack, tree: s.uninstallTree(installed, o.Removal, dns.Remove),
+		show: func(ctx context.Context) (wire.Plan, error) {
+			return s.planOf(ctx, installed, func(data plan.Data) []wire.Change {
+				data.Purge = o.Removal.Volumes
+				return plan.Diff(installed.Spec(), nil, plan.Rollout{}, data)
+			})
+		},
+	}, err
 }
 
-func (s *Service) uninstallTree(installed *stack.Installed, removal wire.Removal) steps.Node {
+func (s *Service) takingDown(installed *stack.Installed) []steps.Node {
+	st := installed.Spec()
+	return []steps.Node{s.takeDown("mark the stack down", steps.None{}), s.Ingress.Withdraw(installed), s.Runtime.Stop(st), s.Runtime.RemoveServices(st)}
+}
+
+func (s *Service) uninstallTree(installed *stack.Installed, removal wire.Removal, dns steps.Node) steps.Node {
 	st := installed.Spec()
 	var wake, pastHooks, secrets steps.Node
 	if installed.Status == stack.Stopped {
-		wake = s.Runtime.Wake("services for pre_uninstall", st, runtime.NeededBy(st, st.Hooks[spec.PreUninstall]))
+		wake = s.Runtime.Wake("services for pre_uninstall", st, st.NeededBy(spec.PreUninstall))
 	}
 	if _, hooked := st.Hooks[spec.PostUninstall]; hooked {
 		pastHooks = s.passHooks("record that the hooks are over", steps.None{})
@@ -60,32 +60,36 @@ func (s *Service) uninstallTree(installed *stack.Installed, removal wire.Removal
 	if removal.Volumes {
 		secrets = s.deleteSecrets("delete secrets", steps.None{})
 	}
-	skipPre := reasonToSkipHook(installed.Status, removal, installed.Status == stack.Down)
-	return steps.Sequence("uninstall "+installed.Name,
-		wake.Skipped(skipPre),
-		s.hooks.Hook(st, spec.PreUninstall).Skipped(skipPre),
-		s.takeDown("mark the stack down", steps.None{}),
-		s.Ingress.Withdraw(st),
-		s.Runtime.Stop(st),
-		s.Runtime.RemoveServices(st),
-		s.hooks.Hook(st, spec.PostUninstall).Skipped(reasonToSkipHook(installed.Status, removal, installed.PastHooks)),
-		pastHooks,
-		s.Runtime.RemoveRest(removal.Volumes),
-		secrets,
-		s.Ingress.Release(st),
-	)
+	var down, past string
+	if installed.Status == stack.Down {
+		down = "the stack is down"
+	}
+	if installed.PastHooks {
+		past = "an earlier uninstall got past it"
+	}
+	skipPre := reasonToSkipHook(installed.Status, removal, down)
+	return steps.Sequence("uninstall "+installed.Name, slices.Concat(
+		[]steps.Node{wake.Skipped(skipPre), s.hooks.Hook(installed, spec.PreUninstall).Skipped(skipPre)},
+		s.takingDown(installed),
+		[]steps.Node{
+			s.hooks.Hook(installed, spec.PostUninstall).Skipped(reasonToSkipHook(installed.Status, removal, past)),
+			pastHooks,
+			dns,
+			s.Runtime.RemoveRest(removal.Volumes),
+			secrets,
+			s.Ingress.Release(installed),
+		},
+	)...)
 }
 
-func reasonToSkipHook(status stack.Status, removal wire.Removal, passed bool) string {
+func reasonToSkipHook(status stack.Status, removal wire.Removal, otherwise string) string {
 	switch {
 	case removal.SkipHooks:
 		return "--skip-hooks"
 	case status == stack.Failed:
 		return "the install never finished"
-	case passed:
-		return "an earlier uninstall got past it"
 	}
-	return ""
+	return otherwise
 }
 
 func endUninstall(tx *gorm.DB, run steps.Run) error {

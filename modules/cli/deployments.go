@@ -23,9 +23,7 @@ func (s *session) deployments() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.out.print(list, screen.Table(list, func(d wire.Deployment) []string {
-			return []string{d.ID, d.Stack, d.Kind, tree.Status(d), moment(d.CreatedAt), tree.Took(&d.CreatedAt, d.FinishedAt, time.Now()), d.Actor}
-		}, "ID", "STACK", "KIND", "STATUS", "STARTED", "TOOK", "BY")...)
+		return s.out.print(list, screen.Table(list, historyRow, "ID", "STACK", "KIND", "REVISION", "STATUS", "STARTED", "TOOK", "BY", "IMAGE", "ERROR")...)
 	})
 	cmd.Flags().IntVar(&limit, "limit", 0, "list at most `N` (default: 50)")
 	cmd.AddCommand(
@@ -33,7 +31,59 @@ func (s *session) deployments() *cobra.Command {
 		s.command("watch ID", "Draw a deployment until it ends", s.watchDeployment),
 		s.command("logs ID [STEP]", "Print the logs of a deployment, or of the step with that number or label", s.deploymentLogs),
 		s.cancelDeployment(),
+		s.deleteDeployment(),
 	)
+	return cmd
+}
+
+func historyRow(d wire.Deployment) []string {
+	status, revision, failure := tree.Status(d), "", ""
+	if d.Live {
+		status += ", live"
+	}
+	if d.Revision > 0 {
+		revision = strconv.Itoa(d.Revision)
+	}
+	if d.Error != nil {
+		failure = fmt.Sprintf("%.80s", d.Error.Message)
+	}
+	var images []string
+	for _, image := range d.Images {
+		if !slices.Contains(images, image.Image) {
+			images = append(images, image.Image)
+		}
+	}
+	if len(images) > 2 {
+		images = append(images[:2], fmt.Sprint("+", len(images)-2))
+	}
+	return []string{d.ID, d.Stack, d.Kind, revision, status, moment(d.CreatedAt), tree.Took(&d.CreatedAt, d.FinishedAt, time.Now()), d.Actor, strings.Join(images, " "), failure}
+}
+
+func (s *session) deleteDeployment() *cobra.Command {
+	var w waiting
+	var name string
+	cmd := s.command("delete ID", "Delete a deployment's record; the live one takes its stack down", func(ctx context.Context, args []string) error {
+		d, err := s.server.Deployment(ctx, args[0])
+		if err != nil {
+			return err
+		} else if !d.Live {
+			return s.sayIfDone(s.server.DeleteDeployment(ctx, d.ID), "Deleted the record of deployment %s.", d.ID)
+		}
+		if name == "" && s.typing() && s.err.Terminal {
+			name = s.ask("This is what stack %s runs. Deleting it removes the containers, and keeps hosts, vars and data.\nType the stack's name to take it down: ", d.Stack)
+		}
+		if name != d.Stack {
+			return errs.BadRequest.Newf("deployment %s is what stack %s runs, and that name was not given, so nothing was changed", d.ID, d.Stack).
+				Hint("to take the stack down, add --confirm %s", d.Stack)
+		}
+		started, err := s.server.TakeDown(ctx, d.ID, name)
+		if err != nil {
+			return err
+		}
+		return s.conclude(ctx, w, started)
+	})
+	cmd.Flags().StringVar(&name, "confirm", "", "the `stack`'s name, which deleting its live deployment needs")
+	w.register(cmd)
 	return cmd
 }
 

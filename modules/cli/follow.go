@@ -18,15 +18,46 @@ import (
 // How long a watch waits for a server that restarts.
 const patience = 2 * time.Minute
 
-// waiting is the choice that every command that starts a deployment offers.
+// waiting is the choice that every command that follows a deployment offers.
 type waiting struct{ wait bool }
 
 func (w *waiting) register(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&w.wait, "wait", true, "draw the deployment until it ends; --wait=false prints its id and returns")
 }
 
-func registerTimeout(cmd *cobra.Command, timeout *string) {
+// changing has the choices of the commands that start one.
+type changing struct {
+	waiting
+	dryRun   bool
+	key      string
+	expected int
+}
+
+func (c *changing) register(cmd *cobra.Command, timeout *string) {
+	c.waiting.register(cmd)
 	cmd.Flags().StringVar(timeout, "timeout", "", "fail the deployment after this `duration`, such as 10m")
+	cmd.Flags().StringVar(&c.key, "idempotency-key", "", "a repeat of the command with this `key` follows the first one's deployment, and starts none")
+	if cmd.Name() != "install" {
+		cmd.Flags().IntVar(&c.expected, "expected-revision", 0, "refuse unless the stack has revision `N` when its turn comes")
+	}
+}
+
+func (c *changing) registerPlanned(cmd *cobra.Command, timeout *string) {
+	c.register(cmd, timeout)
+	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "print the plan and change nothing")
+}
+
+// change prints the plan, or starts the deployment and sees it to its end.
+func (s *session) change(ctx context.Context, how changing, change client.Change) error {
+	s.server.IdempotencyKey, s.server.ExpectedRevision = how.key, how.expected
+	if how.dryRun {
+		return s.printPlan(s.server.Plan(ctx, change))
+	}
+	started, err := s.server.Submit(ctx, change)
+	if err != nil {
+		return err
+	}
+	return s.conclude(ctx, how.waiting, started)
 }
 
 // conclude sees a deployment that has just started to its end, unless told not to wait.
@@ -41,6 +72,9 @@ func (s *session) conclude(ctx context.Context, w waiting, started wire.Deployme
 	if ended.Error != nil {
 		_ = s.out.print(ended) // the deployment's error matters more
 		return deploymentError{ended}
+	}
+	if ended.Rollback == "stuck" {
+		s.say("It succeeded, but could not tidy up; the server keeps retrying. See why with: shc deployments get %s", ended.ID)
 	}
 	return s.out.print(ended, texts(ended.URLs)...)
 }

@@ -12,33 +12,33 @@ import (
 
 	"shc/modules/bundle"
 	"shc/modules/cli/vars"
+	"shc/modules/client"
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
 )
 
 // stackFlags fill a request. Only the server defaults and validates it.
 type stackFlags struct {
-	request                        wire.StackRequest
-	vars, varFiles, secrets, scale []string
+	request                                wire.StackRequest
+	vars, varFiles, secrets, scale, images []string
 }
 
 func (f *stackFlags) register(flags *pflag.FlagSet) {
 	r := &f.request
-	flags.StringVar(&r.Name, "stack", "", "the stack's `name` (default: the app's or the folder's)")
 	flags.StringArrayVar(&f.vars, "var", nil, "set a var, as `NAME=VALUE`; repeatable")
 	flags.StringArrayVar(&f.varFiles, "var-file", nil, "read vars from a .yaml, .json or dotenv `file`; repeatable, and --var wins")
 	flags.StringArrayVar(&f.secrets, "secret", nil, "give a var the value of one of the environment's secrets, as `VAR[=SECRET]`; repeatable")
 	registerAppChoice(flags, &r.Repo, &r.Version)
-	flags.StringArrayVar(&r.Hosts, "host", nil, "serve the app at `NAME[=SERVICE:PORT]`; repeatable")
+	flags.StringArrayVar(&r.Hosts, "host", nil, "serve the app at `NAME[/PATH][=SERVICE[:PORT]]`; repeatable")
 	flags.StringArrayVar(&r.Ports, "port", nil, "publish `N/tcp[=SERVICE:PORT]` on the node; repeatable")
 	flags.StringVar(&r.Runtime, "runtime", "", "the runtime's `name` (default: compose)")
 	flags.StringArrayVar(&r.Nodes, "node", nil, "run on the node of this `name`; repeatable")
 	flags.StringArrayVar(&f.scale, "scale", nil, "set a service's replicas, as `SERVICE=N`; repeatable")
+	flags.StringArrayVar(&f.images, "image", nil, "run a service from another image, as `SERVICE=IMAGE`; repeatable")
 	flags.StringVar(&r.Disk, "disk", "", "the `size` of the stack's storage, such as 5GiB")
 	flags.StringVar(&r.StorageProvider, "storage-provider", "", "the storage provider's `name` (default: local)")
 	flags.StringArrayVar(&r.Allow, "allow", nil, "give a `grant`, such as privileged; repeatable, and for operators only")
-	flags.BoolVar(&r.SkipPostInstall, "skip-post-install", false, "do not run the post_install hook")
-	flags.BoolVar(&r.NoRollback, "no-rollback", false, "leave a failed install in place, to look at")
+	flags.BoolVar(&r.NoRollback, "no-rollback", false, "leave a failed deployment in place, to look at")
 }
 
 func (f *stackFlags) read() (req wire.StackRequest, err error) {
@@ -48,6 +48,13 @@ func (f *stackFlags) read() (req wire.StackRequest, err error) {
 		service, count, _ := strings.Cut(pair, "=")
 		if req.Scale[service], err = strconv.Atoi(count); err != nil {
 			return req, errs.BadRequest.Newf("--scale %q is not SERVICE=N", pair)
+		}
+	}
+	req.Images = map[string]string{}
+	for _, pair := range f.images {
+		service, image, _ := strings.Cut(pair, "=")
+		if req.Images[service] = image; image == "" {
+			return req, errs.BadRequest.Newf("--image %q is not SERVICE=IMAGE", pair)
 		}
 	}
 	req.Secrets = map[string]string{}
@@ -63,8 +70,7 @@ func (f *stackFlags) read() (req wire.StackRequest, err error) {
 
 func (s *session) install() *cobra.Command {
 	var flags stackFlags
-	var w waiting
-	var dryRun bool
+	var how changing
 	cmd := s.command("install APP|./PATH", "Install an app of the catalogue, or a folder, as a stack", func(ctx context.Context, args []string) error {
 		req, err := flags.read()
 		if err == nil {
@@ -73,20 +79,13 @@ func (s *session) install() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if dryRun {
-			return suggestFolder(args[0], s.printPlan(s.server.PlanInstall(ctx, req)))
-		}
-		started, err := s.server.Install(ctx, req)
-		if err != nil {
-			return suggestFolder(args[0], err)
-		}
-		return s.conclude(ctx, w, started)
+		return suggestFolder(args[0], s.change(ctx, how, client.Install(req)))
 	})
 	cmd.Example = "  shc install hello\n  shc install ./wiki --stack docs --var title=Handbook --host docs.example.com"
 	flags.register(cmd.Flags())
-	w.register(cmd)
-	registerTimeout(cmd, &flags.request.Timeout)
-	registerDryRun(cmd, &dryRun)
+	cmd.Flags().StringVar(&flags.request.Name, "stack", "", "the stack's `name` (default: the app's or the folder's)")
+	cmd.Flags().BoolVar(&flags.request.SkipPostInstall, "skip-post-install", false, "do not run the post_install hook")
+	how.registerPlanned(cmd, &flags.request.Timeout)
 	return cmd
 }
 
@@ -132,7 +131,7 @@ func isFolder(path string) bool {
 
 func suggestFolder(source string, err error) error {
 	if errs.Is(err, errs.AppNotFound) && isFolder(source) {
-		return errs.From(err, errs.AppNotFound).Hint("to install the folder, write: shc install ./%s", source)
+		return errs.From(err, errs.AppNotFound).Hint("for the folder, write ./%s", source)
 	}
 	return err
 }

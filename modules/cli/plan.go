@@ -5,15 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"shc/modules/cli/screen"
 	"shc/modules/wire"
 )
-
-func registerDryRun(cmd *cobra.Command, dryRun *bool) {
-	cmd.Flags().BoolVar(dryRun, "dry-run", false, "print the plan and change nothing")
-}
 
 func (s *session) printPlan(plan wire.Plan, err error) error {
 	if err != nil {
@@ -24,8 +18,12 @@ func (s *session) printPlan(plan wire.Plan, err error) error {
 
 func describePlan(plan wire.Plan) []screen.Line {
 	var changes [][]string
+	var interrupted []string
 	for _, change := range plan.Changes {
 		changes = append(changes, []string{change.Op, change.Resource, change.Name, change.Cause})
+		if change.Interrupts {
+			interrupted = append(interrupted, change.Name)
+		}
 	}
 	var notes []string
 	for _, note := range plan.Notes {
@@ -34,6 +32,8 @@ func describePlan(plan wire.Plan) []screen.Line {
 	return slices.Concat(
 		screen.Fields([]string{"Stack:", plan.Stack}, []string{"App:", appAt(plan.App, plan.Version)}),
 		screen.Section("Changes:", screen.Columns(changes...)),
+		screen.Section("Interrupts:", texts(interrupted)),
+		screen.Section("Touches, and no rollback reverses:", texts(plan.Touches)),
 		screen.Section("Notes:", texts(notes)),
 		screen.Section("Grants:", texts(plan.Grants)),
 		describeVars(plan.Vars),

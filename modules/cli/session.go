@@ -103,12 +103,17 @@ func (s *session) confirm(c consent, data string) error {
 	if !s.typing() || !s.err.Terminal {
 		return errs.BadRequest.Newf("this would delete %s, and there is no terminal to ask on", data).Hint("add --yes")
 	}
-	fmt.Fprintf(s.err, "Delete %s? This cannot be undone. [y/N] ", screen.Clean(data))
-	answer, _ := bufio.NewReader(s.in).ReadString('\n') // no answer is a no
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	if answer := strings.ToLower(s.ask("Delete %s? This cannot be undone. [y/N] ", data)); answer != "y" && answer != "yes" {
 		return errs.BadRequest.Newf("the answer was not yes, so nothing was changed")
 	}
 	return nil
+}
+
+// ask returns what is typed, or nothing if the input ends.
+func (s *session) ask(question, subject string) string {
+	fmt.Fprintf(s.err, question, screen.Clean(subject))
+	answer, _ := bufio.NewReader(s.in).ReadString('\n')
+	return strings.TrimSpace(answer)
 }
 
 func (s *session) say(format string, args ...any) {

@@ -65,10 +65,25 @@ func describeStack(stack wire.Stack) []screen.Line {
 			[]string{"URLs:", strings.Join(stack.URLs, " ")},
 			[]string{"Ports:", strings.Join(stack.Ports, " ")},
 		),
+		screen.Section("Certificates:", screen.Columns(describeTLS(stack.TLS)...)),
 		screen.Section("Services:", screen.Columns(services...)),
 		screen.Section("Containers:", screen.Columns(containers...)),
 		describeVars(stack.Vars),
 	)
+}
+
+func describeTLS(hosts []wire.HostTLS) (rows [][]string) {
+	for _, host := range hosts {
+		var details []string
+		if host.ExpiresAt != nil {
+			details = append(details, "until "+moment(*host.ExpiresAt))
+		}
+		if host.Error != "" {
+			details = append(details, host.Error, "next try at "+moment(*host.RetryAt))
+		}
+		rows = append(rows, []string{host.Host, host.Status, strings.Join(details, "; ")})
+	}
+	return rows
 }
 
 func replicas(services ...wire.Service) string {
@@ -82,17 +97,12 @@ func replicas(services ...wire.Service) string {
 func moment(at time.Time) string { return at.Local().Format(time.DateTime) }
 
 func (s *session) power(change client.Power, short string) *cobra.Command {
-	var w waiting
+	var how changing
 	var timeout string
 	cmd := s.command(string(change)+" STACK", short, func(ctx context.Context, args []string) error {
-		started, err := s.server.Power(ctx, args[0], change, timeout)
-		if err != nil {
-			return err
-		}
-		return s.conclude(ctx, w, started)
+		return s.change(ctx, how, change.Of(args[0], timeout))
 	})
-	w.register(cmd)
-	registerTimeout(cmd, &timeout)
+	how.register(cmd, &timeout)
 	return cmd
 }
 

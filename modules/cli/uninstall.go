@@ -6,28 +6,22 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"shc/modules/client"
 	"shc/modules/wire"
 )
 
 func (s *session) uninstall() *cobra.Command {
 	var removal wire.Removal
-	var w waiting
+	var how changing
 	var yes consent
-	var dryRun bool
 	cmd := s.command("uninstall STACK", "Remove a stack, and keep its data unless told otherwise", func(ctx context.Context, args []string) error {
-		if dryRun {
-			return s.printPlan(s.server.PlanUninstall(ctx, args[0], removal))
-		}
-		if removal.Volumes {
+		if removal.Volumes && !how.dryRun {
 			if err := s.confirm(yes, "stack "+args[0]+" with its volumes and secrets"); err != nil {
 				return err
 			}
 		}
-		started, err := s.server.Uninstall(ctx, args[0], removal)
-		if err == nil {
-			err = s.conclude(ctx, w, started)
-		}
-		if err == nil && w.wait && !removal.Volumes {
+		err := s.change(ctx, how, client.Uninstall(args[0], removal))
+		if err == nil && how.wait && !how.dryRun && !removal.Volumes {
 			s.sayWhatWasKept(ctx, args[0])
 		}
 		return err
@@ -35,9 +29,7 @@ func (s *session) uninstall() *cobra.Command {
 	cmd.Flags().BoolVar(&removal.Volumes, "volumes", false, "also delete the stack's volumes and secrets")
 	cmd.Flags().BoolVar(&removal.SkipHooks, "skip-hooks", false, "do not run pre_uninstall and post_uninstall")
 	yes.register(cmd)
-	w.register(cmd)
-	registerTimeout(cmd, &removal.Timeout)
-	registerDryRun(cmd, &dryRun)
+	how.registerPlanned(cmd, &removal.Timeout)
 	return cmd
 }
 

@@ -26,6 +26,8 @@ type call struct {
 	contentType string
 	// duplex has a server that refuses the call answer without waiting for the body's end.
 	duplex bool
+	// change marks a call that starts a deployment.
+	change bool
 }
 
 func path(segments ...string) string {
@@ -61,6 +63,9 @@ func (c *Client) newRequest(ctx context.Context, call call) (*http.Request, erro
 	}
 	request.URL.RawQuery, request.Close = call.query.Encode(), call.duplex
 	request.Header.Set("Authorization", "Bearer "+c.Token)
+	if c.IdempotencyKey != "" && call.change {
+		request.Header.Set("Idempotency-Key", c.IdempotencyKey)
+	}
 	if call.body != nil {
 		request.Header.Set("Content-Type", call.contentType)
 	}

@@ -19,6 +19,9 @@ type Client struct {
 	Scope spec.Scope
 	// Transport defaults to http.DefaultTransport. Redirects are never followed.
 	Transport http.RoundTripper
+	// IdempotencyKey and ExpectedRevision, if set, go with each call that starts a deployment.
+	IdempotencyKey   string
+	ExpectedRevision int
 
 	mu       sync.Mutex
 	identity *wire.Identity

@@ -24,3 +24,13 @@ func (c *Client) DeploymentLogs(ctx context.Context, id string) ([]wire.StepLog,
 func (c *Client) Cancel(ctx context.Context, id string) (wire.Deployment, error) {
 	return decode[wire.Deployment](c.send(ctx, call{method: http.MethodPost, path: path("deployments", id, "cancel")}))
 }
+
+// DeleteDeployment deletes the record of one that is not live.
+func (c *Client) DeleteDeployment(ctx context.Context, id string) error {
+	return done(c.send(ctx, call{method: http.MethodDelete, path: path("deployments", id)}))
+}
+
+// TakeDown starts the deployment that removes a stack's containers, and then the record of its live deployment.
+func (c *Client) TakeDown(ctx context.Context, live, stack string) (wire.Deployment, error) {
+	return decode[wire.Deployment](c.send(ctx, call{method: http.MethodDelete, path: path("deployments", live), query: with(nil, "confirm", stack), change: true}))
+}

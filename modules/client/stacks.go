@@ -16,37 +16,38 @@ func (c *Client) Upload(ctx context.Context, archive []byte) (string, error) {
 	return stored.Digest, err
 }
 
-// Install returns as soon as the deployment has started, as every change does.
-func (c *Client) Install(ctx context.Context, req wire.StackRequest) (wire.Deployment, error) {
-	return decode[wire.Deployment](c.sendScoped(ctx, installing(req)))
+// Change is a call that starts a deployment.
+type Change struct{ call }
+
+func Install(req wire.StackRequest) Change {
+	return Change{call{method: http.MethodPost, path: "/stacks", value: req}}
 }
 
-func (c *Client) PlanInstall(ctx context.Context, req wire.StackRequest) (wire.Plan, error) {
-	return c.plan(ctx, installing(req))
+func Upgrade(stack string, req wire.UpgradeRequest) Change {
+	return Change{call{method: http.MethodPatch, path: path("stacks", stack), value: req}}
 }
 
-func (c *Client) Uninstall(ctx context.Context, stack string, removal wire.Removal) (wire.Deployment, error) {
-	return decode[wire.Deployment](c.sendScoped(ctx, uninstalling(stack, removal)))
+func Rollback(stack string, req wire.RollbackRequest) Change {
+	return Change{call{method: http.MethodPost, path: path("stacks", stack, "rollback"), value: req}}
 }
 
-func (c *Client) PlanUninstall(ctx context.Context, stack string, removal wire.Removal) (wire.Plan, error) {
-	return c.plan(ctx, uninstalling(stack, removal))
-}
-
-func installing(req wire.StackRequest) call {
-	return call{method: http.MethodPost, path: "/stacks", value: req}
-}
-
-func uninstalling(stack string, removal wire.Removal) call {
+func Uninstall(stack string, removal wire.Removal) Change {
 	query := with(nil, "volumes", removal.Volumes)
 	with(query, "skip_hooks", removal.SkipHooks)
 	with(query, "timeout", removal.Timeout)
-	return call{method: http.MethodDelete, path: path("stacks", stack), query: query}
+	return Change{call{method: http.MethodDelete, path: path("stacks", stack), query: query}}
 }
 
-func (c *Client) plan(ctx context.Context, change call) (wire.Plan, error) {
-	change.query = with(change.query, "dry_run", true)
-	return decode[wire.Plan](c.sendScoped(ctx, change))
+// Submit returns as soon as the deployment has started.
+func (c *Client) Submit(ctx context.Context, change Change) (wire.Deployment, error) {
+	change.change, change.query = true, with(change.query, "expected_revision", c.ExpectedRevision)
+	return decode[wire.Deployment](c.sendScoped(ctx, change.call))
+}
+
+// Plan says what Submit would do.
+func (c *Client) Plan(ctx context.Context, change Change) (wire.Plan, error) {
+	change.query = with(with(change.query, "dry_run", true), "expected_revision", c.ExpectedRevision)
+	return decode[wire.Plan](c.sendScoped(ctx, change.call))
 }
 
 // Power is a change to whether a stack's containers run.
@@ -58,10 +59,9 @@ const (
 	Restart Power = "restart"
 )
 
-// Power starts a deployment that stops, starts or restarts a stack. The timeout may be empty.
-func (c *Client) Power(ctx context.Context, stack string, change Power, timeout string) (wire.Deployment, error) {
-	power := call{method: http.MethodPost, path: path("stacks", stack, string(change)), query: with(nil, "timeout", timeout)}
-	return decode[wire.Deployment](c.sendScoped(ctx, power))
+// Of returns the change for a stack. The timeout may be empty.
+func (p Power) Of(stack, timeout string) Change {
+	return Change{call{method: http.MethodPost, path: path("stacks", stack, string(p)), query: with(nil, "timeout", timeout)}}
 }
 
 func (c *Client) Stacks(ctx context.Context) ([]wire.Stack, error) {

@@ -1,10 +1,12 @@
 // Package gateway is `shc gateway`, the reverse proxy in front of a node's stacks. It keeps its
-// last routes on disk, and so serves on while the server is down.
+// last routes and certificates on disk, and so serves on while the server is down.
 package gateway
 
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -21,7 +23,7 @@ import (
 
 // Command returns `shc gateway`.
 func Command() *cobra.Command {
-	var dir, address string
+	var dir, plainAddress, tlsAddress string
 	cmd := &cobra.Command{
 		Use:   "gateway",
 		Short: "Run the gateway, as the server does in a container",
@@ -29,33 +31,39 @@ func Command() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
-			public, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-			if err != nil {
+			plain, noPlain := new(net.ListenConfig).Listen(ctx, "tcp", plainAddress)
+			secure, noSecure := new(net.ListenConfig).Listen(ctx, "tcp", tlsAddress)
+			if err := cmp.Or(noPlain, noSecure); err != nil {
 				return err
 			}
-			return Serve(ctx, public, dir, slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)))
+			return newProxy(slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))).serve(ctx, plain, secure, dir)
 		},
 	}
-	cmd.Flags().StringVar(&dir, "dir", ".", "where the control socket and the last routes are kept")
-	cmd.Flags().StringVar(&address, "listen", ":80", "the address at which to serve apps")
+	cmd.Flags().StringVar(&dir, "dir", ".", "where the control socket, the last routes and the certificates are kept")
+	cmd.Flags().StringVar(&plainAddress, "listen", ":80", "the address at which to serve HTTP")
+	cmd.Flags().StringVar(&tlsAddress, "listen-tls", ":443", "the address at which to serve HTTPS")
 	return cmd
 }
 
-// Serve proxies requests until ctx ends. It takes orders only on a Unix socket in dir.
-func Serve(ctx context.Context, public net.Listener, dir string, log *slog.Logger) error {
-	proxy := newProxy(log)
-	orders := &control.Receiver[wire.RouteTable]{Dir: dir, File: "routes.json", Apply: func(table wire.RouteTable) error {
-		proxy.replace(table)
-		return nil
-	}}
-	if err := orders.Restore(); err != nil { // the server sends them again
-		log.Error("cannot read the last routes", "error", err)
+// serve proxies requests until ctx ends. It takes orders only on a Unix socket in dir.
+func (p *proxy) serve(ctx context.Context, plain, secure net.Listener, dir string) error {
+	keys := &control.Receiver[wire.TLSTable]{Dir: dir, File: "tls.json", Apply: p.secure}
+	orders := &control.Receiver[wire.RouteTable]{
+		Dir: dir, File: "routes.json", Calls: map[string]http.Handler{wire.TLSCall: keys, wire.DrainCall: control.Handle(p.drain)},
+		Apply: func(table wire.RouteTable) error {
+			p.replace(table)
+			return nil
+		},
 	}
-	web := &http.Server{Handler: proxy, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+	if err := errors.Join(orders.Restore(), keys.Restore()); err != nil { // the server sends them again
+		p.log.Error("cannot read the last routes or certificates", "error", err)
+	}
+	web := p.server()
 	defer web.Close()
 	serving, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	go func() { fail(web.Serve(public)) }()
+	go func() { fail(web.Serve(plain)) }()
+	go func() { fail(web.Serve(tls.NewListener(secure, web.TLSConfig))) }()
 	if err := orders.Serve(serving); ctx.Err() == nil {
 		return cmp.Or(err, context.Cause(serving))
 	}
@@ -63,4 +71,18 @@ func Serve(ctx context.Context, public net.Listener, dir string, log *slog.Logge
 	defer cancel()
 	_ = web.Shutdown(draining) // what is still open is cut
 	return nil
+}
+
+func (p *proxy) server() *http.Server {
+	web := &http.Server{
+		Handler: p, Protocols: new(http.Protocols), MaxHeaderBytes: 128 << 10,
+		ReadHeaderTimeout: min(headerPatience, p.patience), IdleTimeout: 2 * time.Minute,
+		HTTP2:     &http.HTTP2Config{WriteByteTimeout: p.patience},
+		TLSConfig: &tls.Config{GetCertificate: p.certificateFor, NextProtos: []string{"h2", "http/1.1"}, MinVersion: tls.VersionTLS12},
+		ErrorLog:  slog.NewLogLogger(p.log.Handler(), slog.LevelDebug), // scanners fail handshakes all day
+	}
+	web.Protocols.SetHTTP1(true)
+	web.Protocols.SetHTTP2(true)
+	web.Protocols.SetUnencryptedHTTP2(true)
+	return web
 }

@@ -3,13 +3,11 @@ package gateway
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httputil"
-	"path"
-	"slices"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,121 +16,168 @@ import (
 	"shc/modules/wire"
 )
 
-type route struct {
-	wire.Route
-	turn atomic.Uint32
-}
+const (
+	// How long a visitor may take over a request's headers, and pause in its body or in taking the reply.
+	headerPatience  = 20 * time.Second
+	visitorPatience = time.Minute
+	// How long, and how many, of one host's requests are held while its service is replaced.
+	longestHold = 2 * time.Minute
+	mostHeld    = 10_000
+)
 
-// routes holds each host's routes, the longest path first.
-type routes map[string][]*route
-
-func index(table wire.RouteTable) routes {
-	byHost := routes{}
-	for _, r := range table.Routes {
-		byHost[r.Host] = append(byHost[r.Host], &route{Route: r})
-	}
-	for _, list := range byHost {
-		slices.SortStableFunc(list, func(a, b *route) int { return len(b.Path) - len(a.Path) })
-	}
-	return byHost
-}
-
-func (rs routes) find(r *http.Request) *route {
-	host := r.Host
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
-	}
-	// The app gets the path as it came, but /open/../admin is routed as /admin.
-	cleaned := path.Clean("/" + r.URL.Path)
-	for _, candidate := range rs[strings.ToLower(strings.TrimSuffix(host, "."))] {
-		if rest, under := strings.CutPrefix(cleaned, candidate.Path); under && (rest == "" || rest[0] == '/') {
-			return candidate
-		}
-	}
-	return nil
-}
+var (
+	errNoApp      = errors.New("no route")
+	errNotRunning = errors.New("no endpoint")
+)
 
 // proxy sends each request to a replica of its route.
 type proxy struct {
-	routes    atomic.Pointer[routes]
-	transport *http.Transport
-	reverse   *httputil.ReverseProxy
+	router
+	certificates
+	reverse           *httputil.ReverseProxy
+	log               *slog.Logger
+	patience, holding time.Duration
+	// held counts the waiting requests of each host that has had any.
+	held sync.Map
 }
 
-type routeKey struct{}
+type exchangeKey struct{}
+
+func exchangeOf(r *http.Request) *exchange {
+	x, _ := r.Context().Value(exchangeKey{}).(*exchange)
+	return x
+}
 
 func newProxy(log *slog.Logger) *proxy {
-	p := &proxy{transport: &http.Transport{
-		// A neighbour on the bridge answers in microseconds, and a dead one only when ARP gives up.
-		DialContext:         (&net.Dialer{Timeout: 2 * time.Second}).DialContext,
-		MaxIdleConnsPerHost: 256, IdleConnTimeout: 90 * time.Second, DisableCompression: true,
-	}}
-	p.routes.Store(&routes{})
+	p := &proxy{log: log, patience: visitorPatience, holding: longestHold}
+	p.replace(wire.RouteTable{})
+	p.secured.Store(&secured{})
 	p.reverse = &httputil.ReverseProxy{
-		Transport: p, BufferPool: &buffers{}, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		Transport: p, BufferPool: &buffers{}, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug), ErrorHandler: p.fail,
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.RawQuery = "http", r.In.URL.RawQuery
-			r.SetXForwarded() // the caller's own claims have been dropped
-			r.Out.Header.Set("X-Real-Ip", r.Out.Header.Get("X-Forwarded-For"))
-		},
-		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
-			if r.Context().Err() == nil {
-				log.Warn("an app did not answer", "host", r.Host, "error", err)
-			}
-			http.Error(w, "The app does not answer.", http.StatusBadGateway)
+			exchangeOf(r.In).origin.describe(r.Out.Header)
 		},
 	}
 	return p
 }
 
-func (p *proxy) replace(table wire.RouteTable) {
-	kept := map[string]bool{}
-	for _, r := range table.Routes {
-		for _, endpoint := range r.Endpoints {
-			kept[r.Host+" "+endpoint] = true
-		}
+func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	routes := p.table.Load()
+	x := &exchange{ResponseWriter: w, control: http.NewResponseController(w), patience: p.patience, host: hostOf(r), origin: routes.originOf(r), due: -1}
+	hasBody := r.ContentLength != 0
+	defer x.end(hasBody)
+	if p.secured.Load().answer(x, r) {
+		return
 	}
-	for _, list := range *p.routes.Swap(new(index(table))) {
-		for _, r := range list {
-			// The address may next belong to another stack.
-			if slices.ContainsFunc(r.Endpoints, func(endpoint string) bool { return !kept[r.Host+" "+endpoint] }) {
-				p.transport.CloseIdleConnections()
-				return
+	if routes.find(x.host, r.URL.Path) == nil {
+		p.fail(x, r, errNoApp)
+		return
+	}
+	r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
+	if x.grpc = r.ProtoMajor == 2 && isGRPC(r.Header.Get("Content-Type")); hasBody {
+		_ = x.control.EnableFullDuplex() // an app may answer while it still reads; HTTP/2 has no need of it
+	}
+	p.reverse.ServeHTTP(x, r)
+}
+
+func isGRPC(contentType string) bool {
+	return strings.HasPrefix(contentType, "application/grpc") && !strings.HasPrefix(contentType, "application/grpc-web")
+}
+
+func (p *proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
+	switch {
+	case errors.Is(err, errNoApp):
+		http.Error(w, "No app is at this address.", http.StatusNotFound)
+	case errors.Is(err, errNotRunning):
+		http.Error(w, "The app is not running.", http.StatusServiceUnavailable)
+	case r.Context().Err() != nil || errors.Is(err, os.ErrDeadlineExceeded) && !isDialFailure(err):
+		http.Error(w, "The request did not arrive in time.", http.StatusRequestTimeout)
+	default:
+		p.log.Warn("an app did not answer", "host", r.Host, "error", err)
+		http.Error(w, "The app does not answer.", http.StatusBadGateway)
+	}
+}
+
+func isDialFailure(err error) bool {
+	failure, ok := errors.AsType[*net.OpError](err)
+	return ok && failure.Op == "dial"
+}
+
+// RoundTrip tries another replica only if one could not be dialled, when nothing has been sent.
+func (p *proxy) RoundTrip(r *http.Request) (*http.Response, error) {
+	x, failure := exchangeOf(r), errNotRunning
+	if r.Body != nil {
+		r.Body = body{r.Body, x}
+	}
+	for tried := []*backend(nil); ; {
+		found, err := p.await(r, x.host)
+		if err != nil {
+			return nil, err
+		}
+		b := found.choose(tried)
+		if b == nil {
+			return nil, failure
+		} else if !b.enter() {
+			continue
+		}
+		reply, err := x.send(b, r)
+		if err == nil || !isDialFailure(err) || r.Context().Err() != nil {
+			return reply, err
+		}
+		x.leave()
+		b.markDown(found)
+		failure, tried = err, append(tried, b)
+		r = r.Clone(r.Context()) // the transport may still hold the one that failed
+	}
+}
+
+func (x *exchange) send(b *backend, r *http.Request) (*http.Response, error) {
+	transport := b.plain
+	if x.backend, r.URL.Host = b, b.endpoint; x.grpc {
+		transport = b.grpc
+	}
+	reply, err := transport.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	x.due = reply.ContentLength
+	if x.stream = x.grpc || reply.StatusCode == http.StatusSwitchingProtocols || x.due < 0 && strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream"); x.stream {
+		b.streams.Add(1)
+	}
+	if _, typed := reply.Header["Content-Type"]; !typed {
+		x.Header()["Content-Type"] = nil // or the server would guess one, and might make a page of an upload
+	}
+	return reply, nil
+}
+
+// await returns the request's route, once that is not holding.
+func (p *proxy) await(r *http.Request, host string) (*route, error) {
+	var giveUp <-chan time.Time
+	for {
+		routes := p.table.Load()
+		switch found := routes.find(host, r.URL.Path); {
+		case found == nil:
+			return nil, errNoApp
+		case len(found.backends) > 0 || !found.Hold:
+			return found, nil
+		}
+		if giveUp == nil {
+			stored, _ := p.held.LoadOrStore(host, new(atomic.Int32))
+			held, _ := stored.(*atomic.Int32)
+			defer held.Add(-1)
+			if giveUp = time.After(p.holding); held.Add(1) > mostHeld {
+				return nil, errNotRunning
 			}
 		}
-	}
-}
-
-func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch found := p.routes.Load().find(r); {
-	case found == nil:
-		http.Error(w, "No app is at this address.", http.StatusNotFound)
-	case len(found.Endpoints) == 0:
-		http.Error(w, "The app is not running.", http.StatusServiceUnavailable)
-	default:
-		// An app may answer while it still reads the request.
-		_ = http.NewResponseController(w).EnableFullDuplex()
-		p.reverse.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), routeKey{}, found)))
-	}
-}
-
-// RoundTrip takes the replicas in turn. It tries the next only if one could not be dialled, when nothing has been sent.
-func (p *proxy) RoundTrip(r *http.Request) (reply *http.Response, err error) {
-	found, _ := r.Context().Value(routeKey{}).(*route)
-	first := int(found.turn.Add(1) % uint32(len(found.Endpoints)))
-	for i := range found.Endpoints {
-		attempt := r.WithContext(r.Context())
-		attempt.URL = new(*r.URL)
-		attempt.URL.Host = found.Endpoints[(first+i)%len(found.Endpoints)]
-		if r.Body != nil {
-			attempt.Body = io.NopCloser(r.Body) // a failed attempt closes its body
-		}
-		reply, err = p.transport.RoundTrip(attempt)
-		if failure, ok := errors.AsType[*net.OpError](err); !ok || failure.Op != "dial" {
-			break
+		select {
+		case <-routes.replaced:
+		case <-giveUp:
+			return nil, errNotRunning
+		case <-r.Context().Done():
+			return nil, r.Context().Err()
 		}
 	}
-	return reply, err
 }
 
 type buffers struct{ pool sync.Pool }

@@ -1,10 +1,14 @@
 package ingress
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"strconv"
+	"strings"
+	"time"
 
 	"shc/modules/network"
 	"shc/modules/node"
@@ -15,7 +19,7 @@ import (
 )
 
 // Inside the gateway's container.
-const gatewayPort = "8080"
+const gatewayPort, gatewayTLSPort = "8080", "8443"
 
 // StartGateway runs this binary's gateway on the node, with the routes in the database.
 func (s *Service) StartGateway(ctx context.Context, nodeName string) error {
@@ -32,12 +36,11 @@ func (s *Service) runGateway(ctx context.Context, host node.Host) error {
 	if err != nil {
 		return err
 	}
-	_, err = s.networks.Ensure(ctx, host, network.Request{
-		NetworkRequest: docker.NetworkRequest{Name: req.Name, Owner: req.Owner, Labels: req.Owner},
-		Scope:          spec.SystemScope(), Bits: network.BitsFor(1),
-	})
-	if err != nil {
+	if err := s.gatewayNetwork(ctx, host, req); err != nil {
 		return fmt.Errorf("make the gateway's network: %w", err)
+	}
+	if err := s.requireTLSPort(ctx, host); err != nil {
+		return err
 	}
 	id, err := gatewayOf(host).create(ctx, req)
 	if err == nil {
@@ -48,6 +51,9 @@ func (s *Service) runGateway(ctx context.Context, host node.Host) error {
 	}
 	if docker.IsPortTaken(err) {
 		taken := errs.PortTaken.Newf("the gateway's port %d is taken; choose another with --http, such as --http :8080", s.Port)
+		if strings.Contains(err.Error(), fmt.Sprintf(":%d:", s.TLS.Port())) || strings.Contains(err.Error(), fmt.Sprintf(":%d ", s.TLS.Port())) {
+			taken = s.tlsPortTaken("another program")
+		}
 		return errors.Join(taken, engine.Remove(ctx, id), engine.RemoveNetwork(ctx, req.Name))
 	} else if err != nil {
 		return fmt.Errorf("start the gateway: %w", err)
@@ -55,15 +61,59 @@ func (s *Service) runGateway(ctx context.Context, host node.Host) error {
 	return onceUp(ctx, func() error { return s.send(ctx, host) })
 }
 
-func (s *Service) gatewayRequest(ctx context.Context, host node.Host) (docker.ContainerRequest, error) {
-	req, err := gatewayOf(host).request(ctx, "--listen", ":"+gatewayPort)
-	binding := docker.PortBinding{HostPort: strconv.Itoa(int(s.Port))}
-	if s.Address.IsValid() {
-		binding.HostIP = s.Address.String()
+func (s *Service) gatewayNetwork(ctx context.Context, host node.Host, req docker.ContainerRequest) error {
+	own := network.Request{NetworkRequest: docker.NetworkRequest{Name: req.Name, Owner: req.Owner, Labels: req.Owner}, Scope: spec.SystemScope(), Bits: 26}
+	if _, err := s.networks.Ensure(ctx, host, own); err != nil || !s.TrustsLoopback() {
+		return err
 	}
-	req.Endpoints = []docker.Endpoint{{Network: req.Name}}
-	req.Config.ExposedPorts = docker.PortSet{gatewayPort + "/tcp": {}}
-	req.Host.PortBindings = docker.PortMap{gatewayPort + "/tcp": {binding}}
+	made, err := host.Engine().OwnedNetwork(ctx, req.Name, req.Owner)
+	if err == nil {
+		s.loopback, err = netip.ParseAddr(made.IPAM.Config[0].Gateway)
+	}
+	return err
+}
+
+func (s *Service) tlsPortTaken(by string) *errs.Error {
+	return errs.PortTaken.Newf("the gateway's port %d is taken by %s; choose another with --https, or give --https off", s.TLS.Port(), by)
+}
+
+// requireTLSPort refuses before a gateway that serves is replaced by one that cannot start.
+func (s *Service) requireTLSPort(ctx context.Context, host node.Host) error {
+	if s.TLS.Port() == 0 {
+		return nil
+	}
+	if holder, err := HeldPort(s.db.Read(ctx), host.Describe().Name, s.TLS.Port()); err != nil {
+		return err
+	} else if holder != "" {
+		return s.tlsPortTaken("stack " + holder)
+	}
+	old, err := host.Engine().Owned(ctx, gatewayOf(host).name(), gatewayOf(host).owner())
+	if err != nil || old.HostConfig.PortBindings[gatewayTLSPort+"/tcp"] != nil {
+		return nil //nolint:nilerr // with no old gateway there is nothing to lose, and the start finds out
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	address := cmp.Or(s.TLS.Addr(), netip.AddrFrom4([4]byte{127, 0, 0, 1}))
+	if conn, err := host.Dial(ctx, netip.AddrPortFrom(address, s.TLS.Port()).String()); err == nil {
+		return errors.Join(s.tlsPortTaken("another program"), conn.Close())
+	}
+	return nil
+}
+
+func (s *Service) gatewayRequest(ctx context.Context, host node.Host) (docker.ContainerRequest, error) {
+	req, err := gatewayOf(host).request(ctx, "--listen", ":"+gatewayPort, "--listen-tls", ":"+gatewayTLSPort)
+	req.Endpoints, req.Config.ExposedPorts, req.Host.PortBindings = []docker.Endpoint{{Network: req.Name}}, docker.PortSet{}, docker.PortMap{}
+	for inside, outside := range map[docker.Port]netip.AddrPort{gatewayPort + "/tcp": netip.AddrPortFrom(s.Address, s.Port), gatewayTLSPort + "/tcp": s.TLS} {
+		binding := docker.PortBinding{HostPort: strconv.Itoa(int(outside.Port()))}
+		if outside.Addr().IsValid() {
+			binding.HostIP = outside.Addr().String()
+		} else if s.TrustsLoopback() { // the engine passes on IPv6 visitors from the same address as loopback
+			binding.HostIP = "0.0.0.0"
+		}
+		if outside.Port() != 0 {
+			req.Config.ExposedPorts[inside], req.Host.PortBindings[inside] = struct{}{}, []docker.PortBinding{binding}
+		}
+	}
 	// It stands in every environment's network, and must not carry packets between them.
 	req.Host.Sysctls = map[string]string{"net.ipv4.ip_forward": "0"}
 	return req, err

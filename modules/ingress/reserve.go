@@ -1,8 +1,10 @@
 package ingress
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"gorm.io/gorm"
 
@@ -20,6 +22,8 @@ type hostRow struct {
 	StackID string
 	Node    string
 	Routes  []wire.Route `gorm:"serializer:json"`
+	// Revision took the name.
+	Revision int
 }
 
 func (hostRow) TableName() string { return "hosts" }
@@ -30,7 +34,16 @@ type portRow struct {
 	Number   uint16
 	Address  string // empty for every address
 	spec.Scope
-	StackID string
+	StackID  string
+	Revision int
+}
+
+func (r portRow) port() spec.Port {
+	return spec.Port{HostIP: r.Address, Host: r.Number, Protocol: r.Protocol}
+}
+
+func (r portRow) is(port spec.Port) bool {
+	return r.Address == port.HostIP && r.Number == port.Host && r.Protocol == port.Protocol
 }
 
 func (portRow) TableName() string { return "ports" }
@@ -39,7 +52,12 @@ func ofStack(tx *gorm.DB, row stack.Stack) *gorm.DB {
 	return db.Within(tx, row.Tenant, row.Environment).Where("stack_id = ?", row.ID)
 }
 
-// Reserve takes the stack's host names, ports and shared addresses, or refuses. The caller holds the node's lock.
+func holderOf(installed *stack.Installed) network.Holder {
+	return network.Holder{Scope: installed.Scope, Node: installed.Node, StackID: installed.ID, Revision: installed.Revision}
+}
+
+// Reserve takes whichever of the revision's host names, ports and shared addresses the stack does not
+// hold yet, or refuses. The caller holds the node's lock.
 func Reserve(tx *gorm.DB, installed *stack.Installed) error {
 	if err := reserveHosts(tx, installed); err != nil {
 		return err
@@ -47,7 +65,15 @@ func Reserve(tx *gorm.DB, installed *stack.Installed) error {
 	if err := reservePorts(tx, installed); err != nil {
 		return err
 	}
-	return network.ReserveAddresses(tx, installed.Node, installed.Scope, installed.ID, installed.Spec())
+	var routed []spec.Container
+	for _, name := range installed.Spec().Order() {
+		for replica := range installed.Current.Layout.Services[name].Seats { // a stand-in has seats too
+			if installed.Spec().JoinsShared(name) {
+				routed = append(routed, installed.Current.Layout.Container(name, replica+1))
+			}
+		}
+	}
+	return network.ReservePlaces(tx, holderOf(installed), routed)
 }
 
 func reserveHosts(tx *gorm.DB, installed *stack.Installed) error {
@@ -56,10 +82,12 @@ func reserveHosts(tx *gorm.DB, installed *stack.Installed) error {
 		if err := tx.Where("name = ?", name).Find(&held).Error; err != nil {
 			return err
 		}
-		if len(held) > 0 {
+		if len(held) > 0 && held[0].StackID == installed.ID {
+			continue
+		} else if len(held) > 0 {
 			return taken(tx, installed, held[0].StackID, errs.HostTaken, "host "+name, "choose another --host")
 		}
-		row := hostRow{Name: name, Scope: installed.Scope, StackID: installed.ID, Node: installed.Node, Routes: []wire.Route{}}
+		row := hostRow{Name: name, Scope: installed.Scope, StackID: installed.ID, Node: installed.Node, Routes: []wire.Route{}, Revision: installed.Revision}
 		if err := tx.Create(&row).Error; err != nil {
 			return err
 		}
@@ -67,16 +95,8 @@ func reserveHosts(tx *gorm.DB, installed *stack.Installed) error {
 	return nil
 }
 
-func heldPorts(stack *spec.Stack) []spec.Port {
-	var ports []spec.Port
-	for _, service := range stack.Services {
-		ports = append(ports, service.HeldPorts()...)
-	}
-	return ports
-}
-
 func reservePorts(tx *gorm.DB, installed *stack.Installed) error {
-	wanted := heldPorts(installed.Spec())
+	wanted := installed.Spec().HeldPorts()
 	if len(wanted) == 0 {
 		return nil
 	}
@@ -89,15 +109,29 @@ func reservePorts(tx *gorm.DB, installed *stack.Installed) error {
 		byNumber[row.Number] = append(byNumber[row.Number], row)
 	}
 	for _, port := range wanted {
-		row := portRow{installed.Node, port.Protocol, port.Host, port.HostIP, installed.Scope, installed.ID}
-		for _, other := range byNumber[row.Number] {
-			if port.Clashes(spec.Port{HostIP: other.Address, Host: other.Number, Protocol: other.Protocol}) {
+		for _, other := range byNumber[port.Host] {
+			if other.StackID != installed.ID && port.Clashes(other.port()) {
 				return taken(tx, installed, other.StackID, errs.PortTaken, "port "+port.String(), "publish another port, or route to the service with --host")
 			}
 		}
-		rows = append(rows, row)
+		if !slices.ContainsFunc(byNumber[port.Host], func(row portRow) bool { return row.is(port) }) {
+			rows = append(rows, portRow{installed.Node, port.Protocol, port.Host, port.HostIP, installed.Scope, installed.ID, installed.Revision})
+		}
+	}
+	if len(rows) == 0 {
+		return nil
 	}
 	return tx.Create(rows).Error
+}
+
+// HeldPort returns the name of the stack that has reserved a TCP port of the node, if any has.
+func HeldPort(query *gorm.DB, node string, number uint16) (stackName string, _ error) {
+	var held []portRow
+	if err := query.Where("node = ? AND protocol = 'tcp' AND number = ?", node, number).Find(&held).Error; err != nil || len(held) == 0 {
+		return "", err
+	}
+	name, err := stack.NameOf(query, held[0].Scope, held[0].StackID)
+	return held[0].Path() + "/" + name, err
 }
 
 // taken names the holder only inside the caller's own environment.
@@ -114,13 +148,38 @@ func taken(tx *gorm.DB, wanting *stack.Installed, holderID string, code errs.Cod
 }
 
 func (s *Service) releaseHosts(ctx context.Context, installed *stack.Installed) error {
-	err := s.db.Write(ctx, func(tx *gorm.DB) error { return ofStack(tx, installed.Stack).Delete(&hostRow{}).Error })
-	if err != nil {
-		return err
-	}
-	return s.Sync(ctx, installed.Node)
+	return s.releasing(ctx, installed, func(tx *gorm.DB) error { return ofStack(tx, installed.Stack).Delete(&hostRow{}).Error })
 }
 
 func (s *Service) releasePorts(ctx context.Context, installed *stack.Installed) error {
 	return s.db.Write(ctx, func(tx *gorm.DB) error { return ofStack(tx, installed.Stack).Delete(&portRow{}).Error })
+}
+
+// releaseClaims gives up what an upgrade's revision took.
+func (s *Service) releaseClaims(ctx context.Context, installed *stack.Installed) error {
+	return s.releasing(ctx, installed, func(tx *gorm.DB) error {
+		own := func() *gorm.DB { return ofStack(tx, installed.Stack).Where("revision = ?", installed.Revision) }
+		return cmp.Or(own().Delete(&hostRow{}).Error, own().Delete(&portRow{}).Error,
+			network.ReleasePlaces(tx, holderOf(installed), func(_ spec.Container, revision int) bool { return revision == installed.Revision }))
+	})
+}
+
+func (s *Service) releaseUnused(ctx context.Context, installed *stack.Installed) error {
+	st := installed.Spec()
+	return s.releasing(ctx, installed, func(tx *gorm.DB) error {
+		err := cmp.Or(ofStack(tx, installed.Stack).Where("name NOT IN ?", append(st.Hosts(), "")).Delete(&hostRow{}).Error,
+			ofStack(tx, installed.Stack).Delete(&portRow{}).Error,
+			network.ReleasePlaces(tx, holderOf(installed), func(c spec.Container, _ int) bool { return !installed.Current.Layout.Has(st, c) }))
+		if err != nil {
+			return err
+		}
+		return reservePorts(tx, installed)
+	})
+}
+
+func (s *Service) releasing(ctx context.Context, installed *stack.Installed, release func(*gorm.DB) error) error {
+	if err := s.db.Write(ctx, release); err != nil || !mayBeRouted(installed) {
+		return err
+	}
+	return s.Sync(ctx, installed.Node)
 }

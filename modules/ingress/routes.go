@@ -2,39 +2,98 @@ package ingress
 
 import (
 	"context"
+	"log/slog"
+	"net/netip"
+	"reflect"
+	"slices"
+	"time"
 
 	"gorm.io/gorm"
 
+	"shc/modules/network"
 	"shc/modules/node"
+	"shc/modules/platform/docker"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/wire"
 )
 
+// served is what a stack's rows tell the gateway.
+type served []wire.Route
+
+func (routes served) index(route spec.Route) int {
+	return slices.IndexFunc(routes, func(r wire.Route) bool { return r.Host == route.Host && r.Path == route.Path })
+}
+
+func declares(st *spec.Stack, route wire.Route) bool {
+	return slices.ContainsFunc(st.Routes, func(r spec.Route) bool { return r.Host == route.Host && r.Path == route.Path })
+}
+
+// endpointsOf returns where the revision's replicas of those numbers take a route's requests.
+func endpointsOf(revision stack.Revision, addresses map[spec.Container]netip.Addr, route spec.Route, replicas []int) (endpoints []string) {
+	owner := revision.Spec.NetworkOwner(route.Service)
+	for _, replica := range replicas {
+		if owner != route.Service { // they all share its one
+			replica = 1
+		}
+		if address, placed := addresses[revision.Layout.Container(owner, replica)]; placed {
+			endpoints = append(endpoints, netip.AddrPortFrom(address, route.Port).String())
+		}
+	}
+	return slices.Compact(endpoints)
+}
+
 func (s *Service) publishRoutes(ctx context.Context, installed *stack.Installed) error {
-	return s.setRoutes(ctx, installed, s.endpoints)
+	addresses, err := s.endpoints(ctx, installed)
+	if err != nil {
+		return err
+	}
+	var routes served
+	for _, route := range installed.Spec().Routes {
+		service, _ := installed.Spec().Service(route.Service)
+		endpoints := endpointsOf(installed.Current, addresses, route, spec.UpTo(service.Replicas))
+		routes = append(routes, wire.Route{Host: route.Host, Path: route.Path, Health: route.Health, Endpoints: endpoints})
+	}
+	return s.edit(ctx, installed, func(served) served { return routes })
 }
 
 func (s *Service) withdrawRoutes(ctx context.Context, installed *stack.Installed) error {
-	return s.setRoutes(ctx, installed, func(context.Context, *stack.Installed, spec.Route) ([]string, error) { return nil, nil })
+	return s.edit(ctx, installed, func(routes served) served {
+		for i := range routes {
+			routes[i].Endpoints, routes[i].Hold = nil, false
+		}
+		return routes
+	})
 }
 
-func (s *Service) setRoutes(ctx context.Context, installed *stack.Installed, endpointsOf Endpoints) error {
-	byHost := map[string][]wire.Route{}
-	for _, route := range installed.Spec().Routes {
-		endpoints, err := endpointsOf(ctx, installed, route)
-		if err != nil {
+func readRoutes(query *gorm.DB, installed *stack.Installed) (rows []hostRow, routes served, err error) {
+	err = ofStack(query, installed.Stack).Order("name").Find(&rows).Error
+	for _, row := range rows {
+		for _, route := range row.Routes {
+			route.Endpoints = slices.Clone(route.Endpoints)
+			routes = append(routes, route)
+		}
+	}
+	return rows, routes, err
+}
+
+// edit changes a stack's routes, and returns once the gateway has them.
+func (s *Service) edit(ctx context.Context, installed *stack.Installed, change func(served) served) error {
+	err := s.db.Write(ctx, func(tx *gorm.DB) error {
+		if err := stack.Lock(tx, installed.Scope, installed.ID); err != nil { // its services roll side by side
 			return err
 		}
-		byHost[route.Host] = append(byHost[route.Host], wire.Route{Host: route.Host, Path: route.Path, Endpoints: endpoints})
-	}
-	err := s.db.Write(ctx, func(tx *gorm.DB) error {
-		for host, routes := range byHost {
-			if err := ofStack(tx, installed.Stack).Select("routes").Updates(&hostRow{Name: host, Routes: routes}).Error; err != nil {
-				return err
+		rows, routes, err := readRoutes(tx, installed)
+		byHost := map[string][]wire.Route{}
+		for _, route := range change(routes) {
+			byHost[route.Host] = append(byHost[route.Host], route)
+		}
+		for _, row := range rows {
+			if next := append([]wire.Route{}, byHost[row.Name]...); err == nil && !reflect.DeepEqual(next, row.Routes) {
+				err = ofStack(tx, installed.Stack).Select("routes").Updates(&hostRow{Name: row.Name, Routes: next}).Error
 			}
 		}
-		return nil
+		return err
 	})
 	if err != nil {
 		return err
@@ -58,9 +117,49 @@ func (s *Service) send(ctx context.Context, host node.Host) error {
 	if err := s.db.Read(ctx).Where("node = ?", host.Describe().Name).Order("name").Find(&rows).Error; err != nil {
 		return err
 	}
-	var table wire.RouteTable
+	table, hosts := wire.RouteTable{Trusted: s.Trusted, Loopback: s.loopback, Unhealthy: s.unhealthy}, map[string]spec.Scope{}
 	for _, row := range rows {
-		table.Routes = append(table.Routes, row.Routes...)
+		if table.Routes = append(table.Routes, row.Routes...); len(row.Routes) > 0 {
+			hosts[row.Name] = row.Scope
+		}
 	}
-	return host.SendRoutes(ctx, table)
+	if err := host.SendRoutes(ctx, table); err != nil {
+		return err
+	}
+	return s.onHosts(ctx, host.Describe().Name, hosts)
+}
+
+// FollowHealth keeps the gateway's requests from containers that fail their health checks, until ctx ends.
+func (s *Service) FollowHealth(ctx context.Context, nodeName string, log *slog.Logger) {
+	changed, stop := s.nodes.Host(nodeName).Engine().Watch(docker.AnyHealth)
+	defer stop()
+	for ctx.Err() == nil {
+		if err := s.lookAtHealth(ctx, s.nodes.Host(nodeName)); err != nil && ctx.Err() == nil {
+			log.Warn("cannot tell the gateway which replicas are unhealthy", "error", err)
+		}
+		select {
+		case <-changed:
+		case <-time.After(30 * time.Second): // the engine may drop events
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (s *Service) lookAtHealth(ctx context.Context, host node.Host) error {
+	found, err := host.Engine().Unhealthy(ctx, docker.Labels{spec.LabelInstance: host.Instance(), spec.LabelRole: spec.RoleService})
+	var addresses []netip.Addr
+	for _, c := range found {
+		scope := spec.Scope{Tenant: c.Labels[spec.LabelTenant], Environment: c.Labels[spec.LabelEnvironment]}
+		if endpoint := c.NetworkSettings.Networks[network.SharedName(host, scope)]; endpoint != nil {
+			address, _ := netip.ParseAddr(endpoint.IPAddress) // one that has just stopped has none, which matches nothing
+			addresses = append(addresses, address)
+		}
+	}
+	s.gateway.Lock()
+	defer s.gateway.Unlock()
+	if slices.SortFunc(addresses, netip.Addr.Compare); err != nil || slices.Equal(addresses, s.unhealthy) {
+		return err
+	}
+	s.unhealthy = addresses
+	return s.send(ctx, host)
 }

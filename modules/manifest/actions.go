@@ -47,7 +47,7 @@ func (a *actions) readHooks(n *input.Node) {
 	known := fields{}
 	for _, event := range []string{"install", "uninstall", "upgrade", "backup", "restore"} {
 		read := func(n *input.Node) { a.hooks = append(a.hooks, n) }
-		if !strings.HasSuffix(event, "install") {
+		if event == "backup" || event == "restore" {
 			read = a.unused("never runs: this server has no " + event)
 		}
 		known["pre_"+event], known["post_"+event] = read, read

@@ -25,6 +25,7 @@ type App struct {
 
 	// declared is false for a folder with no app.yaml.
 	declared bool
+	revert   bool
 	root     *input.Node
 	platform spec.Platform
 	storage  spec.Storage
@@ -53,7 +54,7 @@ func MarksApp(name string) bool { return name == appFile || slices.Contains(comp
 
 // ReadApp reads app.yaml. An app that has none, or gives no name, is named after its folder.
 func ReadApp(files *bundle.Bundle, folder string) (*App, error) {
-	app := &App{Name: folder}
+	app := &App{Name: folder, revert: true}
 	file, declared := files.File(appFile)
 	if !declared {
 		return app, requireComposeFile(files)
@@ -104,7 +105,7 @@ func (a *App) fields(r *reader, actions *actions) fields {
 		"storage": func(n *input.Node) {
 			r.mapping(n, fields{"provider": r.text(&a.storage.Provider), "disk": parsed(r, &a.storage.Disk, wantSize, parseSize)})
 		},
-		"upgrade":   func(n *input.Node) { r.mapping(n, fields{"revert": r.flag(new(bool))}) },
+		"upgrade":   func(n *input.Node) { r.mapping(n, fields{"revert": r.flag(&a.revert)}) },
 		"vars":      func(n *input.Node) { a.readVars(r, n) },
 		"web":       func(n *input.Node) { a.readWebs(r, n) },
 		"plugs":     func(n *input.Node) { a.readPlugs(r, n) },

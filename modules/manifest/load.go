@@ -19,12 +19,16 @@ import (
 type Input struct {
 	// Request has its Name filled in, and the values of its Secrets among its Vars.
 	Request wire.StackRequest
-	// Kept holds the secret vars of earlier installs.
-	Kept        map[string]string
+	// Kept holds the secret vars of earlier installs, and Generated those that only a var with a generator takes back.
+	Kept, Generated map[string]string
+	Earlier
 	DefaultHost string
-	// URL gives the address of a host.
-	URL         func(host string) string
-	GatewayPort uint16
+	// URL gives the address of HOST or HOST/PATH.
+	URL func(route string) string
+	// GatewayPort and GatewayTLSPort are the node's ports that the gateway holds. The second may be 0.
+	GatewayPort, GatewayTLSPort uint16
+	// Exposed returns the TCP ports that an image declares. It is asked only if nothing else names a port.
+	Exposed func(image, platform string) []uint16
 }
 
 // Loaded is an app that policy has yet to admit.
@@ -36,6 +40,10 @@ type Loaded struct {
 	// Files has the templates rendered.
 	Files  *bundle.Bundle
 	Locate spec.Locator
+	// Request is that of the Input, less what no longer applies and with the images that Retag chose.
+	Request wire.StackRequest
+	// Displaced has the compose file's own image for each service of Request.Images.
+	Displaced map[string]string
 }
 
 // Load merges the vars, renders the templates and loads the compose model. Its errors quote no secret.
@@ -46,6 +54,7 @@ func Load(files *bundle.Bundle, app *App, in Input) (*Loaded, error) {
 		return nil, err
 	}
 	own := ownVars(in, hosts)
+	dropped := in.dropVars(app)
 	var dotEnv map[string]string
 	if !app.declared { // it supplies vars
 		if dotEnv, err = readDotEnv(files, own.values(), in.Kept, in.Request.Vars); err != nil {
@@ -58,6 +67,7 @@ func Load(files *bundle.Bundle, app *App, in Input) (*Loaded, error) {
 	}
 	loaded := &Loaded{Stack: &spec.Stack{
 		App: app.Name, Version: app.Version, Platform: app.platform, Storage: app.storage, Hooks: app.hooks, Vars: merged.sorted(),
+		NoRevert: !app.revert, Notes: dropped,
 	}}
 	if err := loaded.fill(files, app, in, merged, hosts); err != nil {
 		return nil, errs.From(err, errs.InvalidCompose).Masked(loaded.Stack.Masker().Text)
@@ -66,9 +76,9 @@ func Load(files *bundle.Bundle, app *App, in Input) (*Loaded, error) {
 }
 
 func ownVars(in Input, hosts []binding) vars {
-	host := append(slices.Clone(hosts), binding{name: in.DefaultHost})[0].name
+	host := append(slices.Clone(hosts), binding{name: in.DefaultHost})[0]
 	own := vars{}
-	for name, value := range map[string]string{"shc_stack": in.Request.Name, "shc_host": host, "shc_url": in.URL(host)} {
+	for name, value := range map[string]string{"shc_stack": in.Request.Name, "shc_host": host.name, "shc_url": in.URL(host.name + host.path)} {
 		own[name] = spec.Var{Name: name, Value: value, Default: true}
 	}
 	return own
@@ -90,7 +100,7 @@ func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hos
 		return err
 	}
 	c := &composing{
-		files: l.Files, appRoot: app.root, vars: merged, notes: slices.Clone(app.notes),
+		files: l.Files, appRoot: app.root, vars: merged, notes: slices.Concat(l.Stack.Notes, app.notes),
 		bases: map[string]*source{}, services: map[string]bool{}, deadline: deadline,
 	}
 	if !app.declared {
@@ -119,7 +129,8 @@ func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hos
 		l.Project.Services[name] = service
 	}
 	c.fillFiles(l.Project, env)
-	if err := cmp.Or(c.err(), scale(l.Project, in.Request.Scale), app.checkUses(l.Project)); err != nil {
+	l.Request = in.Request
+	if err := cmp.Or(c.err(), l.override(c, in), scale(l.Project, l.Request.Scale), app.checkUses(l.Project)); err != nil {
 		return err
 	}
 	r := &routing{composing: c, in: in, project: l.Project, webs: app.webs}

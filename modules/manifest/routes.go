@@ -3,6 +3,7 @@ package manifest
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,7 @@ import (
 	"shc/modules/spec"
 )
 
-const maxHosts = 100
+const maxHosts = 1000
 
 // target is a service's port. The zero one stands for "whichever is meant".
 type target struct {
@@ -25,21 +26,26 @@ func (t target) String() string { return fmt.Sprintf("%s:%d", t.service, t.port)
 
 // binding is one --host or --port.
 type binding struct {
-	flag, name string
+	flag, name, path string
 	target
 }
 
 func parseBinding(flag, text string) (binding, error) {
 	name, to, targeted := strings.Cut(strings.TrimSpace(text), "=")
-	b := binding{flag: fmt.Sprintf("%s %.260q", flag, text), name: strings.ToLower(name)}
-	service, port, _ := strings.Cut(to, ":")
+	b := binding{flag: fmt.Sprintf("%s %.260q", flag, text), name: name}
+	service, port, withPort := strings.Cut(to, ":")
 	var ok bool
-	if b.service = service; targeted {
-		if b.port, ok = parsePort(port); !ok || service == "" {
-			return b, errs.InvalidRoute.Newf("in %s, what follows = must be SERVICE:PORT", b.flag)
-		}
+	if b.port, ok = parsePort(port); targeted && service == "" || withPort && !ok {
+		return b, errs.InvalidRoute.Newf("in %s, what follows = must be SERVICE or SERVICE:PORT", b.flag)
 	}
+	b.service = service
 	return b, nil
+}
+
+// isPrefix allows only what a request's path can be compared with as it stands.
+func isPrefix(prefix string) bool {
+	return prefix == "" || len(prefix) <= 1000 && prefix == path.Clean(prefix) &&
+		!strings.ContainsFunc(prefix, func(c rune) bool { return c <= ' ' || strings.ContainsRune("?#%*\\\x7f", c) })
 }
 
 func parseHosts(texts []string) ([]binding, error) {
@@ -49,14 +55,18 @@ func parseHosts(texts []string) ([]binding, error) {
 	var hosts []binding
 	for _, text := range texts {
 		host, err := parseBinding("--host", text)
-		switch host.name = strings.TrimSuffix(host.name, "."); {
+		name, _, _ := strings.Cut(host.name, "/")
+		host.name, host.path = strings.ToLower(strings.TrimSuffix(name, ".")), strings.TrimSuffix(host.name[len(name):], "/")
+		switch {
 		case err != nil:
 			return nil, err
 		case !spec.IsHostName(host.name):
 			return nil, errs.InvalidRoute.Newf("%s is not a host name such as shop.example.com", host.flag).
-				Hint("leave out any scheme, port, path and *, and write an international name in its xn-- form")
-		case slices.ContainsFunc(hosts, func(other binding) bool { return other.name == host.name }):
-			return nil, errs.InvalidRoute.Newf("the host %s is given twice", host.name)
+				Hint("leave out any scheme, port and *, and write an international name in its xn-- form")
+		case !isPrefix(host.path):
+			return nil, errs.InvalidRoute.Newf("in %s, the path is not a plain prefix such as /api", host.flag)
+		case slices.ContainsFunc(hosts, func(other binding) bool { return other.name == host.name && other.path == host.path }):
+			return nil, errs.InvalidRoute.Newf("the host %s is given twice", host.name+host.path)
 		}
 		hosts = append(hosts, host)
 	}
@@ -75,7 +85,7 @@ type routing struct {
 func (r *routing) build(hosts []binding) error {
 	r.webs = slices.DeleteFunc(slices.Clone(r.webs), func(w web) bool { return !runs(r.project, w.Service) })
 	for i, host := range hosts {
-		if host.service == "" && len(r.webs) > 0 {
+		if host.service == "" && host.path == "" && len(r.webs) > 0 {
 			r.addWebs(host.name)
 			continue
 		}
@@ -84,7 +94,7 @@ func (r *routing) build(hosts []binding) error {
 			return err
 		}
 		hosts[i].target = to
-		r.add(host.name, to)
+		r.addRoute(spec.Route{Host: host.name, Path: host.path, Service: to.service, Port: to.port, Health: r.healthOf(to)})
 	}
 	for _, route := range r.routes { // so far, only those that --host asked for
 		r.unpublish(route.Service, "is reached through its host name instead", func(p types.ServicePortConfig) bool { return p.Target == uint32(route.Port) })
@@ -99,6 +109,13 @@ func (r *routing) build(hosts []binding) error {
 		}
 	}
 	return nil
+}
+
+func (r *routing) healthOf(to target) string {
+	if at := slices.IndexFunc(r.webs, func(w web) bool { return w.Service == to.service && w.Port == to.port }); at >= 0 {
+		return r.webs[at].Health
+	}
+	return ""
 }
 
 func (r *routing) addRoute(route spec.Route) bool {
@@ -120,25 +137,45 @@ func (r *routing) addWebs(host string) {
 	}
 }
 
-// resolve takes the given target, else web, else the only declared port.
+// resolve takes the given target, else web, else the only port that the compose file declares, else the only one that an image does.
 func (r *routing) resolve(b binding, protocol string) (target, error) {
+	at := slices.IndexFunc(r.webs, func(w web) bool { return b.service == "" || w.Service == b.service })
 	switch {
 	case b.service != "" && !runs(r.project, b.service):
 		return target{}, errs.InvalidRoute.Newf("%s names a service that the stack does not run", b.flag).Hint("its services are: %s", listed(r.project.Services))
-	case b.service != "":
+	case b.port != 0:
 		return b.target, nil
-	case len(r.webs) > 0 && protocol == "tcp":
-		return target{r.webs[0].Service, r.webs[0].Port}, nil
+	case at >= 0 && protocol == "tcp":
+		return target{r.webs[at].Service, r.webs[at].Port}, nil
 	}
 	candidates := r.declared(protocol)
+	if maps.DeleteFunc(candidates, func(_ string, t target) bool { return b.service != "" && t.service != b.service }); len(candidates) == 0 && protocol == "tcp" {
+		candidates = r.exposed(b.service)
+	}
 	if len(candidates) == 1 {
 		return slices.Collect(maps.Values(candidates))[0], nil
 	}
 	refusal := errs.InvalidRoute.Newf("%s does not say which service and port it is for", b.flag)
 	if len(candidates) == 0 {
-		return target{}, refusal.Hint("the compose file declares no port, so write %s=SERVICE:PORT", b.name)
+		return target{}, refusal.Hint("the compose file and its images declare no port, so write %s=SERVICE:PORT", b.name+b.path)
 	}
-	return target{}, refusal.Hint("write %s=SERVICE:PORT, with one of: %.500s", b.name, listed(candidates))
+	return target{}, refusal.Hint("write %s=SERVICE:PORT, with one of: %.500s", b.name+b.path, listed(candidates))
+}
+
+// exposed returns the ports of one service's image, or of all. The gateway speaks plain HTTP, so 443 counts only if it is alone.
+func (r *routing) exposed(only string) map[string]target {
+	found := map[string]target{}
+	for _, name := range r.project.ServiceNames() {
+		if service := r.project.Services[name]; runs(r.project, name) && service.Image != "" && (only == "" || only == name) {
+			ports := r.in.Exposed(service.Image, service.Platform)
+			for _, port := range ports {
+				if port != 443 || len(ports) == 1 {
+					found[target{name, port}.String()] = target{name, port}
+				}
+			}
+		}
+	}
+	return found
 }
 
 func (r *routing) declared(protocol string) map[string]target {
@@ -173,15 +210,18 @@ func (r *routing) unpublish(name, why string, chosen func(types.ServicePortConfi
 }
 
 func (r *routing) takeGatewayPort() {
-	held := func(p types.ServicePortConfig) bool {
-		// A route is public, so a port that the file keeps to loopback does not become one.
-		return p.Published == strconv.Itoa(int(r.in.GatewayPort)) && !strings.HasPrefix(p.HostIP, "127.") && p.HostIP != "::1"
+	holding := func(port uint16) func(types.ServicePortConfig) bool {
+		return func(p types.ServicePortConfig) bool {
+			// A route is public, so a port that the file keeps to loopback does not become one.
+			return port != 0 && p.Published == strconv.Itoa(int(port)) && !strings.HasPrefix(p.HostIP, "127.") && p.HostIP != "::1"
+		}
 	}
 	for _, name := range r.project.ServiceNames() {
 		if !runs(r.project, name) || r.project.Services[name].NetworkMode == "host" {
 			continue
 		}
-		for _, to := range r.unpublish(name, "is the gateway's, and becomes a route", held) {
+		r.unpublish(name, "is the gateway's, which serves HTTPS for the stack's hosts", holding(r.in.GatewayTLSPort))
+		for _, to := range r.unpublish(name, "is the gateway's, and becomes a route", holding(r.in.GatewayPort)) {
 			routed := slices.ContainsFunc(r.routes, func(route spec.Route) bool { return route.Service == to.service && route.Port == to.port })
 			if !routed && !r.add(r.in.DefaultHost, to) {
 				r.add(strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(name))+"."+r.in.DefaultHost, to)
@@ -195,7 +235,7 @@ func (r *routing) publish(text string) error {
 	if err != nil {
 		return err
 	}
-	number, protocol, given := strings.Cut(b.name, "/")
+	number, protocol, given := strings.Cut(strings.ToLower(b.name), "/")
 	if !given {
 		protocol = "tcp"
 	}
@@ -203,7 +243,7 @@ func (r *routing) publish(text string) error {
 	if !ok || protocol != "tcp" && protocol != "udp" {
 		return errs.InvalidRoute.Newf("%s is not a port such as 5432/tcp or 53/udp", b.flag)
 	}
-	if port == r.in.GatewayPort && protocol == "tcp" {
+	if (port == r.in.GatewayPort || port == r.in.GatewayTLSPort) && protocol == "tcp" {
 		return errs.PortTaken.Newf("port %d/tcp is the gateway's", port).Hint("route to the service with --host")
 	}
 	to, err := r.resolve(b, protocol)

@@ -88,6 +88,8 @@ func (m *merging) resolve(v *variable) spec.Var {
 		merged.Value = given
 	case isKept && v.secret:
 		merged.Value = kept
+	case v.generator != "" && m.in.Generated[v.name] != "":
+		merged.Value = m.in.Generated[v.name]
 	case v.generator != "":
 		merged.Value = v.generate()
 	case v.fallback != nil && pluggedTo(v) == "":

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"sync"
@@ -36,6 +37,8 @@ type Request struct {
 	// StackID is empty for a network that outlives stacks.
 	StackID string
 	Bits    int
+	// Seated doubles the subnet. The engine then hands out only its upper half, and the lower has fixed addresses.
+	Seated bool
 	// HostAccess leaves the network outside the node's firewall.
 	HostAccess bool
 	// pool may narrow the addresses that the engine hands out.
@@ -96,7 +99,11 @@ func (req Request) poolOf(prefix netip.Prefix) docker.AddressPool {
 	if req.pool != nil {
 		return req.pool(prefix)
 	}
-	return docker.AddressPool{Subnet: prefix.String(), Gateway: prefix.Addr().Next().String()}
+	pool := docker.AddressPool{Subnet: prefix.String(), Gateway: prefix.Addr().Next().String()}
+	if req.Seated {
+		pool.IPRange = netip.PrefixFrom(At(prefix, 1<<(32-req.Bits)), req.Bits).String()
+	}
+	return pool
 }
 
 func (s *Service) allocated(ctx context.Context, node Node, req Request) (prefix netip.Prefix, found bool, err error) {
@@ -133,6 +140,9 @@ func (s *Service) allocate(ctx context.Context, node Node, req Request, refused 
 		}
 		taken = append(taken, prefix)
 	}
+	if req.Seated {
+		req.Bits--
+	}
 	prefix, ok := firstFree(s.pools, slices.Concat(taken, refused), req.Bits)
 	if !ok {
 		return netip.Prefix{}, errs.NoSubnet.Newf("no /%d subnet is free in %v on node %s", req.Bits, s.pools, row.Node).
@@ -140,4 +150,33 @@ func (s *Service) allocate(ctx context.Context, node Node, req Request, refused 
 	}
 	row.Prefix = prefix.String()
 	return prefix, s.db.Write(ctx, func(tx *gorm.DB) error { return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error })
+}
+
+// Subnets returns those of a stack's networks, by the engine's names.
+func (s *Service) Subnets(ctx context.Context, scope spec.Scope, stackID string) (map[string]netip.Prefix, error) {
+	var rows []subnet
+	err := ofStack(s.db.Read(ctx), scope, stackID).Find(&rows).Error
+	prefixes := map[string]netip.Prefix{}
+	for _, row := range rows {
+		if prefixes[row.Network], err = netip.ParsePrefix(row.Prefix); err != nil {
+			break
+		}
+	}
+	return prefixes, err
+}
+
+// Forget frees the subnets of the chosen networks of a stack, which the engine no longer has.
+func (s *Service) Forget(ctx context.Context, scope spec.Scope, stackID string, chosen func(name string) bool) error {
+	prefixes, err := s.Subnets(ctx, scope, stackID)
+	names := slices.DeleteFunc(slices.Collect(maps.Keys(prefixes)), func(name string) bool { return !chosen(name) })
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
+		return ofStack(tx, scope, stackID).Where("network IN ?", names).Delete(&subnet{}).Error
+	})
+}
+
+func ofStack(query *gorm.DB, scope spec.Scope, stackID string) *gorm.DB {
+	return db.Within(query, scope.Tenant, scope.Environment).Where("stack_id = ?", stackID)
 }

@@ -38,12 +38,15 @@ func firstFree(pools, taken []netip.Prefix, bits int) (netip.Prefix, bool) {
 	return netip.Prefix{}, false
 }
 
-// BitsFor is the length of a private subnet with room for twice the containers, for hooks and upgrades.
-func BitsFor(containers int) int {
-	const reserved = 8
-	bits := 26
-	for 1<<(32-bits) < 2*containers+reserved {
-		bits--
+// At returns the address that far into a subnet.
+func At(prefix netip.Prefix, offset int) netip.Addr {
+	return toAddress(toNumber(prefix.Addr()) + uint64(offset))
+}
+
+// Offset is the reverse of At, or 0 for an address outside the subnet.
+func Offset(prefix netip.Prefix, address netip.Addr) int {
+	if !prefix.Contains(address) {
+		return 0
 	}
-	return bits
+	return int(toNumber(address) - toNumber(prefix.Addr()))
 }

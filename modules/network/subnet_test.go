@@ -14,14 +14,14 @@ func TestFirstFreeAgreesWithTryingEverySubnet(t *testing.T) {
 	for range 2000 {
 		var taken []netip.Prefix
 		for range random.IntN(12) {
-			address := at(pools[random.IntN(2)], random.Uint64N(2048))
+			address := At(pools[random.IntN(2)], random.IntN(2048))
 			taken = append(taken, netip.PrefixFrom(address, 20+random.IntN(13)).Masked())
 		}
 		bits := 22 + random.IntN(5)
 		var want netip.Prefix
 		for _, pool := range slices.Backward(pools) {
 			for place := 2048 - 1<<(32-bits); place >= 0; place -= 1 << (32 - bits) {
-				if candidate := netip.PrefixFrom(at(pool, uint64(place)), bits); !slices.ContainsFunc(taken, candidate.Overlaps) {
+				if candidate := netip.PrefixFrom(At(pool, place), bits); !slices.ContainsFunc(taken, candidate.Overlaps) {
 					want = candidate
 				}
 			}
@@ -36,13 +36,5 @@ func TestFirstFreeAgreesWithTryingEverySubnet(t *testing.T) {
 	}
 	if full == 0 {
 		t.Error("no case used the pools up")
-	}
-}
-
-func TestBitsFor(t *testing.T) {
-	for containers, want := range map[int]int{0: 26, 28: 26, 29: 25, 500: 22} {
-		if got := BitsFor(containers); got != want {
-			t.Errorf("%d containers get a /%d, want /%d", containers, got, want)
-		}
 	}
 }

@@ -46,7 +46,9 @@ type Host interface {
 
 	// Home is the directory that the gateway's or the firewall's container mounts, and the user who owns it.
 	Home(role string) (dir, user string)
-	// SendRoutes and SendRules return once what they send is on disk and in force.
+	Drain(context.Context, wire.Drain) (wire.Drained, error)
+	// These three return once what they send is on disk and in force.
+	SendTLS(context.Context, wire.TLSTable) error
 	SendRoutes(context.Context, wire.RouteTable) error
 	SendRules(context.Context, wire.FirewallRules) error
 }

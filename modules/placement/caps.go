@@ -24,14 +24,6 @@ func memoryLimit(r spec.Resources, fallback int64) int64 {
 	return cmp.Or(r.MemoryLimit, max(r.MemoryReservation, cmp.Or(fallback, DefaultLimit)))
 }
 
-// ChargedMemory is what a stack counts for against a quota: the hard limit of every replica.
-func ChargedMemory(stack *spec.Stack) (charged int64) {
-	for _, service := range stack.Services {
-		charged += int64(service.Replicas) * memoryLimit(service.Resources, 0)
-	}
-	return charged
-}
-
 // CapAll caps every service, and notes what the compose file did not ask for.
 func CapAll(stack *spec.Stack, caps spec.Caps) {
 	for i, before := range stack.Services {

@@ -2,7 +2,6 @@
 package placement
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,12 +10,6 @@ import (
 
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
-)
-
-// What a container counts for when it reserves nothing, as nine in ten do.
-const (
-	defaultCPU    = 10
-	defaultMemory = 32 << 20
 )
 
 // Resources are thousandths of a CPU, and bytes.
@@ -31,16 +24,6 @@ type Node struct {
 	Name, OS, Arch string
 	Labels         []string // NAME or NAME=VALUE
 	Size           Resources
-}
-
-// Need is what a stack reserves.
-func Need(stack *spec.Stack) Resources {
-	var need Resources
-	for _, service := range stack.Services {
-		need.CPU += int64(service.Replicas) * cmp.Or(service.Resources.CPUReservation, defaultCPU)
-		need.Memory += int64(service.Replicas) * cmp.Or(service.Resources.MemoryReservation, defaultMemory)
-	}
-	return need
 }
 
 // CheckRoom refuses a need that does not fit beside what is reserved.

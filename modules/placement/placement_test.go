@@ -11,9 +11,10 @@ import (
 var node = placement.Node{Name: "n", OS: "linux", Arch: "amd64", Labels: []string{"gpu=true", "ssd=false", "zone=a"}, Size: placement.Resources{CPU: 2000, Memory: 1 << 30}}
 
 func TestRoom(t *testing.T) {
-	need := placement.Need(&spec.Stack{Services: []spec.Service{
+	cost := placement.CostOf(&spec.Stack{Services: []spec.Service{
 		{Replicas: 3}, {Replicas: 2, Resources: spec.Resources{CPUReservation: 500, MemoryReservation: 256 << 20}}, {Replicas: 0},
 	}})
+	need := placement.Resources{CPU: cost.CPU, Memory: cost.Memory}
 	if err := placement.CheckRoom(node, placement.Resources{CPU: 970, Memory: 416 << 20}, need); err != nil {
 		t.Errorf("an exact fit gave %v", err)
 	}

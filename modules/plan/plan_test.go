@@ -29,12 +29,6 @@ keep volume data: holds data from an earlier install
 create service web: 1 × web:1
 create host shop.example.com: to web:80
 create port 25/tcp: public, to web:2525`},
-		{shop("web:1"), shop("web:2"), plan.Data{}, `
-keep volume (configs and secrets): unchanged
-keep volume data: unchanged
-replace service web: 1 × web:2
-keep host shop.example.com: unchanged
-keep port 25/tcp: unchanged`},
 		{&spec.Stack{Volumes: shop("").Volumes}, nil, plan.Data{Volumes: []string{"data", "db:/var/lib/db"}}, `
 delete volume (configs and secrets): goes with the stack
 keep volume data: data outlives the stack
@@ -43,7 +37,7 @@ keep volume db:/var/lib/db: data outlives the stack`},
 delete volume db:/var/lib/db: with all its data`},
 	} {
 		var got strings.Builder
-		for _, c := range plan.Diff(test.before, test.after, test.data) {
+		for _, c := range plan.Diff(test.before, test.after, plan.Rollout{}, test.data) {
 			fmt.Fprintf(&got, "\n%s %s %s: %s", c.Op, c.Resource, c.Name, c.Cause)
 		}
 		if got.String() != test.want {

@@ -95,6 +95,9 @@ func (t *translation) lifetime() {
 	if deploy := t.from.Deploy; deploy != nil && deploy.Mode != "" && deploy.Mode != "replicated" {
 		t.note(t.at("deploy", "mode"), "has no effect")
 	}
+	if deploy := t.from.Deploy; deploy != nil && deploy.UpdateConfig != nil {
+		t.to.Order = deploy.UpdateConfig.Order // the schema allows only the two
+	}
 	if t.to.StopGrace = (*spec.Duration)(t.from.StopGracePeriod); t.to.StopGrace != nil {
 		if grace := time.Duration(*t.to.StopGrace); grace < 0 || grace > maxStopGrace {
 			t.refuse(t.at("stop_grace_period"), "must be from 0s to %s", maxStopGrace)

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"shc/modules/placement"
 	"shc/modules/platform/db"
@@ -29,8 +30,8 @@ type Reservation struct {
 
 // ReservationOf works out what a stack takes.
 func ReservationOf(scope spec.Scope, stackID, node string, stack *spec.Stack) Reservation {
-	need := placement.Need(stack)
-	r := Reservation{Scope: scope, StackID: stackID, Node: node, CPU: need.CPU, Memory: need.Memory, ChargedMemory: placement.ChargedMemory(stack), MemoryCapped: true}
+	need := placement.CostOf(stack)
+	r := Reservation{Scope: scope, StackID: stackID, Node: node, CPU: need.CPU, Memory: need.Memory, ChargedMemory: need.Charged, MemoryCapped: true}
 	for _, service := range stack.Services {
 		if service.Replicas > 0 {
 			r.CPULimit = max(r.CPULimit, cmp.Or(service.Resources.CPULimit, math.MaxInt64))
@@ -40,17 +41,44 @@ func ReservationOf(scope spec.Scope, stackID, node string, stack *spec.Stack) Re
 	return r
 }
 
-// Reserve takes room on the node, or refuses. The caller holds the node's lock.
-func Reserve(tx *gorm.DB, node placement.Node, r Reservation) error {
-	var reserved placement.Resources
-	err := tx.Model(&Reservation{}).Where("node = ?", node.Name).Select(db.Sum("cpu") + " AS cpu, " + db.Sum("memory") + " AS memory").Scan(&reserved).Error
-	if err != nil {
+// Cost is what the reservation holds.
+func (r Reservation) Cost() placement.Cost {
+	return placement.Cost{CPU: r.CPU, Memory: r.Memory, Charged: r.ChargedMemory}
+}
+
+// Plus returns the reservation, holding that much more.
+func (r Reservation) Plus(more placement.Cost) Reservation {
+	r.CPU, r.Memory, r.ChargedMemory = r.CPU+more.CPU, r.Memory+more.Memory, r.ChargedMemory+more.Charged
+	return r
+}
+
+// Held returns a stack's reservation.
+func Held(query *gorm.DB, scope spec.Scope, stackID string) (r Reservation, err error) {
+	err = db.Within(query, scope.Tenant, scope.Environment).Where("stack_id = ?", stackID).Take(&r).Error
+	return r, err
+}
+
+// Reserved adds up the reservations on a node.
+func Reserved(query *gorm.DB, node string) (reserved placement.Resources, err error) {
+	err = query.Model(&Reservation{}).Where("node = ?", node).Select(db.Sum("cpu") + " AS cpu, " + db.Sum("memory") + " AS memory").Scan(&reserved).Error
+	return reserved, err
+}
+
+// Reserve takes more room on the node, which r includes, or refuses. The caller holds the node's lock.
+func Reserve(tx *gorm.DB, node placement.Node, r Reservation, more placement.Cost) error {
+	reserved, err := Reserved(tx, node.Name)
+	if err = cmp.Or(err, placement.CheckRoom(node, reserved, placement.Resources{CPU: more.CPU, Memory: more.Memory})); err != nil {
 		return err
 	}
-	if err := placement.CheckRoom(node, reserved, placement.Resources{CPU: r.CPU, Memory: r.Memory}); err != nil {
-		return err
-	}
-	return tx.Create(&r).Error
+	return Set(tx, r)
+}
+
+// Set stores a reservation that needs no more room than the stack has.
+func Set(tx *gorm.DB, r Reservation) error {
+	return tx.Clauses(clause.OnConflict{
+		Columns:   []clause.Column{{Name: "stack_id"}, {Name: "node"}},
+		DoUpdates: clause.AssignmentColumns([]string{"cpu", "memory", "charged_memory", "cpu_limit", "memory_capped"}),
+	}).Create(&r).Error
 }
 
 // Used adds up the stacks under scope. It leaves Disk to the data records.
@@ -74,9 +102,4 @@ func (q Quota) Uncapped(query *gorm.DB) (rows []Reservation, err error) {
 func Uncharged(query *gorm.DB) (rows []Reservation, err error) {
 	err = query.Omit("charged_memory").Where("charged_memory IS NULL").Find(&rows).Error
 	return rows, err
-}
-
-// Charge completes one of those.
-func Charge(tx *gorm.DB, r Reservation) error {
-	return tx.Where("stack_id = ? AND node = ?", r.StackID, r.Node).Select("charged_memory", "cpu_limit", "memory_capped").Updates(&r).Error
 }

@@ -138,6 +138,27 @@ func (q *Quota) Change(req wire.QuotaRequest) (changes []string, _ error) {
 	return changes, nil
 }
 
+// Free lowers free to what the quota leaves beside what is used. It may be negative.
+func (q Quota) Free(used Amounts, free placement.Cost) placement.Cost {
+	if q.CPU != nil {
+		free.CPU = min(free.CPU, *q.CPU-used.CPU)
+	}
+	if q.Memory != nil {
+		free.Charged = min(free.Charged, *q.Memory-used.Memory)
+	}
+	return free
+}
+
+// Binding returns the quota without the limits that need takes nothing of. A tenant who is over one can still change its stacks.
+func (q Quota) Binding(need Amounts) Quota {
+	for limit, amount := range map[**int64]int64{&q.CPU: need.CPU, &q.Memory: need.Memory, &q.Disk: need.Disk, &q.Stacks: need.Stacks} {
+		if amount <= 0 {
+			*limit = nil
+		}
+	}
+	return q
+}
+
 // Check refuses a need that does not fit beside what is used, and names each limit that it passes.
 func (q Quota) Check(used, need Amounts) error {
 	var passed, hints []string

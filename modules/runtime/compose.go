@@ -35,13 +35,16 @@ func (composeDriver) Observe(ctx context.Context, host node.Host, labels docker.
 	replicas := make([]Replica, 0, len(found))
 	for _, c := range found {
 		number, _ := strconv.Atoi(c.Labels[spec.LabelReplica])
+		generation, _ := strconv.Atoi(c.Labels[spec.LabelGeneration])
 		replicas = append(replicas, Replica{
-			ID: c.ID, Name: strings.TrimPrefix(strings.Join(c.Names, ","), "/"), Number: number,
+			ID: c.ID, Name: strings.TrimPrefix(strings.Join(c.Names, ","), "/"), Number: number, Generation: generation, summary: c,
 			StackID: c.Labels[spec.LabelStackID], Service: c.Labels[spec.LabelService], State: c.State, Status: c.Status,
 			Finished: strings.HasPrefix(c.Status, "Exited (0)"), Unhealthy: strings.HasSuffix(c.Status, "(unhealthy)"),
 		})
 	}
-	slices.SortFunc(replicas, func(a, b Replica) int { return cmp.Or(strings.Compare(a.Service, b.Service), a.Number-b.Number) })
+	slices.SortFunc(replicas, func(a, b Replica) int {
+		return cmp.Or(strings.Compare(a.Service, b.Service), a.Number-b.Number, b.Generation-a.Generation)
+	})
 	return replicas, err
 }
 
@@ -50,17 +53,17 @@ func (d composeDriver) Apply(ctx context.Context, t Target, service spec.Service
 	case Created:
 		return d.create(ctx, t, service, want)
 	case Running:
-		return eachReplica(ctx, 1, service.Replicas, func(replica int) error { return d.start(ctx, t, service, replica, want) })
+		return each(ctx, want.replicas(service), func(replica int) error { return d.start(ctx, t, service, replica, want) })
 	default:
 		return d.stop(ctx, t, service, want)
 	}
 }
 
-// eachReplica waits for every call that it began, and begins none after a failure or cancel.
-func eachReplica(ctx context.Context, first, last int, act func(replica int) error) error {
+// each waits for every call that it began, and begins none after a failure or cancel.
+func each[R any](ctx context.Context, replicas []R, act func(R) error) error {
 	group, failed := errgroup.WithContext(ctx)
 	group.SetLimit(replicasAtOnce)
-	for replica := first; replica <= last; replica++ {
+	for _, replica := range replicas {
 		group.Go(func() error {
 			if failed.Err() != nil {
 				return context.Cause(failed)
@@ -76,17 +79,16 @@ func (d composeDriver) create(ctx context.Context, t Target, service spec.Servic
 	if err != nil {
 		return err
 	}
-	var shared []netip.Addr
-	if t.Spec().JoinsShared(service.Name) {
-		if shared, err = d.networks.Addresses(ctx, t.Host, t.Scope, t.ID, service.Name); err != nil {
-			return err
-		}
+	addresses, err := d.addressesOf(ctx, t, service)
+	if err != nil {
+		return err
 	}
 	createOne := func(replica int) error {
-		req, err := t.replicaRequest(shape, replica, shared)
+		req, err := t.replicaRequest(shape, replica)
 		if err != nil {
 			return err
 		}
+		req.Endpoints = addresses.endpoints(t, service, replica, !want.Unnamed)
 		_, created, err := t.engine().EnsureContainer(ctx, req)
 		if err != nil {
 			return errs.StackFailed.Newf("the engine refused service %s: %v", service.Name, err)
@@ -95,10 +97,11 @@ func (d composeDriver) create(ctx context.Context, t Target, service spec.Servic
 		return nil
 	}
 	// The first container fills its empty volumes from the image, which two must not do at once.
-	if err := createOne(1); err != nil {
+	replicas := want.replicas(service)
+	if err := createOne(replicas[0]); err != nil {
 		return err
 	}
-	return eachReplica(ctx, 2, service.Replicas, createOne)
+	return each(ctx, replicas[1:], createOne)
 }
 
 func resultOf(changed bool, result string) string {
@@ -112,7 +115,7 @@ func (t Target) inspectReplica(ctx context.Context, service string, replica int)
 	c, err := t.engine().Owned(ctx, t.containerName(service, replica), t.owner())
 	if docker.IsNotFound(err) {
 		return c, errs.StackFailed.Newf("replica %d of service %s has been removed from the engine", replica, service).
-			Hint("uninstall the stack and install it again; its data is kept")
+			Hint("make it again with: shc upgrade %s", t.Name)
 	}
 	return c, err
 }
@@ -146,16 +149,23 @@ func listPorts(service spec.Service) string {
 	return strings.Join(ports, ", ")
 }
 
+func (d composeDriver) chosen(ctx context.Context, t Target, service string, only []int) ([]Replica, error) {
+	replicas, err := d.Observe(ctx, t.Host, t.owner(spec.LabelService, service))
+	return slices.DeleteFunc(replicas, func(r Replica) bool {
+		return only != nil && (!slices.Contains(only, r.Number) || r.container() != t.Current.Layout.Container(service, r.Number))
+	}), err
+}
+
 func (d composeDriver) stop(ctx context.Context, t Target, service spec.Service, want Want) error {
-	replicas, err := d.Observe(ctx, t.Host, t.owner(spec.LabelService, service.Name))
+	replicas, err := d.chosen(ctx, t, service.Name, want.Only)
 	if err != nil {
 		return err
 	}
-	return eachReplica(ctx, 0, len(replicas)-1, func(i int) error {
-		if err := t.engine().Stop(ctx, replicas[i].ID, stopGrace(service)); err != nil {
-			return fmt.Errorf("stop %s: %w", replicas[i].Name, err)
+	return each(ctx, replicas, func(replica Replica) error {
+		if err := t.engine().Stop(ctx, replica.ID, stopGrace(service)); err != nil {
+			return fmt.Errorf("stop %s: %w", replica.Name, err)
 		}
-		want.Report(replicas[i].Name, "stopped")
+		want.Report(replica.Name, "stopped")
 		return nil
 	})
 }
@@ -167,15 +177,15 @@ func stopGrace(service spec.Service) time.Duration {
 	return defaultStopGrace
 }
 
-func (composeDriver) Remove(ctx context.Context, t Target, service string) error {
-	return t.engine().RemoveAll(ctx, t.owner(spec.LabelService, service, spec.LabelRole, spec.RoleService))
+func (d composeDriver) Remove(ctx context.Context, t Target, service string, only ...int) error {
+	replicas, err := d.chosen(ctx, t, service, only)
+	return cmp.Or(err, t.removeReplicas(ctx, replicas))
 }
 
-func (d composeDriver) Endpoints(ctx context.Context, t Target, service string, port uint16) ([]string, error) {
-	addresses, err := d.networks.Addresses(ctx, t.Host, t.Scope, t.ID, t.Spec().NetworkOwner(service))
-	endpoints := make([]string, len(addresses))
-	for i, address := range addresses {
-		endpoints[i] = netip.AddrPortFrom(address, port).String()
-	}
-	return endpoints, err
+func (t Target) removeReplicas(ctx context.Context, replicas []Replica) error {
+	return each(ctx, replicas, func(replica Replica) error { return t.engine().Remove(ctx, replica.ID) })
+}
+
+func (d composeDriver) Endpoints(ctx context.Context, t Target) (map[spec.Container]netip.Addr, error) {
+	return d.networks.Addresses(ctx, t.Host, t.Scope, t.ID)
 }

@@ -51,9 +51,9 @@ func (w *wait) countCrash(ctx context.Context) error {
 // that wait for this one, or that crash too, are left out.
 func (w *wait) siblingsSteady(ctx context.Context) (bool, error) {
 	stack := w.target.Spec()
-	needed := withDependencies(stack, []string{w.service.Name})
+	needed := stack.WithDependencies(w.service.Name)
 	for _, sibling := range stack.Services {
-		if sibling.Replicas == 0 || slices.Contains(withDependencies(stack, []string{sibling.Name}), w.service.Name) {
+		if sibling.Replicas == 0 || slices.Contains(stack.WithDependencies(sibling.Name), w.service.Name) {
 			continue
 		}
 		seen, err := w.target.sight(ctx, sibling, 1)
@@ -125,7 +125,10 @@ func (w *wait) failure(ctx context.Context, format string, args ...any) error {
 }
 
 func nameReplica(service spec.Service, replica int) string {
-	if service.Replicas == 1 {
+	switch {
+	case replica > service.Replicas:
+		return service.Name + " (stand-in)"
+	case service.Replicas == 1:
 		return service.Name
 	}
 	return fmt.Sprintf("%s (replica %d)", service.Name, replica)

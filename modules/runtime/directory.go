@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"path"
 
@@ -34,6 +35,12 @@ func (r *Runtime) defineDirectory(engine *steps.Engine) {
 	})
 	r.writeVars = steps.Define(engine, steps.Kind[steps.None]{Name: "directory.create", Do: on(r, writeVars), Undo: removeAll})
 	r.removeDirectory = steps.Define(engine, steps.Kind[steps.None]{Name: "directory.remove", Do: removeAll})
+	r.refreshDirectory = steps.Define(engine, steps.Kind[steps.None]{
+		Name: "directory.refresh",
+		Do: on(r, func(ctx context.Context, s *steps.Step, t Target, o steps.None) error {
+			return cmp.Or(t.Host.RemoveFiles(t.directory()), writeVars(ctx, s, t, o), render(ctx, s, t, o))
+		}),
+	})
 	r.render = steps.Define(engine, steps.Kind[steps.None]{
 		Name: "directory.render",
 		Do:   on(r, render),

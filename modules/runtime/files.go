@@ -8,6 +8,7 @@ import (
 
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
+	"shc/modules/stack"
 	"shc/modules/storage"
 )
 
@@ -24,12 +25,17 @@ type rewrite struct {
 
 func (r *Runtime) defineFiles(engine *steps.Engine) {
 	r.writeFiles = steps.Define(engine, steps.Kind[steps.None]{Name: "volume.write", Do: on(r, r.doWriteFiles), Undo: on(r, r.undoWriteFiles)})
+	// The old containers must find their own files when they start again.
+	r.rewriteFiles = steps.Define(engine, steps.Kind[steps.None]{Name: "volume.rewrite", Do: on(r, r.doWriteFiles), Undo: on(r, r.undoWriteFiles), UndoFirst: true})
 }
 
 // WriteFiles brings the bundle's files, configs and secrets in the stack's volumes up to date.
-func (r *Runtime) WriteFiles(label string, stack *spec.Stack) steps.Node {
-	if !slices.ContainsFunc(stack.Volumes, func(v spec.Volume) bool { return len(v.Files) > 0 }) {
+func (r *Runtime) WriteFiles(label string, installed *stack.Installed) steps.Node {
+	switch {
+	case !slices.ContainsFunc(installed.Spec().Volumes, func(v spec.Volume) bool { return len(v.Files) > 0 }):
 		return steps.Node{}
+	case installed.Previous != nil:
+		return r.rewriteFiles(label, steps.None{})
 	}
 	return r.writeFiles(label, steps.None{})
 }

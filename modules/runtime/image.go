@@ -11,6 +11,7 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
+	"shc/modules/stack"
 )
 
 // A reference may hold a secret var, so options only point at it.
@@ -36,15 +37,41 @@ func (r *Runtime) defineImages(engine *steps.Engine) {
 			return r.ensureImage(ctx, s, t, imagesOf(t.Spec())[o.Image])
 		}),
 	})
+	r.recordImages = steps.Define(engine, steps.Kind[steps.None]{Name: "image.record", Do: on(r, r.doRecordImages)})
 }
 
-func (r *Runtime) images(stack *spec.Stack) steps.Node {
+func (r *Runtime) images(installed *stack.Installed) steps.Node {
 	var nodes []steps.Node
-	mask := stack.Masker()
-	for i, need := range imagesOf(stack) {
+	var record steps.Node
+	mask := installed.Spec().Masker()
+	for i, need := range imagesOf(installed.Spec()) {
 		nodes = append(nodes, r.getImage("get image "+mask.Text(need.ref), imageOptions{i}))
+		if need.ref != spec.SelfImage && installed.Current.Terms.Images[need.ref] == "" {
+			record = r.recordImages("record the images' digests", steps.None{})
+		}
 	}
-	return together("get images", nodes)
+	if record.IsZero() {
+		return together("get images", nodes)
+	}
+	return steps.Sequence("images", together("get images", nodes), record)
+}
+
+// doRecordImages pins the images that an install has just pulled.
+func (r *Runtime) doRecordImages(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
+	amended := *t.Installed
+	amended.Current.Terms.Images = map[string]string{}
+	for _, need := range imagesOf(t.Spec()) {
+		if need.ref == spec.SelfImage {
+			continue
+		}
+		_, image, err := t.localImage(ctx, need.ref)
+		if err != nil {
+			return err
+		}
+		amended.Current.Terms.Images[need.ref] = cmp.Or(t.Current.Terms.Images[need.ref], pinOf(need.ref, image))
+	}
+	s.SetFacts(amended.Current.Facts())
+	return r.stacks.Amend(ctx, s, &amended)
 }
 
 // together runs nodes at once. The first failure cancels the rest.
@@ -128,8 +155,9 @@ func (r *Runtime) ensureImage(ctx context.Context, s *steps.Step, t Target, need
 	switch {
 	case missing && need.pull == spec.PullNever:
 		return errs.PullFailed.Newf("node %s lacks image %s, and its pull_policy is never", t.Node, ref)
-	case missing && pinned && !strings.Contains(ref, "@"): // a member's pull must not move a tag
-		return errs.PullFailed.Newf("node %s lacks its own image %s", t.Node, ref)
+	case missing && pinned && !strings.Contains(ref, "@"):
+		return errs.PullFailed.Newf("node %s no longer has the image that %s stood for, and no registry does", t.Node, need.ref).
+			Hint("take the present one with: shc upgrade %s --pull", t.Name)
 	case pull:
 		if image, err = r.pull(ctx, s, t, ref, need); err != nil {
 			return err

@@ -1,14 +1,20 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"shc/modules/network"
+	"shc/modules/plan"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
 )
+
+// The size of a network whose addresses the engine hands out.
+const unseatedBits = 22
 
 type networkOptions struct {
 	Network string `json:"network"`
@@ -19,21 +25,36 @@ func (r *Runtime) defineNetworks(engine *steps.Engine) {
 		Name: "network.create",
 		Do:   on(r, r.doCreateNetwork),
 		Undo: on(r, func(ctx context.Context, _ *steps.Step, t Target, o networkOptions) error {
-			return t.removeNetworks(ctx, func(name string) bool { return name == t.networkName(o.Network) })
+			return r.freeNetworks(ctx, t, func(name string) bool { return name == t.networkName(o.Network) })
 		}),
 	})
 	r.removeNetworks = steps.Define(engine, steps.Kind[steps.None]{
 		Name: "network.remove",
 		Do: on(r, func(ctx context.Context, _ *steps.Step, t Target, _ steps.None) error {
-			return t.removeNetworks(ctx, func(string) bool { return true })
+			return r.freeNetworks(ctx, t, func(string) bool { return true })
+		}),
+	})
+	r.removeOldNetworks = steps.Define(engine, steps.Kind[steps.None]{
+		Name: "network.remove-old",
+		Do: on(r, func(ctx context.Context, _ *steps.Step, t Target, _ steps.None) error {
+			return r.freeNetworks(ctx, t, func(name string) bool {
+				return !slices.ContainsFunc(t.Spec().Networks, func(n spec.Network) bool { return t.networkName(n.Name) == name })
+			})
 		}),
 	})
 }
 
-func (r *Runtime) privateNetworks(stack *spec.Stack) []steps.Node {
+func (r *Runtime) freeNetworks(ctx context.Context, t Target, chosen func(name string) bool) error {
+	if err := t.removeNetworks(ctx, chosen); err != nil {
+		return err
+	}
+	return r.networks.Forget(ctx, t.Scope, t.ID, chosen)
+}
+
+func (r *Runtime) privateNetworks(rollout plan.Rollout) []steps.Node {
 	var nodes []steps.Node
-	for _, n := range stack.Networks {
-		nodes = append(nodes, r.createNetwork("create network "+n.Name, networkOptions{n.Name}))
+	for _, name := range slices.Sorted(maps.Keys(rollout.NewNetworks)) {
+		nodes = append(nodes, r.createNetwork("create network "+name, networkOptions{name}))
 	}
 	return nodes
 }
@@ -48,14 +69,10 @@ func (r *Runtime) doCreateNetwork(ctx context.Context, s *steps.Step, t Target, 
 	for _, pool := range n.Pools {
 		req.Pools = append(req.Pools, docker.AddressPool{Subnet: pool.Subnet, Gateway: pool.Gateway, IPRange: pool.Range, AuxAddress: pool.Reserved})
 	}
-	containers := 0
-	for _, service := range stack.Services {
-		if slices.ContainsFunc(service.Networks, func(a spec.Attachment) bool { return a.Network == n.Name }) {
-			containers += service.Replicas
-		}
-	}
+	bits := t.Current.Layout.Networks[n.Name].Bits
 	created, err := r.networks.Ensure(ctx, t.Host, network.Request{
-		NetworkRequest: req, Scope: t.Scope, StackID: t.ID, Bits: network.BitsFor(containers), HostAccess: slices.Contains(stack.Grants, spec.HostAccess),
+		NetworkRequest: req, Scope: t.Scope, StackID: t.ID, Bits: cmp.Or(bits, unseatedBits), Seated: bits > 0,
+		HostAccess: slices.Contains(stack.Grants, spec.HostAccess),
 	})
 	if err == nil {
 		s.ReportPart(steps.Part{Name: req.Name, Result: resultOf(created, "created")})

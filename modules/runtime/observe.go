@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -34,15 +35,15 @@ func (r *Runtime) Observe(ctx context.Context, installed *stack.Installed, servi
 	if service == "" {
 		return r.driver.Observe(ctx, t.Host, t.owner())
 	}
-	if names := Order(t.Spec()); !slices.Contains(names, service) {
+	if names := t.Spec().Order(); !slices.Contains(names, service) {
 		return nil, errs.NotFound.Newf("stack %s runs no service %.60q", t.Name, service).Hint("its services are: %s", strings.Join(names, ", "))
 	}
 	return r.driver.Observe(ctx, t.Host, t.owner(spec.LabelService, service))
 }
 
-// Endpoints returns where the gateway reaches a route's service.
-func (r *Runtime) Endpoints(ctx context.Context, installed *stack.Installed, route spec.Route) ([]string, error) {
-	return r.driver.Endpoints(ctx, r.target(installed), route.Service, route.Port)
+// Endpoints returns where the gateway reaches the stack's containers.
+func (r *Runtime) Endpoints(ctx context.Context, installed *stack.Installed) (map[spec.Container]netip.Addr, error) {
+	return r.driver.Endpoints(ctx, r.target(installed))
 }
 
 // Running returns the container of a running replica. Number 0 takes the first.

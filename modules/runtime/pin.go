@@ -1,10 +1,10 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
-	"net"
-	"net/netip"
-	"net/url"
+	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -14,8 +14,8 @@ import (
 
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
 	"shc/modules/policy"
-	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
 )
@@ -30,92 +30,210 @@ type ImageRule struct {
 	Private []string
 }
 
-// PinImages proves that the tenant may run each of the stack's images, and returns the engine's name
-// for each. The engine runs whatever it has cached for anyone, so a pulled image is named by the
-// digest that the registry gave this tenant. Pulling that never moves a tag that others use.
-func (r *Runtime) PinImages(ctx context.Context, installed *stack.Installed, rule ImageRule) (map[string]string, error) {
-	t, pinned := r.target(installed), map[string]string{}
-	var pinning sync.Mutex
+// Pinner finds out what each of a revision's image references stands for. It changes nothing on the node.
+type Pinner struct {
+	// Rule is a member's. An operator may run whatever the node has.
+	Rule *ImageRule
+	// Kept has the earlier revision's digests, which stay unless Fresh chooses their reference.
+	Kept  map[string]string
+	Fresh func(ref string) bool
+	// Pull has the registry asked about an image even if the node's copy did not come from it.
+	Pull bool
+	// Pulled has the digests that this deployment has already fetched.
+	Pulled map[string]string
+
+	runtime *Runtime
+	target  Target
+
+	mu      sync.Mutex
+	pins    map[string]string
+	images  map[string]docker.Image
+	missing []imageNeed
+}
+
+// Pinner makes one for a stack, which need not exist yet.
+func (r *Runtime) Pinner(row stack.Stack) *Pinner {
+	return &Pinner{runtime: r, target: r.target(&stack.Installed{Stack: row}), pins: map[string]string{}, images: map[string]docker.Image{}}
+}
+
+// PinAll returns the digest of each of the stack's images. It lacks those that an operator has yet to pull.
+func (p *Pinner) PinAll(ctx context.Context, st *spec.Stack) (map[string]string, error) {
+	needs := imagesOf(st)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(registryCallsAtOnce)
-	for _, need := range imagesOf(t.Spec()) {
-		if need.ref == spec.SelfImage {
-			continue
-		}
+	for _, need := range needs {
 		group.Go(func() error {
-			name, err := r.pin(ctx, t, need, rule)
-			pinning.Lock()
-			defer pinning.Unlock()
-			pinned[need.ref] = name
+			_, err := p.image(ctx, need)
 			return err
 		})
 	}
-	return pinned, group.Wait()
+	err, pins := group.Wait(), map[string]string{}
+	for _, need := range needs {
+		if pin := p.pins[need.ref]; pin != "" {
+			pins[need.ref] = pin
+		}
+	}
+	return pins, err
 }
 
-func (r *Runtime) pin(ctx context.Context, t Target, need imageNeed, rule ImageRule) (string, error) {
+// Exposed returns the TCP ports of an image. If the node lacks it, there are none, and Missing has it.
+func (p *Pinner) Exposed(ctx context.Context, ref, platform string) ([]uint16, error) {
+	image, err := p.image(ctx, imageNeed{ref: ref, platform: platform})
+	return image.Ports, err
+}
+
+// Writes returns the volumes and host paths that each service can write to. It follows PinAll.
+func (p *Pinner) Writes(st *spec.Stack) map[string][]string {
+	writes := map[string][]string{}
+	for _, service := range st.Services {
+		for _, mount := range withImageVolumes(service, p.images[service.Image]).Mounts {
+			if !mount.ReadOnly {
+				writes[service.Name] = append(writes[service.Name], cmp.Or(mount.File, mount.Volume, mount.HostPath))
+			}
+		}
+	}
+	return writes
+}
+
+// Missing returns the references whose images the node has yet to pull.
+func (p *Pinner) Missing() (refs []string) {
+	for _, need := range p.missing {
+		refs = append(refs, need.ref)
+	}
+	slices.Sort(refs)
+	return refs
+}
+
+// Fetch pulls the missing images, and adds their digests to pulled.
+func (p *Pinner) Fetch(ctx context.Context, s *steps.Step, pulled map[string]string) error {
+	t := p.target
+	t.Current.Terms.Images = maps.Clone(p.pins)
+	maps.DeleteFunc(t.Current.Terms.Images, func(_, pin string) bool { return pin == "" })
+	return each(ctx, p.missing, func(need imageNeed) error {
+		if err := p.runtime.ensureImage(ctx, s, t, need); err != nil {
+			return err
+		}
+		_, image, err := t.localImage(ctx, need.ref)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		pulled[need.ref] = cmp.Or(t.Current.Terms.Images[need.ref], pinOf(need.ref, image))
+		return err
+	})
+}
+
+// image returns the node's copy of what the reference stands for, or the zero Image.
+func (p *Pinner) image(ctx context.Context, need imageNeed) (docker.Image, error) {
+	p.mu.Lock()
+	image, known := p.images[need.ref]
+	p.mu.Unlock()
+	if known || need.ref == spec.SelfImage {
+		return image, nil
+	}
+	pin, err := p.choose(ctx, need)
+	if err == nil && pin != "" {
+		image, err = p.local(ctx, pin)
+	}
+	if kept := p.Kept[need.ref]; err == nil && kept != "" && kept != pin { // one image can have several digests
+		if old, _ := p.local(ctx, kept); old.ID != "" && old.ID == image.ID {
+			pin = kept
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.pins[need.ref], p.images[need.ref] = pin, image; err == nil && image.ID == "" {
+		p.missing = append(p.missing, need)
+	}
+	return image, err
+}
+
+func (p *Pinner) local(ctx context.Context, name string) (docker.Image, error) {
+	image, err := p.target.engine().Image(ctx, name)
+	if docker.IsNotFound(err) {
+		err = nil
+	}
+	return image, err
+}
+
+func (p *Pinner) choose(ctx context.Context, need imageNeed) (string, error) {
+	fresh := p.Fresh != nil && p.Fresh(need.ref)
+	if pin := p.Pulled[need.ref]; pin != "" {
+		return pin, nil
+	} else if pin := p.Kept[need.ref]; pin != "" && !fresh {
+		return pin, nil
+	}
 	named, err := reference.ParseDockerRef(need.ref) // with its tag, a name is never taken for the start of an id
 	if err != nil {
 		return "", errs.ImageRefused.Newf("%.200q is not an image's name", need.ref)
 	}
+	if p.Rule != nil {
+		return p.forMember(ctx, need, named)
+	}
+	image, err := p.local(ctx, named.String())
+	if err != nil || image.ID == "" || !need.suits(image.OS, image.Arch) || need.pull == spec.PullAlways && !fresh {
+		return "", err
+	}
+	pin := pinOf(need.ref, image)
+	fromRegistry := pin != image.ID
+	if !fresh || need.pull == spec.PullNever || !fromRegistry && !p.Pull {
+		return pin, nil
+	}
+	digest, err := p.ask(ctx, named)
+	switch {
+	case err == nil:
+		return digest, nil
+	case fromRegistry:
+		return "", errs.PullFailed.Newf("cannot ask the registry about %s: %v", need.ref, err).Hint("check that node %s reaches it", p.target.Node)
+	}
+	return pin, nil
+}
+
+// pinOf prefers the registry's digest, by which the image can be pulled again.
+func pinOf(ref string, image docker.Image) string {
+	if named, err := reference.ParseDockerRef(ref); err == nil {
+		if digested, ok := named.(reference.Digested); ok {
+			return reference.FamiliarName(named) + "@" + digested.Digest().String()
+		}
+		if at := slices.IndexFunc(image.Digests, func(d string) bool { return strings.HasPrefix(d, reference.FamiliarName(named)+"@") }); at >= 0 {
+			return image.Digests[at]
+		}
+	}
+	return image.ID
+}
+
+// forMember proves that the tenant may run the image. The engine runs whatever it has cached for anyone, so a
+// pulled image is named by the digest that the registry gave this tenant. Pulling that never moves a tag that others use.
+func (p *Pinner) forMember(ctx context.Context, need imageNeed, named reference.Named) (string, error) {
+	t := p.target
 	// The engine keeps one platform of a digest, for every tenant.
 	if node := t.Host.Describe(); !need.suits(node.OS, node.Arch) {
 		return "", errs.WrongPlatform.Newf("image %s is wanted for %.40s, and node %s is %s/%s", need.ref, need.platform, node.Name, node.OS, node.Arch)
 	}
-	if policy.MatchesImage(rule.Local, named) {
-		if _, err := t.engine().Image(ctx, named.String()); !docker.IsNotFound(err) {
-			return reference.FamiliarString(named), err
+	if policy.MatchesImage(p.Rule.Local, named) {
+		if image, err := p.local(ctx, named.String()); err != nil || image.ID != "" {
+			return image.ID, err
 		}
 	}
 	registry := reference.Domain(named)
-	if !slices.Contains(rule.Private, registry) && registry != "docker.io" && !isPublicRegistry(ctx, registry) {
+	if !slices.Contains(p.Rule.Private, registry) && registry != "docker.io" && !isPublicRegistry(ctx, registry) {
 		return "", errs.NotAllowed.Newf("the registry of image %s has no public address", need.ref).
 			Hint("check its name; an operator allows a private one with: shc tenant allow %s --registry %s", t.Tenant, registry)
 	}
-	login, err := r.loginFor(ctx, t.Scope, need.ref)
+	pin, err := p.ask(ctx, named)
+	if _, coded := errors.AsType[*errs.Error](err); err == nil || coded || docker.IsUnreachable(err) {
+		return pin, err
+	}
+	return "", errs.ImageRefused.Newf("tenant %s cannot pull %s: %s", t.Tenant, need.ref, plainCause(err)).
+		Hint("check its name, or store a login with `shc registry login %s`; an operator shares the node's own images with --local-images", registry)
+}
+
+func (p *Pinner) ask(ctx context.Context, named reference.Named) (pin string, _ error) {
+	login, err := p.runtime.loginFor(ctx, p.target.Scope, named.String())
 	if err != nil {
 		return "", err
 	}
-	digest, err := t.engine().Digest(ctx, named.String(), login)
-	if docker.IsUnreachable(err) {
-		return "", err
-	} else if err != nil {
-		return "", errs.ImageRefused.Newf("tenant %s cannot pull %s: %s", t.Tenant, need.ref, plainCause(err)).
-			Hint("check its name, or store a login with `shc registry login %s`; an operator shares the node's own images with --local-images", registry)
-	}
-	return reference.FamiliarName(named) + "@" + digest, nil
+	digest, err := p.target.engine().Digest(ctx, named.String(), login)
+	return reference.FamiliarName(named) + "@" + digest, err
 }
 
-// The engine dials registries from the node's own network, where the firewall does not apply.
-func isPublicRegistry(ctx context.Context, registry string) bool {
-	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", (&url.URL{Host: registry}).Hostname())
-	return err == nil && !slices.ContainsFunc(addresses, func(address netip.Addr) bool { return !spec.IsPublic(address) })
-}
-
-// plainCause stands in for the engine's error, which quotes whatever a registry has sent the engine to.
-func plainCause(err error) string {
-	for _, known := range []struct{ signs, cause string }{
-		{"toomanyrequests", "the registry's rate limit has been reached"},
-		{"no space left", "the node's disk is full"},
-		{"no matching manifest", "it is not built for the node's platform"},
-		{"unauthorized|denied|no basic auth|manifest unknown|not found|unknown tag", "it does not exist, or the registry wants another login"},
-	} {
-		if slices.ContainsFunc(strings.Split(known.signs, "|"), func(sign string) bool { return strings.Contains(strings.ToLower(err.Error()), sign) }) {
-			return known.cause
-		}
-	}
-	return "its registry cannot be reached, or does not answer as one"
-}
-
-// loginFor returns the tenant's login to the image's registry, and never anyone else's.
-func (r *Runtime) loginFor(ctx context.Context, scope spec.Scope, ref string) (docker.Login, error) {
-	named, err := reference.ParseNormalizedNamed(ref)
-	if err != nil {
-		return docker.Login{}, errs.PullFailed.Newf("%.200q is not an image's name", ref)
-	}
-	login, err := r.logins.Get(ctx, scope.Whole(), secret.Registry, strings.ToLower(reference.Domain(named)))
-	if errs.Is(err, errs.NotFound) {
-		return docker.Login{}, nil
-	}
-	return docker.Login{User: login.User, Password: login.Secret}, err
-}
+// IsDigest tells a digest from a tag.
+func IsDigest(pin string) bool { return strings.Contains(pin, "sha256:") }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +31,15 @@ const (
 type awaitOptions struct {
 	Service string `json:"service"`
 	// Complete waits for exit 0.
-	Complete bool `json:"complete,omitempty"`
+	Complete bool  `json:"complete,omitempty"`
+	Only     []int `json:"only,omitempty"`
+	// Steady wants the three looks even where a port accepts, since an old replica is to be given up for this one.
+	Steady bool `json:"steady,omitempty"`
+}
+
+type checkOptions struct {
+	// Except names the services that were unwell before the deployment, and that it has left alone.
+	Except []string `json:"except,omitempty"`
 }
 
 var errTooSlow = errors.New("not ready in time")
@@ -42,20 +51,20 @@ func (r *Runtime) defineReadiness(engine *steps.Engine) {
 			defer r.syncPorts(ctx, t, o.Service) // it may have been between two crashes before
 			group, ctx := errgroup.WithContext(ctx)
 			service := t.service(o.Service)
-			for replica := 1; replica <= service.Replicas; replica++ {
+			for _, replica := range (Want{Only: o.Only}).replicas(service) {
 				group.Go(func() error {
-					return (&wait{step: s, target: t, service: service, replica: replica, complete: o.Complete}).run(ctx)
+					return (&wait{step: s, target: t, service: service, replica: replica, complete: o.Complete, steady: o.Steady}).run(ctx)
 				})
 			}
 			return group.Wait()
 		}),
 	})
-	r.check = steps.Define(engine, steps.Kind[steps.None]{Name: "service.check", Do: on(r, checkServices)})
+	r.check = steps.Define(engine, steps.Kind[checkOptions]{Name: "service.check", Do: on(r, checkServices)})
 }
 
-func checkServices(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
+func checkServices(ctx context.Context, s *steps.Step, t Target, o checkOptions) error {
 	for _, service := range t.Spec().Services {
-		for replica := 1; replica <= service.Replicas; replica++ {
+		for replica := 1; replica <= service.Replicas && !slices.Contains(o.Except, service.Name); replica++ {
 			seen, err := t.sight(ctx, service, replica)
 			// One that has restarted may not be the process that was found ready.
 			if err == nil && !seen.finished() && (!seen.up() || seen.unhealthy() || seen.RestartCount > 0) {
@@ -71,11 +80,11 @@ func checkServices(ctx context.Context, s *steps.Step, t Target, _ steps.None) e
 
 // wait follows one replica until it is ready, or cannot become so.
 type wait struct {
-	step     *steps.Step
-	target   Target
-	service  spec.Service
-	replica  int
-	complete bool
+	step             *steps.Step
+	target           Target
+	service          spec.Service
+	replica          int
+	complete, steady bool
 
 	began    time.Time
 	limit    time.Duration
@@ -207,7 +216,7 @@ func (w *wait) sign(ctx context.Context) string {
 	switch {
 	case seen.engineSays("healthy"):
 		return "healthy"
-	case !hasCheck && seen.anyPortAccepts(ctx):
+	case !hasCheck && !w.steady && seen.anyPortAccepts(ctx):
 		return "accepts connections"
 	case !hasCheck && w.looks >= looksNeeded:
 		return "keeps running"

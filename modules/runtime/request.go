@@ -6,12 +6,11 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"net/netip"
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
-	"shc/modules/network"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
 	"shc/modules/policy"
@@ -76,22 +75,21 @@ func (t Target) volumeOf(name string, replica int) spec.Volume {
 
 func (t Target) volumeName(name string) string { return storage.EngineName(t.Name, t.DataID, name) }
 
-func (t Target) replicaRequest(s shape, replica int, shared []netip.Addr) (docker.ContainerRequest, error) {
+func (t Target) replicaRequest(s shape, replica int) (docker.ContainerRequest, error) {
+	s.Replicas = 0 // a replica is the same however many there are
 	described, err := json.Marshal(s.Service)
 	if err != nil {
 		return docker.ContainerRequest{}, err
 	}
 	hash := fmt.Sprintf("%.16x", sha256.Sum256(append(described, s.imageID...)))
-	req, err := t.request(s, t.containerName(s.Name, replica), replica,
-		spec.LabelRole, spec.RoleService, spec.LabelReplica, strconv.Itoa(replica), spec.LabelHash, hash)
-	if shared != nil {
-		// It gets no alias there: the network is shared with the environment's other stacks.
-		req.Endpoints = append(req.Endpoints, docker.Endpoint{
-			Network: network.SharedName(t.Host, t.Scope),
-			Config:  docker.EndpointConfig{IPAMConfig: &docker.EndpointAddress{IPv4Address: shared[replica-1].String()}},
-		})
-	}
-	return req, err
+	c := t.Current.Layout.Container(s.Name, replica)
+	return t.request(s, t.nameOf(c), replica,
+		spec.LabelRole, spec.RoleService, spec.LabelReplica, strconv.Itoa(replica), spec.LabelGeneration, generationLabel(c), spec.LabelHash, hash)
+}
+
+// An install's containers have none, whichever release made them.
+func generationLabel(c spec.Container) string {
+	return strings.TrimPrefix(strconv.Itoa(c.Generation), "0")
 }
 
 // request is the one way from a tenant's service to the engine: replicas and throwaways both take it.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"shc/modules/network"
 	"shc/modules/node"
@@ -37,12 +38,18 @@ type Runtime struct {
 
 	getImage                                    steps.Maker[imageOptions]
 	createNetwork                               steps.Maker[networkOptions]
-	createVolumes, writeFiles, check            steps.Maker[steps.None]
+	createVolumes, writeFiles                   steps.Maker[steps.None]
 	create, start, resume, wake, stop, remove   steps.Maker[serviceOptions]
 	await                                       steps.Maker[awaitOptions]
 	writeVars, render                           steps.Maker[steps.None]
 	removeNetworks, removeDirectory, removeLeft steps.Maker[steps.None]
 	removeVolumes                               steps.Maker[volumeRemoval]
+	check                                       steps.Maker[checkOptions]
+
+	add, launch, name, anchor                           steps.Maker[serviceOptions]
+	retire, restore                                     steps.Maker[containerOptions]
+	recordImages, rewriteFiles, useVolumes              steps.Maker[steps.None]
+	removeReplaced, removeOldNetworks, refreshDirectory steps.Maker[steps.None]
 }
 
 // New defines the runtime's kinds of step.
@@ -53,6 +60,8 @@ func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks 
 	r.defineVolumes(engine)
 	r.defineFiles(engine)
 	r.defineServices(engine)
+	r.defineReplicas(engine)
+	r.defineRetirement(engine)
 	r.defineReadiness(engine)
 	r.defineDirectory(engine)
 	return r
@@ -93,18 +102,43 @@ func (t Target) labels(users map[string]string, pairs ...string) docker.Labels {
 	maps.Copy(labels, users)
 	maps.Copy(labels, docker.Labels{
 		spec.LabelStack: t.Name, spec.LabelData: t.DataID,
-		spec.LabelService: "", spec.LabelReplica: "", spec.LabelHash: "", spec.LabelDeployment: "",
+		spec.LabelService: "", spec.LabelReplica: "", spec.LabelGeneration: "", spec.LabelHash: "", spec.LabelDeployment: "",
 	})
 	maps.Copy(labels, t.owner(pairs...))
 	return labels
 }
 
 // Names hold dashes, so only the stack's id makes these unique.
-func (t Target) containerName(service string, replica int) string {
-	return t.Name + "-" + service + "-" + strconv.Itoa(replica) + "-" + t.ID
+func (t Target) engineName(name string, generation int) string {
+	if name = t.Name + "-" + name + "-" + t.ID; generation > 0 {
+		name += "-r" + strconv.Itoa(generation)
+	}
+	return name
 }
 
-func (t Target) networkName(name string) string { return t.Name + "-" + name + "-" + t.ID }
+func (t Target) nameOf(c spec.Container) string {
+	return t.engineName(c.Service+"-"+strconv.Itoa(c.Replica), c.Generation)
+}
+
+func (t Target) containerName(service string, replica int) string {
+	return t.nameOf(t.Current.Layout.Container(service, replica))
+}
+
+func (t Target) networkName(name string) string {
+	return t.engineName(name, t.Current.Layout.Network(name).Generation)
+}
+
+// networkKey is the reverse of networkName, for any generation.
+func (t Target) networkKey(engineName string) spec.NetworkKey {
+	name, suffix, _ := strings.Cut(strings.TrimPrefix(engineName, t.Name+"-"), "-"+t.ID)
+	generation, _ := strconv.Atoi(strings.TrimPrefix(suffix, "-r"))
+	return spec.NetworkKey{Name: name, Generation: generation}
+}
+
+// previous is the stack as it was before the deployment.
+func (t Target) previous() Target {
+	return Target{&stack.Installed{Stack: t.Stack, Current: *t.Previous}, t.Host}
+}
 
 func (t Target) service(name string) spec.Service {
 	service, _ := t.Spec().Service(name)

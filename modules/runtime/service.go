@@ -16,6 +16,9 @@ const salvagedLines = 500
 
 type serviceOptions struct {
 	Service string `json:"service"`
+	// Only and Unnamed are those of Want.
+	Only    []int `json:"only,omitempty"`
+	Unnamed bool  `json:"unnamed,omitempty"`
 }
 
 type serviceOutput struct {
@@ -23,10 +26,7 @@ type serviceOutput struct {
 }
 
 func (r *Runtime) defineServices(engine *steps.Engine) {
-	remove := on(r, func(ctx context.Context, _ *steps.Step, t Target, o serviceOptions) error {
-		defer r.syncPorts(ctx, t, o.Service)
-		return r.driver.Remove(ctx, t, o.Service)
-	})
+	remove := on(r, r.doRemove)
 	r.create = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.create", Do: on(r, r.doCreate), Undo: remove, Salvage: on(r, r.saveLogs)})
 	r.start = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.start", Do: on(r, r.applying(Running)), Undo: on(r, r.undoStart)})
 	r.resume = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.resume", Do: on(r, r.applying(Running)), Salvage: on(r, r.saveLogs)})
@@ -35,10 +35,25 @@ func (r *Runtime) defineServices(engine *steps.Engine) {
 	r.remove = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.remove", Do: remove})
 	r.removeLeft = steps.Define(engine, steps.Kind[steps.None]{
 		Name: "throwaway.remove",
-		Do: on(r, func(ctx context.Context, _ *steps.Step, t Target, _ steps.None) error {
-			return t.engine().RemoveAll(ctx, t.owner())
-		}),
+		Do:   on(r, r.doRemoveLeft),
 	})
+}
+
+func (r *Runtime) doRemove(ctx context.Context, _ *steps.Step, t Target, o serviceOptions) error {
+	defer r.syncPorts(ctx, t, o.Service)
+	return r.driver.Remove(ctx, t, o.Service, o.Only...)
+}
+
+// doRemoveLeft also meets the services that only the other revision of a split stack has.
+func (r *Runtime) doRemoveLeft(ctx context.Context, _ *steps.Step, t Target, _ steps.None) error {
+	replicas, err := r.driver.Observe(ctx, t.Host, t.owner())
+	if err == nil {
+		err = each(ctx, replicas, func(replica Replica) error { return r.stopForGood(ctx, t, replica.container()) })
+	}
+	if err != nil {
+		return err
+	}
+	return t.engine().RemoveAll(ctx, t.owner())
 }
 
 func (r *Runtime) applying(state State) func(context.Context, *steps.Step, Target, serviceOptions) error {
@@ -47,7 +62,7 @@ func (r *Runtime) applying(state State) func(context.Context, *steps.Step, Targe
 			defer r.syncPorts(ctx, t, o.Service)
 		}
 		report := func(replica, result string) { s.ReportPart(steps.Part{Name: replica, Result: result}) }
-		return r.driver.Apply(ctx, t, t.service(o.Service), Want{State: state, Since: s.StartedAt(), Report: report})
+		return r.driver.Apply(ctx, t, t.service(o.Service), Want{State: state, Only: o.Only, Unnamed: o.Unnamed, Since: s.StartedAt(), Report: report})
 	}
 }
 
@@ -84,7 +99,7 @@ func (r *Runtime) undoStart(ctx context.Context, s *steps.Step, t Target, o serv
 func (r *Runtime) saveLogs(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
 	replicas, err := r.driver.Observe(ctx, t.Host, t.owner(spec.LabelService, o.Service))
 	for _, replica := range replicas {
-		if replica.State == "created" {
+		if replica.State == "created" || o.Only != nil && (!slices.Contains(o.Only, replica.Number) || !t.isNew(replica.container())) {
 			continue
 		}
 		s.Logf(ctx, "--- %s: %s", replica.Name, replica.Status)
@@ -93,6 +108,10 @@ func (r *Runtime) saveLogs(ctx context.Context, s *steps.Step, t Target, o servi
 		}
 	}
 	return err
+}
+
+func (t Target) isNew(c spec.Container) bool {
+	return c == t.Current.Layout.Container(c.Service, c.Replica)
 }
 
 func (t Target) copyLog(ctx context.Context, s *steps.Step, service spec.Service, id string, lines int) error {

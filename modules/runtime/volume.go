@@ -87,7 +87,7 @@ func (r *Runtime) doCreateVolumes(ctx context.Context, s *steps.Step, t Target, 
 	}
 	for i, volume := range volumes {
 		created, err := t.ensureVolume(ctx, volume, deployment)
-		if err == nil && created && t.Current.Reinstall { // if someone deleted a kept one, its files went too
+		if err == nil && created && (t.Current.Reinstall || t.Previous != nil) { // if someone deleted a kept one, its files went too
 			err = r.data.SetWritten(ctx, rows[i], nil)
 		}
 		if err != nil {

@@ -24,6 +24,8 @@ const (
 	Shared Kind = "secret"
 	// Registry is a tenant's login, under the registry's name.
 	Registry Kind = "registry login"
+	// ZoneKey opens a DNS provider, under the zone's name.
+	ZoneKey Kind = "key of the zone"
 )
 
 const (

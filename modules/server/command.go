@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/caddyserver/certmagic"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -29,6 +30,10 @@ type options struct {
 	callsPerSecond, deploymentsAtOnce                  int
 	vault                                              secret.VaultSettings
 
+	trusted                                  []string
+	publicScheme, advertise, tlsCert, tlsKey string
+	acme, acmeEmail, acmeRoots               string
+
 	firewall           string
 	openPorts, blocked []string
 }
@@ -46,7 +51,15 @@ func Command(intercept steps.Interceptor) *cobra.Command {
 	flags.StringVar(&o.dataDir, "data-dir", client.DataDir(), "where the database, keys and stacks' directories are kept")
 	flags.StringVar(&o.listen, "listen", client.DefaultAddress, "the address of the API")
 	flags.StringVar(&o.http, "http", ":80", "the address at which the gateway serves apps")
-	flags.StringVar(&o.https, "https", "off", "the gateway speaks only HTTP, so this must be off")
+	flags.StringVar(&o.https, "https", "", "the address at which the gateway serves HTTPS, or off (default: port 443 if --http is on port 80, else off)")
+	flags.StringSliceVar(&o.trusted, "trusted-proxy", nil, "the address or `range` of a proxy in front of the gateway, whose forwarding headers are believed")
+	flags.StringVar(&o.publicScheme, "public-scheme", "", "https, if that proxy ends TLS")
+	flags.StringVar(&o.acme, "acme", certmagic.LetsEncryptProductionCA, "the `URL` of the ACME directory to order certificates from, which accepts its terms; or off")
+	flags.StringVar(&o.acmeEmail, "acme-email", "", "the `address` that the authority may write to")
+	flags.StringVar(&o.acmeRoots, "acme-ca-cert", "", "a PEM `file` of the roots that the directory's own certificate comes from (default: the system's)")
+	flags.StringVar(&o.advertise, "advertise", "", "the API's public `URL`; with https, the API is served over TLS with a certificate for that name")
+	flags.StringVar(&o.tlsCert, "tls-cert", "", "serve the API over TLS with the chain in this PEM `file`")
+	flags.StringVar(&o.tlsKey, "tls-key", "", "the PEM `file` of that chain's key")
 	flags.StringVar(&o.domain, "domain", "", "what default host names end in (default: sslip.io on a public address, else localhost)")
 	flags.StringVar(&o.db, "db", "", "a postgres:// URL (default: SQLite in the data directory)")
 	flags.StringSliceVar(&o.subnetPools, "subnet-pool", network.DefaultPools(), "the IPv4 ranges that stacks' networks are taken from")

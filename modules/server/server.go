@@ -16,6 +16,7 @@ import (
 	"shc/modules/api"
 	"shc/modules/app"
 	"shc/modules/auth"
+	"shc/modules/certificate"
 	"shc/modules/client"
 	"shc/modules/ingress"
 	"shc/modules/manifest"
@@ -31,6 +32,7 @@ import (
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
+	"shc/modules/zone"
 )
 
 const sweepInterval = time.Minute
@@ -43,6 +45,9 @@ type server struct {
 	site      ingress.Site
 	pools     []netip.Prefix
 	fence     ingress.FirewallSettings
+	issuing   certificate.Settings
+	// ownKey is that of --tls-cert, or nil.
+	ownKey *keyFiles
 
 	dir      *dataDir
 	listener net.Listener
@@ -56,7 +61,7 @@ func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Inter
 	s.site, badSite = o.site()
 	s.pools, badPools = o.pools()
 	s.fence, badFence = o.firewallSettings()
-	if err := cmp.Or(badSite, badPools, badFence, o.checkLimits()); err != nil {
+	if err := cmp.Or(badSite, badPools, badFence, o.checkLimits(), s.readTLS()); err != nil {
 		return err
 	}
 	if s.dir, err = openDataDir(o.dataDir); err != nil {
@@ -67,6 +72,7 @@ func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Inter
 		return fmt.Errorf("the API cannot listen; choose another address with --listen: %w", err)
 	}
 	defer s.listener.Close()
+	s.issuing.Listening, _ = netip.ParseAddrPort(s.listener.Addr().String()) // a TCP listener's always parses
 	if s.engine, err = docker.Connect(ctx); err != nil {
 		return fmt.Errorf("reach Docker, which must run on this machine (DOCKER_HOST says where): %w", err)
 	}
@@ -94,13 +100,17 @@ func (s *server) wire(ctx context.Context, instance string) (*app.Service, error
 	p := app.Parts{
 		DB: s.database, Secrets: secrets, Nodes: node.NewNodes(local), Catalogue: repo.New(s.database, apps.FS()),
 		Stacks: stack.NewStore(s.database, sealer), Data: storage.NewStore(s.database, sealer),
-		Shelf: secret.NewShelf(s.database, secrets), LocalImages: s.localImages,
+		Shelf: secret.NewShelf(s.database, secrets), Sealer: sealer, LocalImages: s.localImages,
 	}
 	p.Firewall = ingress.NewFirewall(p.Nodes, s.fence, s.log)
 	networks := network.New(s.database, s.pools)
 	p.Steps = steps.New(s.database, s.log, s.deploymentsAtOnce, p.Stacks.Mask, s.intercept)
 	p.Runtime = runtime.New(p.Steps, p.Stacks, p.Nodes, networks, p.Data, p.Shelf, p.Firewall)
-	p.Ingress = ingress.New(p.Steps, s.database, p.Stacks, p.Nodes, networks, s.site, p.Runtime.Endpoints)
+	p.Zones = zone.New(p.Steps, s.database, p.Stacks, p.Shelf)
+	if p.Certificates, err = certificate.Open(ctx, s.issuing, s.database, sealer, p.Nodes, p.Zones, s.log); err != nil {
+		return nil, err
+	}
+	p.Ingress = ingress.New(p.Steps, s.database, p.Stacks, p.Nodes, networks, s.site, p.Runtime.Endpoints, p.Certificates.SetHosts)
 	return app.New(p), nil
 }
 
@@ -128,17 +138,25 @@ func (s *server) serve(ctx context.Context) error {
 	if err := cmp.Or(machine.ensure(ctx), service.ChargeStacks(ctx)); err != nil {
 		return err
 	}
-	if err := s.start(ctx, service); err != nil {
+	listeners, err := s.listeners(ctx, service.Certificates)
+	if err != nil {
 		return err
 	}
+	if err := s.start(ctx, service, listeners[0]); err != nil {
+		return err
+	}
+	running.Go(func() { service.Certificates.Run(background) })
+	running.Go(func() { service.Ingress.FollowHealth(background, node.LocalName, s.log) })
 	running.Go(func() { s.sweep(background, service, machine.accounts) })
 	access := api.Access{Accounts: machine.accounts, Authenticate: machine.authenticate, CallsPerSecond: s.callsPerSecond}
 	web := &http.Server{
 		Handler: api.New(service, access, s.log), BaseContext: func(net.Listener) context.Context { return background },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(s.listener) }()
+	failed := make(chan error, len(listeners))
+	for _, listener := range listeners {
+		go func() { failed <- web.Serve(listener) }()
+	}
 	select {
 	case err = <-failed:
 	case <-ctx.Done():
@@ -146,17 +164,20 @@ func (s *server) serve(ctx context.Context) error {
 	return errors.Join(err, s.stop(background, service.Steps, web, end))
 }
 
-func (s *server) start(ctx context.Context, service *app.Service) error {
+func (s *server) start(ctx context.Context, service *app.Service, local net.Listener) error {
+	if s.site.TrustsLoopback() && !s.site.Address.IsLoopback() {
+		s.log.Warn("the node's containers reach the gateway from the same address as a proxy on loopback, and so are trusted too; give --http 127.0.0.1:PORT")
+	}
 	if err := service.Ingress.StartGateway(ctx, node.LocalName); err != nil {
 		return err
 	}
 	service.Firewall.Start(ctx, node.LocalName) // after the gateway, whose port it opens
-	url, err := s.dir.publishURL(s.listener)
+	url, err := s.dir.publishURL(local)
 	if err == nil {
 		err = service.Steps.Resume(ctx)
 	}
 	if err == nil {
-		s.log.Info("serving", "api", url, "apps", s.site.URL("*."+s.site.Domain), "data_dir", s.dir.path)
+		s.log.Info("serving", "api", url, "apps", s.site.URL("*."+s.site.Domain, service.Certificates.Secure), "data_dir", s.dir.path)
 	}
 	return err
 }

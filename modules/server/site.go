@@ -14,12 +14,13 @@ import (
 )
 
 func (o options) site() (ingress.Site, error) {
-	if o.https != "off" {
-		return ingress.Site{}, errs.Unsupported.Newf("the gateway speaks only HTTP").Hint("use --https off")
-	}
-	site, err := parseHTTP(o.http)
+	listen, err := parseAddress(o.http)
+	site := ingress.Site{Address: listen.Addr(), Port: listen.Port()}
 	if err != nil {
 		return site, errs.BadRequest.Newf("--http %q is not an address such as :80 or 127.0.0.1:8080", o.http)
+	}
+	if err := cmp.Or(o.secure(&site), o.behindProxy(&site)); err != nil {
+		return site, err
 	}
 	if o.domain == "" {
 		own, err := net.InterfaceAddrs()
@@ -32,24 +33,55 @@ func (o options) site() (ingress.Site, error) {
 	return site, nil
 }
 
-func parseHTTP(address string) (site ingress.Site, err error) {
-	host, port, err := net.SplitHostPort(address)
+func (o options) secure(site *ingress.Site) (err error) {
+	switch {
+	case o.https == "" && site.Port == 80:
+		site.TLS = netip.AddrPortFrom(site.Address, 443)
+	case o.https == "" || o.https == "off":
+	default:
+		if site.TLS, err = parseAddress(o.https); err != nil || site.TLS.Port() == site.Port {
+			return errs.BadRequest.Newf("--https %q is not off, or an address such as :443 whose port is not that of --http", o.https)
+		}
+	}
+	return nil
+}
+
+func (o options) behindProxy(site *ingress.Site) error {
+	if site.BehindTLS = o.publicScheme == "https"; !site.BehindTLS && o.publicScheme != "" && o.publicScheme != "http" {
+		return errs.BadRequest.Newf("--public-scheme %q is not http or https", o.publicScheme)
+	}
+	for _, text := range o.trusted {
+		prefix, err := netip.ParsePrefix(text)
+		if address, notOne := netip.ParseAddr(text); notOne == nil {
+			prefix, err = address.Prefix(address.BitLen())
+		}
+		if err != nil {
+			return errs.BadRequest.Newf("--trusted-proxy %q is not an address, or a range such as 192.0.2.0/24", text)
+		}
+		site.Trusted = append(site.Trusted, prefix)
+	}
+	return nil
+}
+
+// parseAddress leaves the address invalid for all of the node's.
+func parseAddress(text string) (netip.AddrPort, error) {
+	host, port, err := net.SplitHostPort(text)
 	if err != nil {
-		return site, err
+		return netip.AddrPort{}, err
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
 	if err != nil || number == 0 {
-		return site, strconv.ErrRange
+		return netip.AddrPort{}, strconv.ErrRange
 	}
-	site.Port = uint16(number)
+	var address netip.Addr
 	switch host {
 	case "":
 	case "localhost":
-		site.Address = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+		address = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	default:
-		site.Address, err = netip.ParseAddr(host)
+		address, err = netip.ParseAddr(host)
 	}
-	return site, err
+	return netip.AddrPortFrom(address, uint16(number)), err
 }
 
 // defaultDomain gives names that resolve with no set-up: NAME.1-2-3-4.sslip.io is 1.2.3.4.

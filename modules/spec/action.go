@@ -12,9 +12,14 @@ type Hook string
 const (
 	PreInstall    Hook = "pre_install"
 	PostInstall   Hook = "post_install"
+	PreUpgrade    Hook = "pre_upgrade"
+	PostUpgrade   Hook = "post_upgrade"
 	PreUninstall  Hook = "pre_uninstall"
 	PostUninstall Hook = "post_uninstall"
 )
+
+// SetsVars reports whether the hook runs while a revision is being made, and so may add to it.
+func (h Hook) SetsVars() bool { return h != PreUninstall && h != PostUninstall }
 
 // Hooks are an app's actions by hook, with every {job: NAME} already replaced by that job.
 type Hooks map[Hook]Action

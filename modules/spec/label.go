@@ -9,6 +9,7 @@ const (
 	LabelStackID     = "shc.stack-id"
 	LabelService     = "shc.service"
 	LabelReplica     = "shc.replica"
+	LabelGeneration  = "shc.generation"
 	LabelHash        = "shc.hash"
 	LabelData        = "shc.data"
 	LabelDeployment  = "shc.deployment"

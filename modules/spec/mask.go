@@ -43,9 +43,13 @@ func NewMasker(secrets []string) Masker {
 	return Masker{whole: whole, inText: strings.NewReplacer(pairs...)}
 }
 
-// Masker hides the stack's secrets.
-func (s *Stack) Masker() Masker {
-	return NewMasker(slices.AppendSeq(slices.Clone(s.Secrets), maps.Values(s.SecretVars())))
+// Masker hides the secrets of the stack, and of the others.
+func (s *Stack) Masker(others ...*Stack) Masker {
+	var secrets []string
+	for _, stack := range append(others, s) {
+		secrets = slices.AppendSeq(append(secrets, stack.Secrets...), maps.Values(stack.SecretVars()))
+	}
+	return NewMasker(secrets)
 }
 
 // Text masks the secrets inside a message or a log line.

@@ -33,10 +33,12 @@ type Service struct {
 	StdinOpen  bool              `json:"stdin_open,omitempty"`
 	ReadOnly   bool              `json:"read_only,omitempty"`
 
-	Restart    Restart      `json:"restart,omitzero"`
-	Health     *HealthCheck `json:"healthcheck,omitempty"`
-	StopSignal string       `json:"stop_signal,omitempty"`
-	StopGrace  *Duration    `json:"stop_grace_period,omitempty"`
+	Restart Restart      `json:"restart,omitzero"`
+	Health  *HealthCheck `json:"healthcheck,omitempty"`
+	// Order is StartFirst, StopFirst, or empty to leave the choice to shc.
+	Order      string    `json:"order,omitempty"`
+	StopSignal string    `json:"stop_signal,omitempty"`
+	StopGrace  *Duration `json:"stop_grace_period,omitempty"`
 
 	NetworkMode Namespace    `json:"network_mode,omitempty"` // "", none, host or service:NAME
 	Networks    []Attachment `json:"networks,omitempty"`     // highest priority first; empty with a NetworkMode
@@ -58,6 +60,27 @@ type Service struct {
 	Resources Resources `json:"resources,omitzero"`
 	Logging   Logging   `json:"logging,omitzero"`
 	Isolation Isolation `json:"isolation,omitzero"`
+}
+
+// The orders in which a service can ask to be replaced.
+const (
+	StartFirst = "start-first"
+	StopFirst  = "stop-first"
+)
+
+// Lenders returns the services whose namespaces this one uses.
+func (s Service) Lenders() (names []string) {
+	for _, mode := range []Namespace{s.NetworkMode, s.Isolation.PID, s.Isolation.IPC} {
+		if name, borrowed := mode.Service(); borrowed {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Joins reports whether the service is in the stack's network of that name.
+func (s Service) Joins(network string) bool {
+	return slices.ContainsFunc(s.Networks, func(a Attachment) bool { return a.Network == network })
 }
 
 // Environ lists variables as NAME=VALUE, in order.

@@ -3,6 +3,7 @@
 package spec
 
 import (
+	"bytes"
 	"slices"
 )
 
@@ -19,6 +20,8 @@ type Stack struct {
 	Routes   []Route   `json:"routes,omitempty"`   // the first one's host is shc_host
 	Hooks    Hooks     `json:"hooks,omitempty"`
 	Grants   []Grant   `json:"grants,omitempty"` // those that the stack uses
+	// NoRevert keeps a failed upgrade from starting old code on data that the new may have migrated.
+	NoRevert bool `json:"no_revert,omitempty"`
 	// Rendered holds the .tmpl files rendered with masks for secrets, for the stack's directory.
 	Rendered []File `json:"rendered,omitempty"`
 	// Secrets are values to mask besides those of secret vars: compose secrets and env_file values.
@@ -125,6 +128,11 @@ type File struct {
 	Content []byte `json:"content,omitempty"`
 }
 
+// Equal reports whether writing one file over the other would change nothing.
+func (f File) Equal(other File) bool {
+	return f.Path == other.Path && f.Dir == other.Dir && f.Mode == other.Mode && f.UID == other.UID && f.GID == other.GID && bytes.Equal(f.Content, other.Content)
+}
+
 // Route sends a host's requests under a path prefix to a service's port.
 type Route struct {
 	Host    string `json:"host"`
@@ -136,11 +144,12 @@ type Route struct {
 
 // Service returns the named service.
 func (s *Stack) Service(name string) (Service, bool) {
-	at := slices.IndexFunc(s.Services, func(service Service) bool { return service.Name == name })
-	if at < 0 {
-		return Service{}, false
+	for i := range s.Services { // by index, since a Service is large to copy
+		if s.Services[i].Name == name {
+			return s.Services[i], true
+		}
 	}
-	return s.Services[at], true
+	return Service{}, false
 }
 
 // Volume returns the named volume.
@@ -150,6 +159,60 @@ func (s *Stack) Volume(name string) (Volume, bool) {
 		return Volume{}, false
 	}
 	return s.Volumes[at], true
+}
+
+// WithDependencies returns the named services and all that they depend on, each after its dependencies.
+// It leaves out those with no replicas.
+func (s *Stack) WithDependencies(names ...string) []string {
+	var order []string
+	seen := map[string]bool{}
+	var visit func(name string)
+	visit = func(name string) {
+		if seen[name] {
+			return
+		}
+		seen[name] = true
+		if service, _ := s.Service(name); service.Replicas > 0 {
+			for _, dependency := range service.DependsOn {
+				visit(dependency.Service)
+			}
+			order = append(order, name)
+		}
+	}
+	for _, name := range names {
+		visit(name)
+	}
+	return order
+}
+
+// Order returns the services that have replicas, each after those it depends on.
+func (s *Stack) Order() []string {
+	var names []string
+	for _, service := range s.Services {
+		names = append(names, service.Name)
+	}
+	return s.WithDependencies(names...)
+}
+
+// NeededBy returns the services that must run before the hook, in order.
+func (s *Stack) NeededBy(hook Hook) []string {
+	var names []string
+	for _, command := range s.Hooks[hook].Commands() {
+		names = append(names, command.Exec)
+		lender, _ := s.Service(command.Service)
+		for _, dependency := range lender.DependsOn {
+			names = append(names, dependency.Service)
+		}
+	}
+	return s.WithDependencies(names...)
+}
+
+// HeldPorts returns the node's ports that the stack takes.
+func (s *Stack) HeldPorts() (ports []Port) {
+	for _, service := range s.Services {
+		ports = append(ports, service.HeldPorts()...)
+	}
+	return ports
 }
 
 // RoutesTo returns the routes that end at the service.

@@ -1,9 +1,12 @@
 package stack
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -21,8 +24,16 @@ type Revision struct {
 	// HookSet names the vars of Request that hooks set.
 	HookSet []string `json:"hook_set,omitempty"`
 	// Reinstall says that the stack took over kept data.
-	Reinstall bool  `json:"reinstall,omitempty"`
-	Terms     Terms `json:"terms,omitzero"`
+	Reinstall bool        `json:"reinstall,omitempty"`
+	Terms     Terms       `json:"terms,omitzero"`
+	Layout    spec.Layout `json:"layout,omitzero"`
+	// From is the good revision that this one replaces, and Restores the one that a rollback made it of.
+	From     int `json:"from,omitempty"`
+	Restores int `json:"restores,omitempty"`
+	// Unset names the secret vars that the data record is to forget.
+	Unset []string `json:"unset,omitempty"`
+	// Displaced has the compose file's own image for each service of Request.Images.
+	Displaced map[string]string `json:"displaced,omitempty"`
 }
 
 // Terms are what the tenant's standing made of a revision when it was admitted.
@@ -30,12 +41,31 @@ type Terms struct {
 	// Grants are the tenant's standing ones. The request holds the operator's for this stack.
 	Grants []string  `json:"grants,omitempty"`
 	Caps   spec.Caps `json:"caps,omitzero"`
-	// Images has the engine's name for each image that a member has proved access to.
+	// Images has what each reference stands for: NAME@DIGEST, or the id of an image that only the node has.
 	Images map[string]string `json:"images,omitempty"`
 }
 
 // Allowed returns every grant that the revision was given, used or not.
 func (r Revision) Allowed() []string { return slices.Concat(r.Request.Allow, r.Terms.Grants) }
+
+// Facts lists the revision's images, for its deployment's row. Its JSON is a stored format.
+func (r Revision) Facts() string {
+	var images []wire.Image
+	mask := r.Spec.Masker()
+	for _, service := range r.Spec.Services {
+		if pin := r.Terms.Images[service.Image]; service.Replicas > 0 {
+			images = append(images, wire.Image{Service: service.Name, Image: mask.Text(service.Image), Digest: pin[strings.Index(pin, "@")+1:]})
+		}
+	}
+	encoded, _ := json.Marshal(images) // plain data always encodes
+	return string(encoded)
+}
+
+// ImagesOf reads what Facts wrote.
+func ImagesOf(run steps.Run) (images []wire.Image) {
+	_ = json.Unmarshal([]byte(run.Facts), &images) // other kinds of deployment have none
+	return images
+}
 
 // FileLists makes a Revision a spec.FileHolder.
 func (r *Revision) FileLists() []*[]spec.File {
@@ -52,10 +82,23 @@ func (r *Revision) FileLists() []*[]spec.File {
 type Installed struct {
 	Stack
 	Current Revision
+	// Previous is the revision that Current replaces, while its deployment runs.
+	Previous *Revision
 }
 
 // Spec is the admitted stack.
 func (i *Installed) Spec() *spec.Stack { return i.Current.Spec }
+
+// ExtraTurn is the steps' turn at the one container by which the stack's tenant may pass its memory quota.
+func (i *Installed) ExtraTurn() string { return "the extra container of tenant " + i.Tenant }
+
+// Masker hides the secrets of both revisions.
+func (i *Installed) Masker() spec.Masker {
+	if i.Previous == nil {
+		return i.Spec().Masker()
+	}
+	return i.Spec().Masker(i.Previous.Spec)
+}
 
 type revisionRow struct {
 	spec.Scope
@@ -64,6 +107,9 @@ type revisionRow struct {
 	Bundle      string
 	Fingerprint string
 	Sealed      []byte
+	Good        bool
+	Version     string
+	Summary     Summary `gorm:"serializer:json"`
 	CreatedBy   string
 	CreatedAt   time.Time
 }
@@ -75,33 +121,39 @@ func sealOwner(row Stack) string { return fmt.Sprintf("stack %s revision %d", ro
 func (s *Store) seal(i *Installed) (revisionRow, error) {
 	plain, err := spec.Pack(i.Current)
 	return revisionRow{
-		Scope: i.Scope, StackID: i.ID, Number: i.Revision, Bundle: i.Current.Bundle, CreatedBy: i.CreatedBy,
+		Scope: i.Scope, StackID: i.ID, Number: i.Revision, Bundle: i.Current.Bundle,
+		Version: i.Spec().Version, Summary: Summarise(i.Spec()),
 		Fingerprint: s.sealer.Fingerprint(plain), Sealed: s.sealer.Seal(sealOwner(i.Stack), plain),
 	}, err
 }
 
 // AddRevision stores the stack's current revision.
-func (s *Store) AddRevision(tx *gorm.DB, i *Installed) error {
+func (s *Store) AddRevision(tx *gorm.DB, i *Installed, actor string) error {
+	revision, err := s.seal(i)
+	if revision.CreatedBy = actor; err != nil {
+		return err
+	}
+	if err := tx.Create(&revision).Error; err != nil {
+		return err
+	}
+	return rowOf(tx, i.Scope, i.ID).Update("last_revision", i.Revision).Error
+}
+
+// Reseal stores a revision again, with what has since become known of it.
+func (s *Store) Reseal(tx *gorm.DB, i *Installed) error {
 	revision, err := s.seal(i)
 	if err != nil {
 		return err
 	}
-	return tx.Create(&revision).Error
+	return revisionsOf(tx, i.Stack).Where("number = ?", i.Revision).Select("fingerprint", "sealed").Updates(&revision).Error
 }
 
 // Amend replaces the revision that the step's deployment is still making, for this and later steps.
 func (s *Store) Amend(ctx context.Context, step *steps.Step, i *Installed) error {
-	revision, err := s.seal(i)
-	if err != nil {
-		return err
-	}
-	err = s.db.Write(ctx, func(tx *gorm.DB) error {
-		return within(tx, i.Scope).Where("stack_id = ? AND number = ?", i.ID, i.Revision).
-			Select("fingerprint", "sealed").Updates(&revision).Error
-	})
+	err := s.db.Write(ctx, func(tx *gorm.DB) error { return s.Reseal(tx, i) })
 	if err == nil {
 		steps.Share(step, i)
-		steps.Share(step, new(i.Spec().Masker()))
+		steps.Share(step, new(i.Masker()))
 	}
 	return err
 }
@@ -121,6 +173,16 @@ func (s *Store) Open(ctx context.Context, row Stack) (*Installed, error) {
 	return installed, spec.Unpack(plain, &installed.Current)
 }
 
+// OpenRevision unseals another of a stack's revisions.
+func (s *Store) OpenRevision(ctx context.Context, row Stack, number int) (*Revision, error) {
+	row.Revision = number
+	installed, err := s.Open(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	return &installed.Current, nil
+}
+
 // ScopeOf is the environment that a deployment runs in.
 func ScopeOf(run steps.Run) spec.Scope {
 	return spec.Scope{Tenant: run.Tenant, Environment: run.Environment}
@@ -134,7 +196,13 @@ func (s *Store) Of(ctx context.Context, step *steps.Step) (*Installed, error) {
 		if err != nil {
 			return nil, fmt.Errorf("read stack %s: %w", run.Subject, err)
 		}
-		return s.Open(ctx, row)
+		settled := row.Revision
+		row.Revision, row.Deployment = cmp.Or(run.Revision, settled), run.ID
+		installed, err := s.Open(ctx, row)
+		if err == nil && row.Revision != settled {
+			installed.Previous, err = s.OpenRevision(ctx, row, installed.Current.From)
+		}
+		return installed, err
 	})
 }
 
@@ -145,7 +213,7 @@ func (s *Store) Mask(ctx context.Context, step *steps.Step) func(string) string 
 		if err != nil {
 			return nil, err
 		}
-		return new(installed.Spec().Masker()), nil
+		return new(installed.Masker()), nil
 	})
 	if err != nil { // a step that cannot read its stack has no secret to quote
 		return func(text string) string { return text }

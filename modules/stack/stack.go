@@ -21,6 +21,7 @@ const (
 	Created  Status = "created"
 	Running  Status = "running"
 	Degraded Status = "degraded"
+	Split    Status = "split"
 	Stopped  Status = "stopped"
 	Down     Status = "down"
 	Failed   Status = "failed"
@@ -33,15 +34,17 @@ type Stack struct {
 	Name     string
 	Status   Status
 	Revision int
-	App      string
-	Version  string
-	Runtime  string
-	Summary  Summary `gorm:"serializer:json"`
-	Node     string
-	DataID   string
+	// LastRevision is the highest number that a revision has had, so that none is used twice.
+	LastRevision int
+	App          string
+	Version      string
+	Runtime      string
+	Summary      Summary `gorm:"serializer:json"`
+	Node         string
+	DataID       string
 	// PastHooks says that an uninstall got past post_uninstall, and may have removed what it needs.
 	PastHooks bool
-	// Deployment made the revision.
+	// Deployment is the live one. In a step, it is the step's own.
 	Deployment string
 	CreatedBy  string
 	CreatedAt  time.Time
@@ -124,7 +127,7 @@ func RequireFree(query *gorm.DB, scope spec.Scope, name string) error {
 		return err
 	default:
 		return errs.StackExists.Newf("stack %q already exists in %s, and is %s", name, scope.Path(), row.Status).
-			Hint("choose another --stack, or run: shc uninstall %s", name)
+			Hint("choose another --stack, or run: shc upgrade %s", name)
 	}
 }
 
@@ -138,14 +141,23 @@ func (s *Store) List(ctx context.Context, scope spec.Scope) ([]Stack, error) {
 // Insert stores a new stack.
 func Insert(tx *gorm.DB, row Stack) error { return tx.Create(&row).Error }
 
+func rowOf(tx *gorm.DB, scope spec.Scope, id string) *gorm.DB {
+	return within(tx, scope).Model(&Stack{}).Where("id = ?", id)
+}
+
+// Lock makes other transactions that lock the stack wait for this one.
+func Lock(tx *gorm.DB, scope spec.Scope, id string) error {
+	return rowOf(tx, scope, id).Update("name", gorm.Expr("name")).Error
+}
+
 // SetStatus changes a stack's status, if the stack still exists.
 func SetStatus(tx *gorm.DB, scope spec.Scope, id string, status Status) error {
-	return within(tx, scope).Model(&Stack{}).Where("id = ?", id).Update("status", status).Error
+	return rowOf(tx, scope, id).Update("status", status).Error
 }
 
 // SetPastHooks raises PastHooks.
 func SetPastHooks(tx *gorm.DB, scope spec.Scope, id string) error {
-	return within(tx, scope).Model(&Stack{}).Where("id = ?", id).Update("past_hooks", true).Error
+	return rowOf(tx, scope, id).Update("past_hooks", true).Error
 }
 
 // Delete removes a stack's row, and with it every reservation that it still holds.

@@ -107,7 +107,7 @@ func (s Sync) edits(root *os.Root) []edit {
 	var writes, removals []edit
 	for i := range s.To {
 		from, to := old[s.To[i].Path], &s.To[i]
-		if from == nil || from.Dir != to.Dir || from.Mode != to.Mode || from.UID != to.UID || from.GID != to.GID || !bytes.Equal(from.Content, to.Content) {
+		if from == nil || !from.Equal(*to) {
 			writes = append(writes, edit{root, from, to})
 		}
 		delete(old, to.Path)

@@ -10,13 +10,14 @@ import (
 // Deployment is one run of a step tree against a stack.
 type Deployment struct {
 	ID          string      `json:"id"`
-	Kind        string      `json:"kind" enum:"install,uninstall,stop,start,restart"`
+	Kind        string      `json:"kind" enum:"install,upgrade,rollback,uninstall,stop,start,restart,down"`
 	Status      string      `json:"status" enum:"queued,running,succeeded,failed,cancelled"`
 	Tenant      string      `json:"tenant"`
 	Environment string      `json:"environment"`
 	Stack       string      `json:"stack"`
-	Revision    int         `json:"revision"`
-	Live        bool        `json:"live" doc:"Whether this deployment made the revision that the stack runs."`
+	Revision    int         `json:"revision" doc:"0 until the deployment has been planned."`
+	Images      []Image     `json:"images,omitempty" doc:"What an install, upgrade or rollback deploys."`
+	Live        bool        `json:"live" doc:"Whether this is the newest install, upgrade or rollback that succeeded, of a stack that is not down."`
 	Rollback    string      `json:"rollback" enum:"none,done,skipped,stuck"`
 	RollingBack bool        `json:"rolling_back,omitempty" doc:"The clean-up has begun and not ended."`
 	Flags       []string    `json:"flags,omitempty" doc:"The rollback flags that were raised."`
@@ -29,13 +30,20 @@ type Deployment struct {
 	Steps       []Step      `json:"steps,omitempty" doc:"The tree. Lists leave it out."`
 }
 
+// Image is what one service runs.
+type Image struct {
+	Service string `json:"service"`
+	Image   string `json:"image"`
+	Digest  string `json:"digest,omitempty" doc:"The registry's digest, or the id of an image that only the node has."`
+}
+
 // Finished reports whether the deployment and its clean-up have ended.
 func (d *Deployment) Finished() bool { return d.FinishedAt != nil }
 
 // Step is a block or an action of a deployment's tree.
 type Step struct {
 	ID         int             `json:"id" doc:"Unique in the deployment; 0 is the root."`
-	Kind       string          `json:"kind" doc:"A block (sequence, parallel, try, dag, graph) or the name of an action."`
+	Kind       string          `json:"kind" doc:"A block (sequence, parallel, try, dag, graph, tidy) or the name of an action."`
 	Label      string          `json:"label"`
 	Phase      string          `json:"phase,omitempty" enum:"try,catch,finally"`
 	Flag       string          `json:"flag,omitempty" doc:"The rollback flag that this block raises."`
@@ -71,7 +79,7 @@ type Part struct {
 
 // Undo is what the clean-up did about a step.
 type Undo struct {
-	Status string      `json:"status" enum:"running,done,failed,held,not_reversed" doc:"held waits for a failed undo; not_reversed is a hook."`
+	Status string      `json:"status" enum:"running,done,failed,held,not_reversed" doc:"held waits for a failed undo; not_reversed is a hook, or the use of a volume."`
 	Order  int         `json:"order" doc:"The clean-up goes from the highest to the lowest."`
 	Error  *errs.Error `json:"error,omitempty"`
 }

@@ -1,8 +1,25 @@
 package wire
 
+import (
+	"net/netip"
+	"time"
+)
+
+// The calls that a gateway takes beside its RouteTable.
+const (
+	DrainCall = "/drain"
+	TLSCall   = "/tls"
+)
+
 // RouteTable is everything that one node's gateway serves. The gateway stores it as JSON.
 type RouteTable struct {
 	Routes []Route `json:"routes"`
+	// Unhealthy are the addresses of containers that fail their health checks.
+	Unhealthy []netip.Addr `json:"unhealthy,omitempty"`
+	// Trusted are the proxies whose forwarding headers are believed.
+	Trusted []netip.Prefix `json:"trusted,omitempty"`
+	// Loopback is the address from which the engine passes on connections to the node's loopback.
+	Loopback netip.Addr `json:"loopback,omitzero"`
 }
 
 // Route sends a host's requests under a path prefix to one of the endpoints.
@@ -10,4 +27,36 @@ type Route struct {
 	Host      string   `json:"host"`
 	Path      string   `json:"path,omitempty"`
 	Endpoints []string `json:"endpoints"` // ADDRESS:PORT; none while the stack is not running
+	// Health is a path that an endpoint must answer before it is used again after a failure.
+	Health string `json:"health,omitempty"`
+	// Hold has requests wait while there is no endpoint, since one is on its way.
+	Hold bool `json:"hold,omitempty"`
+}
+
+// Drain waits for what is in flight to endpoints that have left the table.
+type Drain struct {
+	Addresses []netip.Addr `json:"addresses"`
+	// Requests is the longest wait. Streams is the shorter one for WebSockets and their like, which may never end.
+	Requests time.Duration `json:"requests"`
+	Streams  time.Duration `json:"streams"`
+}
+
+// Drained says how many requests and streams were still open.
+type Drained struct {
+	Left int `json:"left"`
+}
+
+// TLSTable is what the gateway needs for HTTPS. It stores it as JSON.
+type TLSTable struct {
+	// Port is where visitors are redirected to.
+	Port         uint16              `json:"port"`
+	Certificates []ServedCertificate `json:"certificates"`
+	// Challenges has the answers to ACME's HTTP-01 challenges, by host and path.
+	Challenges map[string]string `json:"challenges"`
+}
+
+// ServedCertificate is a chain and its key, and the hosts that get it.
+type ServedCertificate struct {
+	PEM   string   `json:"pem"`
+	Hosts []string `json:"hosts"`
 }

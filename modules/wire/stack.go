@@ -18,9 +18,10 @@ type StackRequest struct {
 
 	Vars    map[string]string `json:"vars,omitempty"`
 	Secrets map[string]string `json:"secrets,omitempty" doc:"Vars that take the value of one of the environment's secrets, which each names."`
-	Hosts   []string          `json:"hosts,omitempty" doc:"Each is NAME or NAME=SERVICE:PORT."`
-	Ports   []string          `json:"ports,omitempty" doc:"Each is N/tcp or N/tcp=SERVICE:PORT; udp works too."`
+	Hosts   []string          `json:"hosts,omitzero" doc:"Each is NAME[/PATH][=SERVICE[:PORT]]."`
+	Ports   []string          `json:"ports,omitzero" doc:"Each is N/tcp or N/tcp=SERVICE:PORT; udp works too."`
 	Scale   map[string]int    `json:"scale,omitempty" doc:"Replicas by service."`
+	Images  map[string]string `json:"images,omitempty" doc:"Images by service, in place of those in the compose file."`
 	Allow   []string          `json:"allow,omitempty" doc:"Grants. Only an operator may give them."`
 
 	Runtime         string   `json:"runtime,omitempty" doc:"compose, the default."`
@@ -29,8 +30,30 @@ type StackRequest struct {
 	StorageProvider string   `json:"storage_provider,omitempty" doc:"local, the default."`
 
 	SkipPostInstall bool   `json:"skip_post_install,omitempty"`
-	NoRollback      bool   `json:"no_rollback,omitempty" doc:"Leave a failed install in place, to look at."`
+	NoRollback      bool   `json:"no_rollback,omitempty" doc:"Leave a failed deployment in place, to look at."`
 	Timeout         string `json:"timeout,omitempty" doc:"Bounds the whole deployment, such as 10m."`
+}
+
+// UpgradeRequest changes a stack. What it omits is kept: its maps and allow add to the stack's, and its other lists replace them.
+type UpgradeRequest struct {
+	StackRequest
+	Tag   string   `json:"tag,omitempty" doc:"A new tag for the app's own image: that of its first route's service, else its only one."`
+	Pull  bool     `json:"pull,omitempty" doc:"Ask the registries what each image's tag stands for now."`
+	Unset []string `json:"unset,omitempty" doc:"Vars that go back to their defaults."`
+	Clear []string `json:"clear,omitempty" enum:"hosts,ports,scale,images,allow" doc:"Fields whose earlier values are dropped."`
+
+	SkipHooks        bool `json:"skip_hooks,omitempty" doc:"Do not run pre_upgrade and post_upgrade."`
+	ExpectedRevision int  `json:"expected_revision,omitempty" minimum:"1" doc:"Refuse unless the stack has this revision."`
+}
+
+// RollbackRequest returns a stack to an earlier revision, which it makes anew.
+type RollbackRequest struct {
+	To               int    `json:"to,omitempty" minimum:"1" doc:"Defaults to the last good revision before the present one."`
+	Force            bool   `json:"force,omitempty" doc:"Go back although the app says revert: false."`
+	SkipHooks        bool   `json:"skip_hooks,omitempty" doc:"Do not run pre_upgrade and post_upgrade."`
+	NoRollback       bool   `json:"no_rollback,omitempty" doc:"Leave a failed deployment in place, to look at."`
+	Timeout          string `json:"timeout,omitempty" doc:"Bounds the whole deployment, such as 10m."`
+	ExpectedRevision int    `json:"expected_revision,omitempty" minimum:"1" doc:"Refuse unless the stack has this revision."`
 }
 
 // Removal says how to uninstall a stack. Its fields are query parameters.
@@ -45,7 +68,7 @@ type Stack struct {
 	Name        string    `json:"name"`
 	Tenant      string    `json:"tenant"`
 	Environment string    `json:"environment"`
-	Status      string    `json:"status" enum:"created,running,degraded,stopped,down,failed"`
+	Status      string    `json:"status" enum:"created,running,degraded,split,stopped,down,failed"`
 	Revision    int       `json:"revision"`
 	App         string    `json:"app"`
 	Version     string    `json:"version"`
@@ -53,6 +76,7 @@ type Stack struct {
 	Node        string    `json:"node"`
 	Services    []Service `json:"services"`
 	URLs        []string  `json:"urls"`
+	TLS         []HostTLS `json:"tls" doc:"What each host has for HTTPS. It is empty where the gateway serves none."`
 	Ports       []string  `json:"ports" doc:"The node's ports that the stack holds, such as 5432/tcp."`
 	CreatedBy   string    `json:"created_by"`
 	CreatedAt   time.Time `json:"created_at"`
@@ -86,16 +110,18 @@ type Plan struct {
 	Changes []Change          `json:"changes"`
 	Notes   []Note            `json:"notes" doc:"What shc rewrote or left without effect."`
 	Vars    map[string]string `json:"vars" doc:"Secrets are masked."`
+	Touches []string          `json:"touches,omitempty" doc:"The volumes and hooks whose effects no rollback reverses."`
 	Grants  []string          `json:"grants"`
 	URLs    []string          `json:"urls"`
 }
 
 // Change is one line of a plan.
 type Change struct {
-	Op       string `json:"op" doc:"Such as create, keep or delete."`
-	Resource string `json:"resource" enum:"service,volume,network,host,port"`
-	Name     string `json:"name"`
-	Cause    string `json:"cause"`
+	Op         string `json:"op" doc:"create, keep, update, replace, scale, start or delete."`
+	Resource   string `json:"resource" enum:"service,volume,network,host,port"`
+	Name       string `json:"name"`
+	Cause      string `json:"cause"`
+	Interrupts bool   `json:"interrupts,omitempty" doc:"The service is away for a time. The gateway holds its requests meanwhile."`
 }
 
 // Note is a remark on one field.

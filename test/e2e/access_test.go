@@ -21,15 +21,16 @@ var ladder = []string{"nobody", "viewer", "deployer", "environment admin", "tena
 var leastCaller = map[string]string{
 	"nobody": "log-in",
 	"viewer": `whoami log-out change-password list-tenants get-tenant list-environments get-tenant-quota get-environment-quota list-secrets list-registries
-		list-stacks get-stack stack-logs list-deployments get-deployment deployment-logs watch-deployment list-volumes list-repos list-apps get-app`,
-	"deployer":          "upload-bundle install uninstall stop start restart exec cancel-deployment remove-volumes set-secret remove-secret reveal-secrets",
+		list-stacks get-stack stack-logs list-deployments get-deployment deployment-logs watch-deployment list-volumes list-repos list-apps get-app list-certificates`,
+	"deployer": `upload-bundle install upgrade rollback uninstall stop start restart exec cancel-deployment delete-deployment remove-volumes
+		set-secret remove-secret reveal-secrets upload-certificate remove-certificate retry-certificate`,
 	"environment admin": "create-token list-tokens revoke-token create-user list-users remove-user set-password list-audit-events",
 	"tenant admin":      "create-environment remove-environment set-registry remove-registry",
-	"operator":          "create-tenant remove-tenant allow disallow set-tenant-quota set-environment-quota add-repo remove-repo",
+	"operator":          "create-tenant remove-tenant allow disallow set-tenant-quota set-environment-quota add-repo remove-repo list-zones set-zone remove-zone",
 }
 
-// These are about the caller alone, whichever tenant that is.
-const aboutTheCaller = "log-in whoami log-out change-password list-tenants create-tenant"
+// These are about the caller or the whole installation, whichever tenant that is.
+const aboutTheCaller = "log-in whoami log-out change-password list-tenants create-tenant list-zones set-zone remove-zone"
 
 type apiCall struct {
 	id, method, path string

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
@@ -39,7 +40,13 @@ func TestEveryChangeIsAuditedAndStaysSo(t *testing.T) {
 	granted.Allow = []string{"host-access"}
 	operator.Install(t, granted)
 	cancel(t, operator, operator.Submit(t, upload(t, operator, "endless", endless)))
-	run("stack stop s", "stack start s", "stack exec s web -- true", "secret show s", "uninstall s", "volume remove s --yes",
+	chain, key := world.NewPair(t, time.Now().Add(time.Hour), "example.com").Files(t)
+	setZone(t, server, world.StartDNS(t, map[string]string{"example.com": ""}), "example.com", world.Key, "192.0.2.7")
+	run("certificate upload ours "+chain+" "+key, "certificate remove ours", "dns remove example.com", "upgrade s --var a=b", "rollback s")
+	for _, deployment := range historyOf(t, operator)[:2] {
+		run("deployments delete --confirm s " + deployment.ID)
+	}
+	run("upgrade s", "stack stop s", "stack start s", "stack exec s web -- true", "secret show s", "uninstall s", "volume remove s --yes",
 		"token revoke "+token, "user remove dev", "registry logout registry.example.com")
 
 	before := events()
@@ -48,10 +55,11 @@ func TestEveryChangeIsAuditedAndStaysSo(t *testing.T) {
 	if len(after) < len(before) || !slices.Equal(after[len(after)-len(before):], before) {
 		t.Errorf("removing the tenant changed its events from\n%v\nto\n%v", before, after)
 	}
+	elsewhere := []errs.Code{errs.DiskExceeded, errs.CertificateRetried} // one is nobody's change, and the other needs an authority
 	for _, entry := range errs.Catalogue() {
 		actor := map[bool]string{true: "dev@acme", false: "admin"}[entry.Code == errs.LoggedIn]
 		recorded := slices.ContainsFunc(after, func(e wire.AuditEvent) bool { return e.Code == string(entry.Code) && e.Actor == actor })
-		if !recorded && strings.HasPrefix(string(entry.Code), "A") && entry.Code != errs.DiskExceeded { // that one is nobody's change
+		if !recorded && strings.HasPrefix(string(entry.Code), "A") && !slices.Contains(elsewhere, entry.Code) {
 			t.Errorf("there is no %s by %s", entry.Code, actor)
 		}
 	}

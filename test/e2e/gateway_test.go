@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"syscall"
 	"testing"
 
+	"shc/modules/platform/errs"
 	"shc/test/world"
 )
 
@@ -70,5 +72,50 @@ func TestAnInstallBringsBackAMissingGateway(t *testing.T) {
 		for _, host := range []string{"hello.localhost", stack + ".localhost"} {
 			requireEqual(t, host, server.Fetch(host, "/").Status, http.StatusOK)
 		}
+	}
+}
+
+func TestEachHostHasItsOwnPortAndPath(t *testing.T) {
+	server, image := world.Serve(t), world.Registry(t)+"/exposing:1"
+	push(t, image, "pulled", "EXPOSE 9000", "EXPOSE 443", "EXPOSE 53/udp")
+	req := upload(t, server, "s", compose("services:\n  site: {image: '"+image+"', command: [testapp, -port, '9000'], environment: {N: site}}\n"+
+		"  api: {image: IMAGE, command: [sh, -c, 'N=admin testapp -port 81 & N=api testapp -port 82']}\n"))
+	req.Hosts = []string{"shop.example.com", "shop.example.com/env=api:82", "admin.example.com=api:81"}
+	requireWords(t, problemOf(t, server.Call(http.MethodPost, server.Scope()+"/stacks?dry_run=true", req), errs.InvalidRoute).Detail, "has yet to pull")
+	server.Install(t, req)
+	requirePage(t, server, "shop.example.com", "/file/word", "pulled")
+	requirePage(t, server, "shop.example.com", "/env/N", "api")
+	requirePage(t, server, "admin.example.com", "/env/N", "admin")
+
+	// The next image listens elsewhere, and says so.
+	push(t, image+"0", "moved", "EXPOSE 9001")
+	moved := withFiles(t, server, compose("services:\n  site: {image: '"+image+"0', command: [testapp, -port, '9001']}\n"))
+	moved.Hosts = req.Hosts[:1]
+	load := server.Load(t, "shop.example.com")
+	server.Upgrade(t, "s", moved)
+	load.RequireNoFailure(t)
+	requirePage(t, server, "shop.example.com", "/file/word", "moved")
+}
+
+func TestAnUnhealthyReplicaGetsNoRequests(t *testing.T) {
+	server := world.Serve(t)
+	req := upload(t, server, "s", files{
+		"app.yaml":     rolling["app.yaml"],
+		"compose.yaml": "services:\n  web: {image: IMAGE, command: [testapp], healthcheck: {test: '[ ! -e /tmp/sick ]', interval: 200ms, retries: 1}}\n",
+	})
+	req.Scale = map[string]int{"web": 2}
+	server.Install(t, req)
+	for _, change := range []struct {
+		script    string
+		answering int
+	}{{"touch /tmp/sick", 1}, {"rm /tmp/sick", 2}} {
+		inside(t, server, "s", "web", change.script)
+		world.Await(t, fmt.Sprint(change.answering, " replicas to answer"), func() bool {
+			seen := map[string]bool{}
+			for range 10 {
+				seen[server.Fetch("s.localhost", "/").Body] = true
+			}
+			return len(seen) == change.answering
+		})
 	}
 }

@@ -64,6 +64,8 @@ volumes:
 type attempt struct {
 	name    string
 	request wire.StackRequest
+	// start submits it, and returns its deployment's id.
+	start func(*testing.T) string
 }
 
 func (r *rig) nextAttempt(t *testing.T) attempt {
@@ -73,7 +75,7 @@ func (r *rig) nextAttempt(t *testing.T) attempt {
 	request := r.Upload(t, stackName, map[string]string{"app.yaml": appFile, "compose.yaml": composeFile, "site/version": name})
 	request.Vars = map[string]string{"attempt": name, "ledger": r.ledger, "port": strconv.Itoa(r.port)}
 	request.Hosts, request.Allow = []string{hostName}, []string{"host-path:" + r.ledger, "host-command"}
-	return attempt{name, request}
+	return attempt{name, request, func(t *testing.T) string { t.Helper(); return r.Submit(t, request) }}
 }
 
 func (r *rig) page(t *testing.T, path string) string {
@@ -151,12 +153,16 @@ type action struct {
 	id    int
 	label string
 	took  time.Duration
+	// tidy marks one that runs after the deployment has succeeded.
+	tidy bool
 }
 
 func actionsOf(deployment wire.Deployment) []action {
 	var actions []action
-	for _, step := range world.Actions(deployment) {
-		actions = append(actions, action{step.ID, step.Label, step.FinishedAt.Sub(*step.StartedAt)})
+	for _, block := range deployment.Steps[0].Steps {
+		for _, step := range world.Actions(wire.Deployment{Steps: []wire.Step{block}}) {
+			actions = append(actions, action{step.ID, step.Label, step.FinishedAt.Sub(*step.StartedAt), block.Kind == "tidy"})
+		}
 	}
 	return actions
 }

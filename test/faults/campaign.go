@@ -17,6 +17,25 @@ type campaign struct {
 	kept map[string]string
 }
 
+func installs(t *testing.T, database Database) ([]action, func(*testing.T, fault)) {
+	t.Helper()
+	shared := newCampaign(t, database, false)
+	return shared.actions, func(t *testing.T, f fault) {
+		t.Helper()
+		c := shared
+		if strings.HasSuffix(f.name, "connect the gateway") { // only an environment's first install has work there
+			c = &campaign{rig: newRig(t, database)}
+		}
+		c.try(t, f)
+	}
+}
+
+func reinstalls(t *testing.T, database Database) ([]action, func(*testing.T, fault)) {
+	t.Helper()
+	c := newCampaign(t, database, true)
+	return c.actions, c.try
+}
+
 func newCampaign(t *testing.T, database Database, reinstall bool) *campaign {
 	t.Helper()
 	c := &campaign{rig: newRig(t, database)}

@@ -1,4 +1,4 @@
-// Package faults breaks installs at every step, against a real engine. Its tests are run once
+// Package faults breaks deployments at every step, against a real engine. Its tests are run once
 // for each database, by the packages inside it.
 package faults
 

@@ -14,11 +14,20 @@ func Run(t *testing.T, database Database) {
 		{"killed uninstall", killedUninstall},
 		{"races", races},
 		{"quota race", quotaRace},
-		{"install fails", sweep{faults: failures}.run},
-		{"install is killed", sweep{faults: kills}.run},
-		{"reinstall fails", sweep{faults: failures, reinstall: true}.run},
-		{"reinstall is killed", sweep{faults: kills, reinstall: true}.run},
-		{"clean-up of a reinstall is killed", sweep{faults: cleanUpKills, reinstall: true}.run},
+		{"install fails", sweep{failures, installs}.run},
+		{"install is killed", sweep{kills, installs}.run},
+		{"reinstall fails", sweep{failures, reinstalls}.run},
+		{"reinstall is killed", sweep{kills, reinstalls}.run},
+		{"clean-up of a reinstall is killed", sweep{cleanUpKills, reinstalls}.run},
+		{"upgrade fails", sweep{failures, upgrades}.run},
+		{"upgrade is killed", sweep{kills, upgrades}.run},
+		{"clean-up of an upgrade is killed", sweep{cleanUpKills, upgrades}.run},
+		// A rollback has an upgrade's steps.
+		{"rollback fails", sweep{everyOther(failures, 1), rollbacks}.run},
+		{"rollback is killed", sweep{everyOther(kills, 0), rollbacks}.run},
+		{"uninstall fails", sweep{failures, uninstalls}.run},
+		{"uninstall is killed", sweep{kills, uninstalls}.run},
+		{"failing undo of an upgrade", failingUndoOfUpgrade},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(t, database) })
 	}

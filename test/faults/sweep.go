@@ -11,21 +11,33 @@ import (
 	"time"
 
 	"shc/modules/wire"
+	"shc/test/world"
 )
 
 // How many faults of each sweep run unless SHC_TEST_ALL is set. SHC_TEST_SEED picks others.
 const sampled = 4
 
-// fault breaks one install, and returns its deployment once that has ended.
+// fault breaks one deployment, and returns it once it has ended.
 type fault struct {
 	name string
 	run  func(*testing.T, *rig, attempt) wire.Deployment
 }
 
-// sweep tries the faults that it lists for an install's actions.
+// sweep tries the faults that it lists for a deployment's actions.
 type sweep struct {
-	faults    func([]action, *rand.Rand) []fault
-	reinstall bool
+	faults func([]action, *rand.Rand) []fault
+	// open readies a rig, and returns the actions of a deployment that nothing broke.
+	open func(*testing.T, Database) ([]action, func(*testing.T, fault))
+}
+
+// everyOther keeps one fault for each action, of the two that faults has.
+func everyOther(faults func([]action, *rand.Rand) []fault, first int) func([]action, *rand.Rand) []fault {
+	return func(actions []action, random *rand.Rand) (kept []fault) {
+		for pair := range slices.Chunk(faults(actions, random), 2) {
+			kept = append(kept, pair[first])
+		}
+		return kept
+	}
 }
 
 // failures makes each step fail, before and after its effect.
@@ -47,8 +59,9 @@ func kills(actions []action, random *rand.Rand) (faults []fault) {
 
 // cleanUpKills fails the last step, and kills the server during each undo.
 func cleanUpKills(actions []action, random *rand.Rand) (faults []fault) {
+	actions = slices.DeleteFunc(slices.Clone(actions), func(a action) bool { return a.tidy })
 	for _, a := range actions {
-		if !slices.ContainsFunc([]string{"get image", "connect", "wait for", "check"}, func(p string) bool { return strings.HasPrefix(a.label, p) }) {
+		if !slices.ContainsFunc([]string{"get image", "connect", "wait for", "check", "watch", "give"}, func(p string) bool { return strings.HasPrefix(a.label, p) }) {
 			faults = append(faults, killAt("undoing "+a.label, a, "undo", time.Duration(random.Float64()*float64(a.took)), &actions[len(actions)-1]))
 		}
 	}
@@ -59,12 +72,25 @@ func failAt(a action, when string) fault {
 	return fault{when + " " + a.label, func(t *testing.T, r *rig, try attempt) wire.Deployment {
 		t.Helper()
 		r.follow(breakAt(moment{a.id, a.label, "do", when}, fail))
-		deployment := r.Ended(t, r.Submit(t, try.request))
-		if deployment.Error == nil || deployment.Error.Message != "injected failure" {
+		deployment := r.Ended(t, try.start(t))
+		if a.tidy {
+			return r.requireTidiedLater(t, deployment)
+		} else if deployment.Error == nil || deployment.Error.Message != "injected failure" {
 			t.Fatalf("the deployment's error is %v, not the injected one", deployment.Error)
 		}
 		return deployment
 	}}
+}
+
+// requireTidiedLater shows that a failure past the point of no return undoes nothing, and is retried.
+func (r *rig) requireTidiedLater(t *testing.T, deployment wire.Deployment) wire.Deployment {
+	t.Helper()
+	if deployment.Status != "succeeded" || deployment.Rollback != "stuck" {
+		t.Fatalf("the deployment is %s, and its clean-up %s", deployment.Status, deployment.Rollback)
+	}
+	r.follow(nil)
+	world.Await(t, "the tidying to be retried", func() bool { return r.Deployment(t, deployment.ID).Rollback == "none" })
+	return r.Deployment(t, deployment.ID)
 }
 
 func breakAt(target moment, answer string) func(moment) string {
@@ -94,7 +120,7 @@ func killAt(name string, a action, direction string, delay time.Duration, failin
 			}
 			return ""
 		})
-		id := r.Submit(t, try.request)
+		id := try.start(t)
 		select {
 		case <-due:
 		case <-time.After(2 * time.Minute):
@@ -110,14 +136,14 @@ func killAt(name string, a action, direction string, delay time.Duration, failin
 	}}
 }
 
-// requireExcused allows a kill to fail an install only where a hook's outcome cannot be known.
+// requireExcused allows a kill to fail a deployment only where a hook's outcome cannot be known.
 func requireExcused(t *testing.T, deployment wire.Deployment, killed action, injected bool) {
 	t.Helper()
 	switch err := deployment.Error; {
 	case injected && (err == nil || err.Message != "injected failure"):
 		t.Fatalf("after the restart the error is %v, not the original one", err)
-	case !injected && err != nil && (err.Code != "X500903OUTUNK" || !strings.Contains(killed.label, "_install")):
-		t.Fatalf("the restart failed the install: %v", err)
+	case !injected && err != nil && (err.Code != "X500903OUTUNK" || !strings.HasPrefix(killed.label, "pre_") && !strings.HasPrefix(killed.label, "post_")):
+		t.Fatalf("the restart failed the deployment: %v", err)
 	}
 }
 
@@ -129,21 +155,14 @@ func (s sweep) run(t *testing.T, database Database) {
 		seed = seed*31 + uint64(letter)
 	}
 	random := rand.New(rand.NewPCG(seed, 0))
-	shared := newCampaign(t, database, s.reinstall)
-	faults := s.faults(shared.actions, random)
+	actions, try := s.open(t, database)
+	faults := s.faults(actions, random)
 	if os.Getenv("SHC_TEST_ALL") == "" {
 		random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 		faults = faults[:sampled]
 	}
 	for _, f := range faults {
-		passed := t.Run(f.name, func(t *testing.T) {
-			c := shared
-			if !s.reinstall && strings.HasSuffix(f.name, "connect the gateway") { // only an environment's first install has work there
-				c = &campaign{rig: newRig(t, database)}
-			}
-			c.try(t, f)
-		})
-		if !passed { // the next would start from its remains
+		if !t.Run(f.name, func(t *testing.T) { try(t, f) }) { // the next would start from its remains
 			return
 		}
 	}

@@ -13,8 +13,8 @@ var tiers = [][]string{
 	0: {"bundle", "spec", "wire", "client"},
 	1: {"manifest", "importer", "policy", "placement", "plan"},
 	2: {"stack", "repo", "quota", "storage", "network", "secret", "node", "tenant", "auth", "audit"},
-	3: {"action", "runtime", "ingress", "build"},
-	4: {"job", "integration"},
+	3: {"action", "runtime", "ingress", "zone", "build"},
+	4: {"certificate", "job", "integration"},
 	5: {"app"},
 	6: {"backup", "gitpush", "heal"},
 	7: {"api", "console", "mcp"},
@@ -32,6 +32,7 @@ var exceptions = map[edge]string{
 	{"platform/steps", "platform/errs"}:   "a step's failure is stored with its code",
 	{"platform/steps", "platform/limit"}:  "each tenant's runs wait in a line",
 	{"platform/control", "platform/disk"}: "the last configuration is kept in a file",
+	{"plan", "placement"}:                 "a rollout counts the room for its extra replicas",
 	{"client", "spec"}:                    "calls are made within a scope",
 	{"client", "wire"}:                    "it sends and receives the API's types",
 }

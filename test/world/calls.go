@@ -119,6 +119,12 @@ func (s *Server) Install(t T, req wire.StackRequest) wire.Deployment {
 	return Decode[wire.Deployment](t, s.Call(http.MethodPost, s.Scope()+"/stacks?wait=true", req), http.StatusOK)
 }
 
+// Upgrade fails the test unless the upgrade succeeds.
+func (s *Server) Upgrade(t T, stack string, req wire.UpgradeRequest) wire.Deployment {
+	t.Helper()
+	return Decode[wire.Deployment](t, s.Call(http.MethodPatch, s.Scope()+"/stacks/"+stack+"?wait=true", req), http.StatusOK)
+}
+
 // Uninstall fails the test unless the uninstall succeeds.
 func (s *Server) Uninstall(t T, stack string, volumes bool) wire.Deployment {
 	t.Helper()

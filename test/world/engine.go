@@ -42,7 +42,7 @@ func startEngine() error {
 
 // startDaemon starts a program that runs until the world ends, and waits until it is ready.
 func startDaemon(cmd *exec.Cmd, ready func() bool) error {
-	log, err := os.Create(home(filepath.Base(cmd.Path) + ".log"))
+	log, err := os.CreateTemp(home(), filepath.Base(cmd.Path)+"-*.log")
 	if err != nil {
 		return err
 	}

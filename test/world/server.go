@@ -27,10 +27,11 @@ type Server struct {
 	// From is the loopback address that calls come from.
 	From net.IP
 
-	DataDir  string
-	URL      string
-	Token    string
-	HTTPPort int
+	DataDir string
+	// Listen is --listen as an http:// URL. URL is where calls go, which differs where that has TLS.
+	Listen, URL string
+	Token       string
+	HTTPPort    int
 
 	tenant, environment string
 	// view says that the CLI needs Token.
@@ -49,18 +50,18 @@ func Serve(t T) *Server {
 // Start starts the server, or starts it again. The test's end removes all that it made.
 func (s *Server) Start(t T) *Server {
 	t.Helper()
-	s.settle(t)
+	s.Settle(t)
 	log, err := os.OpenFile(s.logPath(), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
 	defer log.Close()
 	args := []string{
-		"serve", "--data-dir", s.DataDir, "--listen", strings.TrimPrefix(s.URL, "http://"),
+		"serve", "--data-dir", s.DataDir, "--listen", strings.TrimPrefix(s.Listen, "http://"),
 		"--http", fmt.Sprintf("127.0.0.1:%d", s.HTTPPort), "--db", s.Postgres,
 	}
 	if s.Public {
-		args = append(args, "--http", fmt.Sprint(":", s.HTTPPort))
+		args = append(args, "--http", fmt.Sprint(":", s.HTTPPort), "--domain", "localhost")
 	}
 	process, ended := exec.Command(cmp.Or(s.Program, Program("shc")), append(args, s.Flags...)...), make(chan struct{})
 	process.Env, process.Stdout, process.Stderr = append(os.Environ(), s.Env...), log, log
@@ -72,7 +73,11 @@ func (s *Server) Start(t T) *Server {
 	}
 	s.process, s.ended = process, ended
 	go func() { _ = process.Wait(); close(ended) }()
-	Await(t, "the server to start", func() bool { return !s.Running() || s.healthy() })
+	Await(t, "the server to start", func() bool {
+		published, _ := os.ReadFile(filepath.Join(s.DataDir, "server.url")) // it may not be there yet
+		s.URL = cmp.Or(strings.TrimSpace(string(published)), s.URL)
+		return !s.Running() || s.healthy()
+	})
 	token, err := os.ReadFile(filepath.Join(s.DataDir, "admin.token"))
 	if err != nil || !s.Running() {
 		t.Fatalf("the server did not start: %v\n%s", err, s.Log())
@@ -81,18 +86,21 @@ func (s *Server) Start(t T) *Server {
 	return s
 }
 
-func (s *Server) settle(t T) {
+// Settle gives the server its directory and ports.
+func (s *Server) Settle(t T) *Server {
 	t.Helper()
 	if s.DataDir == "" {
 		s.DataDir, s.URL, s.HTTPPort = Folder(t, "data", nil), fmt.Sprintf("http://127.0.0.1:%d", Port()), Port()
+		s.Listen = s.URL
 		t.Cleanup(func() { s.remove(t) })
 	}
+	return s
 }
 
 // Restore gives a server that has not started the shc.sql and secret.key in dir.
 func (s *Server) Restore(t T, dir string) *Server {
 	t.Helper()
-	s.settle(t)
+	s.Settle(t)
 	dump, err := os.ReadFile(filepath.Join(dir, "shc.sql"))
 	key, noKey := os.ReadFile(filepath.Join(dir, "secret.key"))
 	if err := errors.Join(err, noKey, os.WriteFile(filepath.Join(s.DataDir, "secret.key"), key, 0o600)); err != nil {

@@ -35,18 +35,22 @@ func Aftermath(d wire.Deployment) []screen.Line {
 		}
 		byOutcome[step.Undo.Status] = append(byOutcome[step.Undo.Status], line)
 	}
-	var left []screen.Line
-	if leftInPlace(d) {
-		left = []screen.Line{screen.Text("look at it with: shc stack show " + d.Stack), screen.Text("remove it with: shc uninstall " + d.Stack)}
-	}
 	return slices.Concat(
 		screen.Section("Undone, in this order:", byOutcome["done"]),
 		screen.Section("Not reversed:", byOutcome["not_reversed"]),
 		screen.Section("Stuck, and still in place; the server keeps retrying:", byOutcome[failed]),
 		screen.Section("Held until then:", byOutcome["held"]),
-		screen.Section("Nothing was undone:", left),
+		screen.Section("Nothing was undone:", waysOn(d)),
 	)
 }
 
-// Other kinds of deployment are never undone, so there is nothing to say about them.
-func leftInPlace(d wire.Deployment) bool { return d.Rollback == skipped && d.Kind == "install" }
+func waysOn(d wire.Deployment) []screen.Line {
+	look := screen.Text("look at it with: shc stack show " + d.Stack)
+	switch {
+	case d.Rollback != skipped:
+		return nil
+	case d.Kind == "install":
+		return []screen.Line{look, screen.Text("remove it with: shc uninstall " + d.Stack)}
+	}
+	return []screen.Line{look, screen.Text("the stack is split; go on with `shc upgrade " + d.Stack + "`, or back with `shc rollback " + d.Stack + "`")}
+}

@@ -123,7 +123,7 @@ func Status(d wire.Deployment) string {
 		return d.Status + ", rolled back"
 	case d.Rollback == "stuck":
 		return d.Status + ", rollback stuck"
-	case leftInPlace(d):
+	case d.Rollback == skipped:
 		return d.Status + ", left in place"
 	}
 	return d.Status

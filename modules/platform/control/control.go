@@ -4,6 +4,7 @@ package control
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,6 +30,8 @@ var ErrRefused = errors.New("it could not apply its configuration")
 type Receiver[C any] struct {
 	Dir, File string
 	Apply     func(C) error
+	// Calls are the program's other handlers, by path.
+	Calls map[string]http.Handler
 
 	mu    sync.Mutex
 	saved []byte
@@ -69,15 +72,30 @@ func (r *Receiver[C]) Serve(ctx context.Context) error {
 }
 
 func (r *Receiver[C]) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	body, err := io.ReadAll(request.Body)
-	if err == nil {
-		err = r.receive(body)
-	}
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
+	if call := r.Calls[request.URL.Path]; call != nil {
+		call.ServeHTTP(w, request)
 		return
 	}
-	w.WriteHeader(http.StatusNoContent)
+	Handle(func(_ context.Context, encoded json.RawMessage) (struct{}, error) {
+		return struct{}{}, r.receive(encoded)
+	}).ServeHTTP(w, request)
+}
+
+// Handle makes a call of a function.
+func Handle[In, Out any](handle func(context.Context, In) (Out, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		var in In
+		var out Out
+		body, err := io.ReadAll(request.Body) // to its end, so that a sender who hangs up is noticed
+		if err = cmp.Or(err, json.Unmarshal(body, &in)); err == nil {
+			out, err = handle(request.Context(), in)
+		}
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		_ = json.NewEncoder(w).Encode(out) // the sender may be gone
+	})
 }
 
 func (r *Receiver[C]) receive(encoded []byte) error {
@@ -98,28 +116,35 @@ func (r *Receiver[C]) receive(encoded []byte) error {
 }
 
 // Send returns once the program in dir has the configuration on disk and in force.
-func Send(ctx context.Context, dir string, config any) error {
-	body, err := json.Marshal(config)
-	if err != nil {
-		return err
-	}
+func Send(ctx context.Context, dir, path string, config any) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPut, "http://program/", bytes.NewReader(body))
+	_, err := Call[struct{}](ctx, dir, path, config)
+	return err
+}
+
+// Call makes one of the calls of the program in dir.
+func Call[Out any](ctx context.Context, dir, path string, in any) (out Out, _ error) {
+	body, err := json.Marshal(in)
 	if err != nil {
-		return err
+		return out, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPut, "http://program"+path, bytes.NewReader(body))
+	if err != nil {
+		return out, err
 	}
 	connect := func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, dir) }
 	reply, err := (&http.Transport{DialContext: connect, DisableKeepAlives: true}).RoundTrip(request)
 	if err != nil {
-		return err
+		return out, err
 	}
 	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusNoContent {
+	if reply.StatusCode != http.StatusOK {
 		cause, _ := io.ReadAll(io.LimitReader(reply.Body, 1024))
-		return fmt.Errorf("%w: %s", ErrRefused, bytes.TrimSpace(cause))
+		return out, fmt.Errorf("%w: %s", ErrRefused, bytes.TrimSpace(cause))
 	}
-	return nil
+	err = json.NewDecoder(reply.Body).Decode(&out)
+	return out, err
 }
 
 // A socket's path holds at most 107 bytes, so this goes through the open directory.

@@ -147,11 +147,28 @@ func (c *Client) Containers(ctx context.Context, labels Labels) ([]ContainerSumm
 	return c.api.ContainerList(ctx, container.ListOptions{All: true, Filters: labels.filter()})
 }
 
+// Unhealthy lists the running containers that have the labels, and fail their health checks.
+func (c *Client) Unhealthy(ctx context.Context, labels Labels) ([]ContainerSummary, error) {
+	ctx, cancel := reading(ctx)
+	defer cancel()
+	filter := labels.filter()
+	filter.Add("health", "unhealthy")
+	return c.api.ContainerList(ctx, container.ListOptions{Filters: filter})
+}
+
 // Start starts the container unless it runs.
 func (c *Client) Start(ctx context.Context, id string) error {
 	ctx, cancel := changing(ctx)
 	defer cancel()
 	return c.api.ContainerStart(ctx, id, container.StartOptions{})
+}
+
+// SetRestart changes a container's restart policy.
+func (c *Client) SetRestart(ctx context.Context, id string, policy RestartMode) error {
+	ctx, cancel := changing(ctx)
+	defer cancel()
+	_, err := c.api.ContainerUpdate(ctx, id, container.UpdateConfig{RestartPolicy: RestartPolicy{Name: policy}})
+	return err
 }
 
 // IsPortTaken reports whether a start failed on a published port. The engine gives no code for it.

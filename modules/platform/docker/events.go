@@ -7,6 +7,9 @@ import (
 	"github.com/docker/docker/api/types/events"
 )
 
+// AnyHealth is the id to Watch for a change in any container's health.
+const AnyHealth = ""
+
 // FollowEvents wakes the watchers of containers that have the labels, until ctx ends. The engine
 // can drop events silently, so a watcher must also look now and then by itself.
 func (c *Client) FollowEvents(ctx context.Context, labels Labels) {
@@ -21,7 +24,9 @@ func (c *Client) FollowEvents(ctx context.Context, labels Labels) {
 		for connected := true; connected; {
 			select {
 			case message := <-messages:
-				c.wake(message.Actor.ID)
+				if c.wake(message.Actor.ID); message.Action != events.ActionStart {
+					c.wake(AnyHealth)
+				}
 			case _ = <-failed: //nolint:staticcheck // whatever the cause, connect again
 				connected = false
 			}

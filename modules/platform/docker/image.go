@@ -22,6 +22,8 @@ type Image struct {
 	Digests  []string
 	OS, Arch string
 	Volumes  []string
+	// Ports are the TCP ports that it exposes.
+	Ports []uint16
 	// CheckInterval is that of the image's own health check, or 0.
 	CheckInterval time.Duration
 }
@@ -37,6 +39,12 @@ func (c *Client) Image(ctx context.Context, ref string) (Image, error) {
 	img := Image{ID: found.ID, Digests: found.RepoDigests, OS: found.Os, Arch: found.Architecture}
 	if found.Config != nil {
 		img.Volumes = slices.Sorted(maps.Keys(found.Config.Volumes))
+		for port := range found.Config.ExposedPorts {
+			if port := Port(port); port.Proto() == "tcp" && port.Int() > 0 {
+				img.Ports = append(img.Ports, uint16(port.Int()))
+			}
+		}
+		slices.Sort(img.Ports)
 		if check := found.Config.Healthcheck; check != nil {
 			img.CheckInterval = check.Interval
 		}

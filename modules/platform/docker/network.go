@@ -99,3 +99,17 @@ func (c *Client) Leave(ctx context.Context, id, networkName string) error {
 	defer cancel()
 	return c.api.NetworkDisconnect(ctx, networkName, id, false)
 }
+
+// Rejoin connects a container to a network anew, which is the only way to change its aliases or address there.
+// If the address stays the same, its connections last.
+func (c *Client) Rejoin(ctx context.Context, id string, endpoint Endpoint) error {
+	ctx, cancel := changing(ctx)
+	defer cancel()
+	return settle(ctx, func() (bool, error) {
+		if err := c.Leave(ctx, id, endpoint.Network); err != nil {
+			return strings.Contains(err.Error(), "is not connected"), err // a killed server's request came first
+		}
+		err := c.api.NetworkConnect(ctx, endpoint.Network, id, &endpoint.Config)
+		return err != nil && strings.Contains(err.Error(), "already exists"), err
+	})
+}

@@ -2,15 +2,16 @@ package errs
 
 // Scripts match on these codes: add to them, and never change one.
 const (
-	BadRequest     Code = "X400001BADREQ"
-	InvalidName    Code = "X400069INVNME"
-	InvalidApp     Code = "X400070INVAPP"
-	InvalidCompose Code = "X400071INVCMP"
-	InvalidVars    Code = "X400072INVVAR"
-	InvalidBundle  Code = "X400073INVBDL"
-	InvalidRoute   Code = "X400074INVRTE"
-	InvalidRepo    Code = "X400075INVREP"
-	Unsupported    Code = "X400076UNSUPP"
+	BadRequest         Code = "X400001BADREQ"
+	InvalidName        Code = "X400069INVNME"
+	InvalidApp         Code = "X400070INVAPP"
+	InvalidCompose     Code = "X400071INVCMP"
+	InvalidVars        Code = "X400072INVVAR"
+	InvalidBundle      Code = "X400073INVBDL"
+	InvalidRoute       Code = "X400074INVRTE"
+	InvalidRepo        Code = "X400075INVREP"
+	Unsupported        Code = "X400076UNSUPP"
+	InvalidCertificate Code = "X400077INVCRT"
 
 	Unauthenticated Code = "X401001NOAUTH"
 	LoginFailed     Code = "X401002NOLOGN"
@@ -29,13 +30,15 @@ const (
 	AppNotFound   Code = "X404002APPNOF"
 	StackNotFound Code = "X404003STKNOF"
 
-	Conflict     Code = "X409001CONFLC"
-	StackExists  Code = "X409003STKEXS"
-	HostTaken    Code = "X409004HSTTKN"
-	PortTaken    Code = "X409005PRTTKN"
-	StackBusy    Code = "X409006STKBSY"
-	DataKept     Code = "X409007DATKPT"
-	FileConflict Code = "X409008FILCNF"
+	Conflict      Code = "X409001CONFLC"
+	StackExists   Code = "X409003STKEXS"
+	HostTaken     Code = "X409004HSTTKN"
+	PortTaken     Code = "X409005PRTTKN"
+	StackBusy     Code = "X409006STKBSY"
+	DataKept      Code = "X409007DATKPT"
+	FileConflict  Code = "X409008FILCNF"
+	OtherRevision Code = "X409009STKREV"
+	KeyReused     Code = "X409010IDMKEY"
 
 	TooLarge    Code = "X413001TOOBIG"
 	RateLimited Code = "X429001TOOMNY"
@@ -48,6 +51,7 @@ const (
 	PullFailed     Code = "X500905IMGPUL"
 	HookFailed     Code = "X500906HOKFAL"
 	StackFailed    Code = "X500907STKFAL"
+	DNSFailed      Code = "X500908DNSFAL"
 
 	Unavailable Code = "X503001UNAVLB"
 	SecretsAway Code = "X503002SECRET"
@@ -62,7 +66,11 @@ const (
 	DeploymentCancelled Code = "A200105DEPCAN"
 	BundleUploaded      Code = "A200106BDLADD"
 	GrantsGiven         Code = "A200107GRANTD"
+	StackUpgraded       Code = "A200108STKUPG"
+	StackRolledBack     Code = "A200109STKRBK"
 	DataRemoved         Code = "A200110DATREM"
+	StackTakenDown      Code = "A200111STKDWN"
+	DeploymentDeleted   Code = "A200112DEPDEL"
 	RepoAdded           Code = "A200120REPADD"
 	RepoRemoved         Code = "A200121REPREM"
 	TenantCreated       Code = "A200130TENADD"
@@ -84,6 +92,11 @@ const (
 	SecretShown         Code = "A200162SECSHW"
 	RegistrySet         Code = "A200163REGSET"
 	RegistryRemoved     Code = "A200164REGREM"
+	CertificateSet      Code = "A200170CRTSET"
+	CertificateRemoved  Code = "A200171CRTREM"
+	CertificateRetried  Code = "A200172CRTTRY"
+	ZoneSet             Code = "A200180DNSSET"
+	ZoneRemoved         Code = "A200181DNSREM"
 )
 
 // Entry describes one code.
@@ -105,6 +118,7 @@ func Catalogue() []Entry {
 		{InvalidRoute, "Bad host or port", "A `--host` or `--port` is malformed, or does not say which service and port it is for."},
 		{InvalidRepo, "Bad repo", "The repo's source cannot be read."},
 		{Unsupported, "Not supported", "This version of shc, or this engine, cannot do what was asked."},
+		{InvalidCertificate, "Bad certificate", "The certificate or its key is not PEM, they do not match, or it is not valid now."},
 		{Unauthenticated, "Not signed in", "The bearer token is missing, unknown, expired or revoked."},
 		{LoginFailed, "Login failed", "The tenant, user or password is wrong."},
 		{Forbidden, "Not allowed", "The token does not allow this call."},
@@ -123,9 +137,11 @@ func Catalogue() []Entry {
 		{StackExists, "Stack exists", "The environment already has a stack of that name."},
 		{HostTaken, "Host taken", "Another stack holds the host name."},
 		{PortTaken, "Port taken", "Another stack or program holds the port."},
-		{StackBusy, "Stack busy", "A deployment of the stack is running, or its clean-up is stuck."},
+		{StackBusy, "Stack busy", "Twenty deployments are waiting for the stack, or its clean-up is stuck."},
 		{DataKept, "Data kept", "Data is kept under that stack name that belongs to another app, or that the install would hide."},
 		{FileConflict, "File conflict", "A mounted file changed both in the bundle and in the app's volume."},
+		{OtherRevision, "Not the expected revision", "The stack does not have the revision that `expected_revision` names."},
+		{KeyReused, "Idempotency key reused", "The key came with another request before."},
 		{TooLarge, "Too large", "The input is past a stated limit."},
 		{RateLimited, "Too many calls", "The caller is past a limit on calls, failed logins or work in progress. `Retry-After` says how long to wait."},
 		{Internal, "Internal error", "The server failed. Its log has the cause."},
@@ -136,6 +152,7 @@ func Catalogue() []Entry {
 		{PullFailed, "Pull failed", "The engine could not get an image."},
 		{HookFailed, "Hook failed", "A hook exited with an error. The exit code and output are attached."},
 		{StackFailed, "Stack failed to start", "A service crashed or never became ready. The exit code and output are attached."},
+		{DNSFailed, "DNS provider failed", "The zone's provider could not be reached, or refused a change."},
 		{Unavailable, "Unavailable", "The server is stopping, or cannot reach its engine or database."},
 		{SecretsAway, "Secret store unavailable", "Vault is sealed, stopped, or refuses the server. No secret is made anew meanwhile."},
 		{CleanupFailed, "Clean-up step failed", "An undo failed. The others still ran, and shc retries this one."},
@@ -147,7 +164,11 @@ func Catalogue() []Entry {
 		{DeploymentCancelled, "Deployment cancelled", "Audit event."},
 		{BundleUploaded, "Bundle uploaded", "Audit event."},
 		{GrantsGiven, "Grants given to a stack", "Audit event."},
+		{StackUpgraded, "Stack upgraded", "Audit event."},
+		{StackRolledBack, "Stack rolled back", "Audit event."},
 		{DataRemoved, "Kept data removed", "Audit event."},
+		{StackTakenDown, "Stack taken down", "Audit event."},
+		{DeploymentDeleted, "Deployment's record deleted", "Audit event."},
 		{RepoAdded, "Repo added", "Audit event."},
 		{RepoRemoved, "Repo removed", "Audit event."},
 		{TenantCreated, "Tenant created", "Audit event."},
@@ -169,6 +190,11 @@ func Catalogue() []Entry {
 		{SecretShown, "Secret shown", "Audit event."},
 		{RegistrySet, "Registry login set", "Audit event."},
 		{RegistryRemoved, "Registry login removed", "Audit event."},
+		{CertificateSet, "Certificate uploaded", "Audit event."},
+		{CertificateRemoved, "Certificate removed", "Audit event."},
+		{CertificateRetried, "Certificate ordered again", "Audit event."},
+		{ZoneSet, "DNS zone set", "Audit event."},
+		{ZoneRemoved, "DNS zone removed", "Audit event."},
 	}
 }
 

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -34,7 +35,7 @@ func (r *activeRun) drive(ctx context.Context) {
 		}
 	}()
 	if r.failure() == nil {
-		err = r.steps[0].walk(ctx)
+		err = r.root.walk(ctx)
 	}
 }
 
@@ -59,21 +60,26 @@ func (r *activeRun) decide(err error) *errs.Error {
 func (r *activeRun) conclude(err error) {
 	failed := r.decide(err)
 	if failed == nil {
-		r.finish(Succeeded, RollbackNone)
+		r.cleanUp(Succeeded, r.tidy)
 		return
 	}
 	status := Failed
 	if failed.Code == errs.Cancelled {
 		status = Cancelled
 	}
-	r.steps[0].cancel(failed) // what a crash left running
+	r.root.cancel(failed) // what a crash left running
 	r.salvage()
-	if r.row.NoRollback {
+	if r.leftInPlace() {
 		r.finish(status, RollbackSkipped)
 		return
 	}
+	r.cleanUp(status, r.undoAll)
+}
+
+// cleanUp ends the run after the first attempt, and makes more for as long as it is stuck.
+func (r *activeRun) cleanUp(status Status, attempt func() Rollback) {
 	for delay := firstRetry; ; delay = min(2*delay, slowestRetry) {
-		rollback := r.undoAll()
+		rollback := attempt()
 		if !r.finish(status, rollback) || rollback != RollbackStuck {
 			return
 		}
@@ -83,6 +89,34 @@ func (r *activeRun) conclude(err error) {
 		case <-r.engine.draining:
 			return
 		}
+	}
+}
+
+func (r *activeRun) tidy() Rollback {
+	ctx, cancel := context.WithTimeout(r.engine.life, undoTimeout)
+	defer cancel()
+	for _, block := range r.root.children {
+		if block.node.Kind != kindTidy {
+			continue
+		}
+		block.reopen()
+		if err := block.walk(ctx); err != nil {
+			if !r.engine.stopped() {
+				_ = r.logCleanupFailure(ctx, block, "finish", errs.From(err, errs.StepFailed))
+			}
+			return RollbackStuck
+		}
+	}
+	return RollbackNone
+}
+
+// reopen lets whatever has not succeeded run again.
+func (s *Step) reopen() {
+	for _, child := range s.children {
+		child.reopen()
+	}
+	if status := s.current().Status; status != Succeeded && status != Pending {
+		s.update(func(st *State) { st.Status, st.Reason, st.Error, st.FinishedAt = Pending, "", nil, nil })
 	}
 }
 
@@ -133,8 +167,9 @@ func (r *activeRun) salvage() {
 
 // undoAll is one serial loop, so that no undo starts before a later step's has ended.
 func (r *activeRun) undoAll() Rollback {
-	outcome := RollbackNone
-	for _, s := range r.begun() {
+	outcome, begun := RollbackNone, r.begun()
+	first := slices.DeleteFunc(slices.Clone(begun), func(s *Step) bool { return !r.engine.kinds[s.node.Kind].undoFirst })
+	for _, s := range append(first, slices.DeleteFunc(begun, func(s *Step) bool { return slices.Contains(first, s) })...) {
 		k, known := r.engine.kinds[s.node.Kind]
 		if known && k.undo == nil && !k.irreversible {
 			continue
@@ -166,8 +201,13 @@ func (s *Step) undo(k kind, known bool) (undone bool) {
 	if known {
 		err = s.guarded(ctx, Undoing, k.undo)
 	}
+	short, fellShort := errors.AsType[Shortfall](err)
 	switch {
 	case err != nil && s.run.engine.stopped():
+	case fellShort:
+		coded := errs.From(short.error, errs.CleanupFailed).Masked(s.run.engine.mask(context.WithoutCancel(ctx), s))
+		s.update(func(st *State) { st.Undo, st.UndoError = UndoDone, coded })
+		return true
 	case err != nil:
 		coded := s.run.logCleanupFailure(ctx, s, "undo", err)
 		s.update(func(st *State) { st.Undo, st.UndoError = UndoFailed, coded })

@@ -40,7 +40,8 @@ type Engine struct {
 	mask      Masker
 	kinds     map[string]kind
 	endings   map[string]Ending
-	lines     *limit.Gate
+	// queues are by subject, unfinished and lines by tenant, and turns by Node.Turn.
+	queues, unfinished, lines, turns *limit.Gate
 
 	life     context.Context
 	stop     context.CancelCauseFunc
@@ -56,25 +57,35 @@ func New(database *db.DB, log *slog.Logger, atOnce int, mask Masker, intercept I
 	life, stop := context.WithCancelCause(context.Background())
 	return &Engine{
 		db: database, log: log, mask: mask, intercept: intercept, life: life, stop: stop, draining: make(chan struct{}),
-		kinds: map[string]kind{}, endings: map[string]Ending{}, active: map[string]*activeRun{}, lines: limit.NewGate(atOnce),
+		kinds: map[string]kind{}, endings: map[string]Ending{}, active: map[string]*activeRun{},
+		queues: limit.NewGate(1), unfinished: limit.NewGate(maxUnfinished), lines: limit.NewGate(atOnce), turns: limit.NewGate(1),
 	}
 }
 
 // Submit stores the run and its tree in one transaction with whatever prepare writes, and starts it.
-// The caller fills in what the run is; the engine fills in its state.
+// The caller fills in what the run is; the engine fills in its state. If the subject has another run, it returns ErrLocked.
 func (e *Engine) Submit(ctx context.Context, row Run, root Node, prepare func(tx *gorm.DB) error) (Snapshot, error) {
+	return e.submit(ctx, row, root, false, prepare)
+}
+
+// Enqueue is like Submit, but waits behind the subject's other runs.
+func (e *Engine) Enqueue(ctx context.Context, row Run, root Node, prepare func(tx *gorm.DB) error) (Snapshot, error) {
+	return e.submit(ctx, row, root, true, prepare)
+}
+
+func (e *Engine) submit(ctx context.Context, row Run, root Node, mayQueue bool, prepare func(tx *gorm.DB) error) (Snapshot, error) {
 	if !e.admit() {
 		return Snapshot{}, errs.Unavailable.Newf("the server is stopping").Hint("try again when it is back")
 	}
 	defer e.running.Done()
-	row.LockKey, row.Status, row.Rollback, row.CreatedAt = new(row.SubjectID), Running, RollbackNone, db.Now()
+	row.Status, row.Rollback = Running, RollbackNone
 	r := newActiveRun(e, row)
 	if err := r.plant(0, root); err != nil {
 		return Snapshot{}, err
 	}
 	r.row.StepCount = len(r.steps)
 	err := e.db.Write(ctx, func(tx *gorm.DB) error {
-		if err := r.joinLine(); err != nil {
+		if err := r.joinQueue(mayQueue); err != nil {
 			return err
 		}
 		if err := r.insert(tx); err != nil {
@@ -83,7 +94,7 @@ func (e *Engine) Submit(ctx context.Context, row Run, root Node, prepare func(tx
 		return prepare(tx)
 	})
 	if err != nil {
-		r.leaveLine()
+		r.leaveAll()
 		return Snapshot{}, err
 	}
 	snap, _ := r.snapshot()
@@ -106,7 +117,7 @@ func (e *Engine) admit() bool {
 // Resume takes up every run that an earlier server left unfinished or stuck.
 func (e *Engine) Resume(ctx context.Context) error {
 	var rows []Run
-	if err := e.db.Read(ctx).Where("lock_key IS NOT NULL").Order("created_at").Find(&rows).Error; err != nil {
+	if err := e.db.Read(ctx).Where(unfinished).Order("lock_key IS NULL, created_at").Find(&rows).Error; err != nil {
 		return err
 	}
 	for _, row := range rows {
@@ -116,7 +127,7 @@ func (e *Engine) Resume(ctx context.Context) error {
 			continue
 		}
 		e.log.Info("resuming a deployment", "deployment", row.ID, "stack", row.Subject, "backwards", row.Error != nil)
-		r.ticket = e.lines.Join(row.Tenant)
+		r.rejoin()
 		e.launch(r)
 	}
 	return nil
@@ -130,7 +141,7 @@ func (e *Engine) launch(r *activeRun) {
 	e.active[r.row.ID] = r
 	e.running.Go(func() {
 		defer cancel(nil)
-		defer r.leaveLine()
+		defer r.leaveAll()
 		if r.awaitTurn(ctx) {
 			r.drive(ctx)
 		}
@@ -179,6 +190,17 @@ func (e *Engine) Shutdown(ctx context.Context) {
 }
 
 func (e *Engine) stopped() bool { return e.life.Err() != nil }
+
+// Uncancelled returns a context that ends with ctx only if the server is stopping.
+func Uncancelled(ctx context.Context) context.Context {
+	detached, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() {
+		if Interrupted(ctx) {
+			cancel(errShutdown)
+		}
+	})
+	return detached
+}
 
 // Interrupted reports whether ctx ended because the server is stopping, in which case the step
 // will be resumed and should leave its work in place.

@@ -83,7 +83,7 @@ func (b batch) write(tx *gorm.DB) error {
 	if b.run == nil {
 		return nil
 	}
-	return tx.Select("lock_key", "status", "rollback", "error", "progress", "finished_at").Updates(b.run).Error
+	return tx.Select("lock_key", "status", "rollback", "error", "progress", "facts", "finished_at").Updates(b.run).Error
 }
 
 // flush makes every change so far durable. Steps that start together share one commit.
@@ -156,6 +156,9 @@ func (r *activeRun) end(outcome func(*Run)) error {
 	if err != nil {
 		return err
 	}
+	if row.LockKey == nil { // before anyone hears of the end, and asks for the next
+		r.queued.Leave()
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.row.LockKey, r.row.Status, r.row.Rollback, r.row.FinishedAt = row.LockKey, row.Status, row.Rollback, row.FinishedAt
@@ -188,6 +191,7 @@ func (e *Engine) load(ctx context.Context, row Run) (*activeRun, error) {
 	for _, stored := range rows {
 		r.add(stored.Parent, stored.Node, stored.State)
 	}
+	r.decided = r.root.state.Status == Succeeded // it may have begun to tidy
 	return r, nil
 }
 

@@ -26,6 +26,19 @@ type Kind[O any] struct {
 	// Releases marks an Undo that gives up a name or a reservation. It is held back while another
 	// undo is failing, since what is left still uses them.
 	Releases bool
+	// UndoFirst puts the Undo ahead of all others, which need what it restores.
+	UndoFirst bool
+}
+
+// Shortfall is the error of an Undo that has done all that can be done. It is shown, and not retried.
+type Shortfall struct{ error }
+
+// FallShort makes a Shortfall of err, unless that is nil.
+func FallShort(err error) error {
+	if err == nil {
+		return nil
+	}
+	return Shortfall{err}
 }
 
 // Maker makes the nodes of one kind.
@@ -34,8 +47,8 @@ type Maker[O any] func(label string, options O) Node
 type handler func(context.Context, *Step) error
 
 type kind struct {
-	do, undo, salvage            handler
-	once, irreversible, releases bool
+	do, undo, salvage                       handler
+	once, irreversible, releases, undoFirst bool
 }
 
 // Define teaches the engine a kind of action. All kinds are defined before Resume.
@@ -45,7 +58,7 @@ func Define[O any](e *Engine, k Kind[O]) Maker[O] {
 	}
 	e.kinds[k.Name] = kind{
 		do: withOptions(k.Do), undo: withOptions(k.Undo), salvage: withOptions(k.Salvage),
-		once: k.Once, irreversible: k.Irreversible, releases: k.Releases,
+		once: k.Once, irreversible: k.Irreversible, releases: k.Releases, undoFirst: k.UndoFirst,
 	}
 	return func(label string, options O) Node {
 		node := Node{Kind: k.Name, Label: label, Options: mustJSON(options)}

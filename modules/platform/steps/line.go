@@ -4,42 +4,104 @@ import (
 	"cmp"
 	"context"
 
+	"shc/modules/platform/db"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/limit"
 )
 
-// How many of a tenant's runs may be unfinished.
-const maxUnfinished = 1000
+const (
+	// How many of a tenant's runs may be unfinished.
+	maxUnfinished = 1000
+	// How many runs may wait for one subject.
+	maxQueued = 20
+)
 
-func (r *activeRun) joinLine() error {
-	if r.ticket = r.engine.lines.Join(cmp.Or(r.row.Line, r.row.Tenant)); r.ticket.Waited() {
-		r.row.Status = Queued
-	}
-	if r.ticket.Ahead >= maxUnfinished {
+func (r *activeRun) line() string { return cmp.Or(r.row.Line, r.row.Tenant) }
+
+// joinQueue takes a new run's places. It joins its tenant's line only once it has its subject, so that
+// one long queue does not hold up the tenant's other subjects.
+func (r *activeRun) joinQueue(mayQueue bool) error {
+	e := r.engine
+	r.queued, r.counted, r.row.CreatedAt = e.queues.Join(r.row.SubjectID), e.unfinished.Join(r.line()), db.Now()
+	switch {
+	case r.counted.Waited():
 		return errs.RateLimited.Newf("tenant %s has %d unfinished deployments, and may have no more", r.row.Tenant, maxUnfinished).Hint("wait for some, or cancel them")
+	case !r.queued.Waited():
+		r.row.LockKey = new(r.row.SubjectID)
+		if r.ticket = e.lines.Join(r.line()); r.ticket.Waited() {
+			r.row.Status = Queued
+		}
+	case !mayQueue:
+		return ErrLocked
+	case r.queued.Ahead > maxQueued:
+		return errs.StackBusy.Newf("%d deployments are waiting for %s, and no more may", maxQueued, r.row.Subject).
+			Hint("wait for some, or cancel them; see them with: shc deployments %s", r.row.Subject)
+	default:
+		r.row.Status = Queued
 	}
 	return nil
 }
 
-func (r *activeRun) leaveLine() {
-	if r.ticket != nil {
-		r.ticket.Leave()
+// rejoin takes the places of a run that an earlier server left.
+func (r *activeRun) rejoin() {
+	e := r.engine
+	if r.queued, r.counted = e.queues.Join(r.row.SubjectID), e.unfinished.Join(r.line()); r.row.LockKey != nil {
+		r.ticket = e.lines.Join(r.line())
+	}
+}
+
+func (r *activeRun) leaveLine() { leave(r.ticket, r.counted) }
+
+func (r *activeRun) leaveAll() { leave(r.ticket, r.counted, r.queued) }
+
+func leave(tickets ...*limit.Ticket) {
+	for _, ticket := range tickets {
+		if ticket != nil {
+			ticket.Leave()
+		}
 	}
 }
 
 // awaitTurn reports whether this server is to drive the run. One that is cancelled does not wait to be undone.
 func (r *activeRun) awaitTurn(ctx context.Context) bool {
-	if r.steps[0].Run().Status != Queued || r.failure() != nil {
+	if r.root.Run().Status != Queued || r.failure() != nil {
 		return true
 	}
-	select {
-	case <-r.ticket.Turn():
-	case <-ctx.Done():
-	case <-r.engine.draining:
+	if r.ticket == nil {
+		if !r.await(ctx, r.queued) {
+			return false
+		} else if ctx.Err() != nil {
+			return true
+		}
+		r.change(func(row *Run) { row.LockKey = new(row.SubjectID) })
+		r.ticket = r.engine.lines.Join(r.line())
+	}
+	if !r.await(ctx, r.ticket) {
 		return false
 	}
+	r.change(func(row *Run) { row.Status = Running })
+	return true
+}
+
+// await is false once the server drains: the run ahead may then have left unfinished, with the lock.
+func (r *activeRun) await(ctx context.Context, ticket *limit.Ticket) bool {
+	select {
+	case <-ticket.Turn():
+	case <-ctx.Done():
+	case <-r.engine.draining:
+	}
+	select {
+	case <-r.engine.draining:
+		return false
+	default:
+		return true
+	}
+}
+
+func (r *activeRun) change(change func(*Run)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.row.Status, r.dirtyRow = Running, true
+	change(&r.row)
+	r.dirtyRow = true
 	r.notifyLocked()
-	return true
 }

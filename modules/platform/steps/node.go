@@ -16,6 +16,7 @@ const (
 	kindTry      = "try"
 	kindDAG      = "dag"
 	kindGraph    = "graph"
+	kindTidy     = "tidy"
 )
 
 // The phases of a try block.
@@ -41,6 +42,12 @@ type Node struct {
 	Committed bool `json:"committed,omitempty"`
 	// SkipReason keeps the node in the tree without running it.
 	SkipReason string `json:"skip,omitempty"`
+	// NoReturn leaves a failed run as it is, once any action in the node has started.
+	NoReturn bool `json:"no_return,omitempty"`
+	// Turn names what only one node of any run may have at a time.
+	Turn string `json:"turn,omitempty"`
+	// Input is what the action first finds as Saved. Unlike Options, it is never shown.
+	Input json.RawMessage `json:"-"`
 
 	Children []Node `json:"-"`
 }
@@ -63,6 +70,10 @@ func Try(label string, try, catch, finally Node) Node {
 	return block(kindTry, label, []Node{try, catch, finally})
 }
 
+// Tidy is a child of the root that runs in order once the run has succeeded, and can no longer be
+// cancelled or undone. A failure leaves the run's clean-up stuck, and is retried.
+func Tidy(label string, children ...Node) Node { return block(kindTidy, label, children) }
+
 // block leaves out zero Nodes, and is itself zero without children, so that plans need no
 // conditions around optional parts.
 func block(kind, label string, children []Node) Node {
@@ -78,7 +89,7 @@ func (n Node) IsZero() bool { return n.Kind == "" }
 
 // IsBlock reports whether the node only runs other nodes.
 func (n Node) IsBlock() bool {
-	return slices.Contains([]string{kindSequence, kindParallel, kindTry, kindDAG, kindGraph}, n.Kind)
+	return slices.Contains([]string{kindSequence, kindParallel, kindTry, kindDAG, kindGraph, kindTidy}, n.Kind)
 }
 
 // Within bounds the node's time. Zero is no bound.
@@ -92,6 +103,15 @@ func (n Node) Named(key string, needs ...string) Node { n.Key, n.Needs = key, ne
 
 // AtSubmit marks the action as Committed.
 func (n Node) AtSubmit() Node { n.Committed = true; return n }
+
+// WithNoReturn sets NoReturn.
+func (n Node) WithNoReturn(noReturn bool) Node { n.NoReturn = noReturn; return n }
+
+// Taking sets Turn. The wait for it does not count towards the node's timeout.
+func (n Node) Taking(turn string) Node { n.Turn = turn; return n }
+
+// Given sets Input.
+func (n Node) Given(input any) Node { n.Input = mustJSON(input); return n }
 
 // Skipped keeps the node from running.
 func (n Node) Skipped(reason string) Node { n.SkipReason = reason; return n }

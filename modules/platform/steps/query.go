@@ -15,12 +15,15 @@ import (
 // Watchers get at most one snapshot in this time, except for the last, which is never delayed.
 const watchInterval = 80 * time.Millisecond
 
+// The runs that wait for their subject, or hold it.
+const unfinished = "(lock_key IS NOT NULL OR finished_at IS NULL)"
+
 // Find returns the run, if visible lets the caller see it.
 func (e *Engine) Find(ctx context.Context, id string, visible func(tenant, environment string) bool) (Run, error) {
 	var row Run
 	var err error
 	if r := e.activeRun(id); r != nil {
-		row = r.steps[0].Run()
+		row = r.root.Run()
 	} else {
 		err = e.db.Read(ctx).Where("id = ?", id).Take(&row).Error
 	}
@@ -56,6 +59,13 @@ func (e *Engine) Holder(ctx context.Context, tenant, environment, subjectID stri
 	return row, found.RowsAffected > 0, found.Error
 }
 
+// ByKey returns the run that has an idempotency key.
+func (e *Engine) ByKey(ctx context.Context, tenant, environment, key string) (Run, bool, error) {
+	var row Run
+	found := db.Within(e.db.Read(ctx), tenant, environment).Where("idempotency_key = ?", key).Limit(1).Find(&row)
+	return row, found.RowsAffected > 0, found.Error
+}
+
 // Knows reports whether any run was for the subject.
 func (e *Engine) Knows(ctx context.Context, tenant, environment, subjectID string) (bool, error) {
 	var runs int64
@@ -69,7 +79,9 @@ func (e *Engine) current(ctx context.Context, run Run, load func(context.Context
 		return r, nil
 	}
 	var row Run
-	if err := db.Within(e.db.Read(ctx), run.Tenant, run.Environment).Where("id = ?", run.ID).Take(&row).Error; err != nil {
+	if err := db.Within(e.db.Read(ctx), run.Tenant, run.Environment).Where("id = ?", run.ID).Take(&row).Error; errors.Is(err, gorm.ErrRecordNotFound) {
+		return nil, errs.NotFound.Newf("deployment %s has been deleted", run.ID)
+	} else if err != nil {
 		return nil, err
 	}
 	return load(ctx, row)
@@ -118,7 +130,7 @@ func (r *activeRun) awaitNews(ctx context.Context, changed <-chan struct{}) erro
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-r.engine.life.Done():
-			if r.steps[0].Run().FinishedAt != nil {
+			if r.root.Run().FinishedAt != nil {
 				return nil
 			}
 			return errs.Unavailable.Newf("the server is stopping; deployment %s goes on when it is back", r.row.ID)
@@ -147,11 +159,17 @@ func (e *Engine) Logs(ctx context.Context, run Run) ([]Log, error) {
 // Busy reports whether a run or its clean-up is under way in the environment, or with an empty one in the tenant.
 func Busy(query *gorm.DB, tenant, environment string) (bool, error) {
 	var runs int64
-	err := db.Under(query, tenant, environment).Model(&Run{}).Where("lock_key IS NOT NULL").Count(&runs).Error
+	err := db.Under(query, tenant, environment).Model(&Run{}).Where(unfinished).Count(&runs).Error
 	return runs > 0, err
 }
 
 // Forget deletes the runs of an environment that is not Busy, with their steps and logs.
 func Forget(tx *gorm.DB, tenant, environment string) error {
 	return db.Within(tx, tenant, environment).Delete(&Run{}).Error
+}
+
+// Delete removes the record of a run, unless that or its clean-up is unfinished.
+func Delete(tx *gorm.DB, tenant, environment, id string) (deleted bool, err error) {
+	result := db.Within(tx, tenant, environment).Where("id = ? AND NOT "+unfinished, id).Delete(&Run{})
+	return result.RowsAffected > 0, result.Error
 }

@@ -12,16 +12,18 @@ import (
 // activeRun is a run in memory, ahead of its rows by whatever is dirty.
 type activeRun struct {
 	engine *Engine
-	steps  []*Step // by number; the root is first
+	root   *Step
 	shared sync.Map
 	cancel context.CancelCauseFunc
-	ticket *limit.Ticket
+	// Its places in its subject's queue, among its tenant's unfinished runs, and in its tenant's line.
+	queued, counted, ticket *limit.Ticket
 
 	flushing sync.Mutex
 
 	mu        sync.Mutex
 	row       Run
-	started   int // the highest Order given
+	steps     []*Step // by number
+	started   int     // the highest Order given
 	dirty     map[*Step]bool
 	dirtyLogs map[*Step]bool
 	dirtyRow  bool
@@ -39,10 +41,12 @@ func newActiveRun(e *Engine, row Run) *activeRun {
 
 // add appends a step. Parents come before their children.
 func (r *activeRun) add(parent int, node Node, state State) *Step {
-	node.Children = nil
+	node.Children, node.Input = nil, nil
 	s := &Step{run: r, number: len(r.steps), parent: parent, node: node, state: state}
 	if s.number > 0 {
 		r.steps[parent].children = append(r.steps[parent].children, s)
+	} else {
+		r.root = s
 	}
 	r.steps = append(r.steps, s)
 	r.started = max(r.started, state.Order)
@@ -58,7 +62,7 @@ func (r *activeRun) plant(parent int, node Node) error {
 	if err != nil {
 		return err
 	}
-	state := State{Status: Pending}
+	state := State{Status: Pending, Saved: node.Input}
 	if node.Committed {
 		state.Order = r.started + 1
 	}
@@ -80,7 +84,7 @@ func (r *activeRun) notifyLocked() {
 func (r *activeRun) snapshot() (Snapshot, <-chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	snap := Snapshot{Run: r.row, Root: r.steps[0].treeLocked()}
+	snap := Snapshot{Run: r.row, Root: r.root.treeLocked()}
 	snap.Progress = r.progressLocked()
 	for _, s := range r.steps {
 		if s.node.Flag != "" && s.beganLocked() && !slices.Contains(snap.Flags, s.node.Flag) {
@@ -100,6 +104,13 @@ func (s *Step) treeLocked() Tree {
 
 func (s *Step) beganLocked() bool {
 	return s.state.Order > 0 || slices.ContainsFunc(s.children, (*Step).beganLocked)
+}
+
+// leftInPlace reports whether a failure now would not be undone.
+func (r *activeRun) leftInPlace() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.row.NoRollback || slices.ContainsFunc(r.steps, func(s *Step) bool { return s.node.NoReturn && s.beganLocked() })
 }
 
 func (r *activeRun) progressLocked() float64 {

@@ -54,9 +54,14 @@ type Run struct {
 	Subject     string
 	SubjectID   string
 	Revision    int
+	// Facts are what the run's maker wants lists to show. They hold no secret.
+	Facts string
+	// IdempotencyKey is unique in the environment. Fingerprint tells the request that it came with from others.
+	IdempotencyKey *string
+	Fingerprint    string
 	// Line names the runs that take turns with this one. It is the tenant's if empty, as after a restart.
 	Line string `gorm:"-"`
-	// LockKey is the subject's id until the run and its clean-up are over; it is unique.
+	// LockKey is the subject's id from the run's turn until it and its clean-up are over; it is unique.
 	LockKey    *string
 	Status     Status
 	Rollback   Rollback

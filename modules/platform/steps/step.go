@@ -44,6 +44,15 @@ func (s *Step) Raised(flag string) bool {
 	return slices.Contains(snap.Flags, flag)
 }
 
+// Cut reports whether the step's Do did not get to its end.
+func (s *Step) Cut() bool { return s.current().Status != Succeeded }
+
+// LeftInPlace reports whether the run, if it failed now, would not be undone.
+func (s *Step) LeftInPlace() bool { return s.run.leftInPlace() }
+
+// SetFacts replaces the run's Facts.
+func (s *Step) SetFacts(facts string) { s.run.change(func(row *Run) { row.Facts = facts }) }
+
 // Report shows how far the step has come.
 func (s *Step) Report(progress Progress) { s.update(func(st *State) { st.Progress = &progress }) }
 

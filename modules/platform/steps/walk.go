@@ -44,6 +44,13 @@ func (s *Step) walk(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return s.finish(ctx, nil, context.Cause(ctx))
 	}
+	if s.node.Turn != "" {
+		leave, err := s.takeTurn(ctx)
+		if err != nil {
+			return s.finish(ctx, nil, err)
+		}
+		defer leave()
+	}
 	deadline := s.begin()
 	var timedOut error
 	if deadline != nil {
@@ -56,6 +63,12 @@ func (s *Step) walk(ctx context.Context) error {
 		return s.finish(ctx, timedOut, s.walkBlock(ctx))
 	}
 	return s.finish(ctx, timedOut, s.act(ctx, state.Status == Running))
+}
+
+func (s *Step) takeTurn(ctx context.Context) (leave func(), err error) {
+	s.Report(Progress{Text: "waiting for its turn at " + s.node.Turn})
+	defer s.update(func(st *State) { st.Progress = nil })
+	return s.run.engine.turns.Enter(ctx, s.node.Turn)
 }
 
 func (s *Step) storedFailure() error {
@@ -224,8 +237,11 @@ func (s *Step) walkBlock(ctx context.Context) error {
 }
 
 func (s *Step) walkInOrder(ctx context.Context) error {
-	for i, child := range s.children {
-		if err := child.walk(ctx); err != nil {
+	for i := 0; i < len(s.children); i++ { // a graft adds to them
+		if s.children[i].node.Kind == kindTidy {
+			continue
+		}
+		if err := s.children[i].walk(ctx); err != nil {
 			for _, later := range s.children[i+1:] {
 				later.skipAfter(ctx, err)
 			}

@@ -1,6 +1,6 @@
 // Command testapp is the server inside the tests' image.
 //
-//	testapp [-port 8080] [-delay 1s] [-need HOST:PORT]   serve
+//	testapp [-port 8080] [-delay 1s] [-need HOST:PORT]   serve; -h lists more
 //	testapp -get URL                                     exit 0 if the page answers 200
 //	testapp -reach HOST:PORT...                          print those that accept
 package main
@@ -23,6 +23,8 @@ func main() {
 	need := flag.String("need", "", "an address that must accept at once, or the server crashes")
 	get := flag.String("get", "", "print this page and exit")
 	reach := flag.Bool("reach", false, "print the arguments that accept a connection, and exit")
+	lock := flag.String("lock", "", "a file to hold while serving; if another process has it, write FILE.clash and crash")
+	upstream := flag.String("upstream", "", "an address to resolve once, as nginx does, and to serve under /upstream/")
 	flag.Parse()
 	log.SetFlags(0)
 	if *get != "" {
@@ -39,12 +41,13 @@ func main() {
 		}
 	}
 	time.Sleep(*delay)
-	http.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		name, _ := os.Hostname()
-		fmt.Fprint(w, "served by ", name)
-	})
-	http.HandleFunc("/env/{name}", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, os.Getenv(r.PathValue("name"))) })
-	http.Handle("/file/", http.StripPrefix("/file", http.FileServer(http.Dir("/"))))
+	if *lock != "" {
+		hold(*lock)
+	}
+	if *upstream != "" {
+		serveUpstream(*upstream)
+	}
+	servePages()
 	log.Println("listening on", *port)
 	log.Fatal((&http.Server{Addr: ":" + *port, ReadHeaderTimeout: time.Minute}).ListenAndServe())
 }

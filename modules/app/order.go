@@ -1,0 +1,288 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"shc/modules/bundle"
+	"shc/modules/manifest"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
+	"shc/modules/runtime"
+	"shc/modules/spec"
+	"shc/modules/stack"
+	"shc/modules/tenant"
+	"shc/modules/wire"
+)
+
+// Order is a change as it was asked for. One that has to wait is stored sealed, so its JSON is a stored format.
+type Order struct {
+	Caller `json:"caller"`
+	Kind   string `json:"kind"`
+	// Name is the stack's. An install may leave it to the app.
+	Name string `json:"name"`
+	// Request is that of an install or an upgrade.
+	Request  wire.UpgradeRequest  `json:"request,omitzero"`
+	Rollback wire.RollbackRequest `json:"rollback,omitzero"`
+	Removal  wire.Removal         `json:"removal,omitzero"`
+	// Live is the deployment whose deletion takes the stack down.
+	Live    string `json:"live,omitempty"`
+	Timeout string `json:"timeout,omitempty"`
+	// Expected is the revision that the stack must have, or 0.
+	Expected       int    `json:"expected,omitempty"`
+	IdempotencyKey string `json:"-"`
+
+	// run is the deployment's id, and stackID that of its stack once that is known.
+	run, stackID string
+	// holder says that the deployment has the stack's lock. pulled has the digests that it has fetched.
+	holder bool
+	pulled map[string]string
+}
+
+// prepared is an order that has been admitted.
+type prepared struct {
+	// row has the revision that the deployment is for.
+	row stack.Stack
+	// seen is the row that it was planned from, which an install lacks.
+	seen       stack.Stack
+	tree       steps.Node
+	facts      string
+	noRollback bool
+	bundle     *bundle.Bundle
+	// reserve may refuse, and is rolled back in a dry run. store follows it. Either may be nil.
+	reserve, store func(tx *gorm.DB) error
+	show           func(context.Context) (wire.Plan, error)
+
+	// waits says that other deployments come first, and lacking that images have to be pulled. The tree is then of no use.
+	waits   bool
+	lacking *runtime.Pinner
+}
+
+var (
+	errDryRun  = errors.New("dry run")
+	keyPattern = regexp.MustCompile(`^[!-~]{1,255}$`)
+)
+
+// Submit starts a deployment, which goes on whatever becomes of ctx.
+func (s *Service) Submit(ctx context.Context, o Order) (steps.Snapshot, error) {
+	within, err := parseTimeout(o.Timeout)
+	if err != nil {
+		return steps.Snapshot{}, err
+	}
+	run := steps.Run{ID: spec.NewID(), Kind: o.Kind, Tenant: o.Tenant, Environment: o.Environment, Actor: o.Actor, Line: o.line()}
+	if o.run = run.ID; o.IdempotencyKey != "" {
+		leave, err := s.keys.Enter(ctx, o.Path()+" "+o.IdempotencyKey)
+		if err != nil {
+			return steps.Snapshot{}, err
+		}
+		defer leave()
+		if earlier, found, err := s.replay(ctx, o, &run); found || err != nil {
+			return earlier, err
+		}
+	}
+	p, err := s.prepare(ctx, &o)
+	if err != nil {
+		return steps.Snapshot{}, err
+	}
+	run.Subject, run.SubjectID = p.row.Name, p.row.ID
+	if !p.waits && p.lacking == nil {
+		if err := s.keepBundle(ctx, o, p); err != nil {
+			return steps.Snapshot{}, err
+		}
+		if started, err := s.Steps.Submit(ctx, p.describe(run), p.tree.Within(within), p.commit); !errors.Is(err, steps.ErrLocked) {
+			return started, err
+		}
+	} else if err := s.try(ctx, p); err != nil {
+		return steps.Snapshot{}, err
+	}
+	encoded, _ := json.Marshal(o) // plain data always encodes
+	later := s.planLater("pull images and plan", steps.None{}).Given(s.Sealer.Seal("order "+run.ID, encoded))
+	return s.Steps.Enqueue(ctx, run, steps.Sequence(o.Kind+" "+run.Subject, later).Within(within), func(tx *gorm.DB) error { return tenant.Lock(tx, o.Scope) })
+}
+
+// replay finds the deployment that an earlier call with the order's key started. If there is none, it gives run the key.
+func (s *Service) replay(ctx context.Context, o Order, run *steps.Run) (_ steps.Snapshot, found bool, _ error) {
+	if !keyPattern.MatchString(o.IdempotencyKey) {
+		return steps.Snapshot{}, false, errs.BadRequest.Newf("an idempotency key is 1 to 255 printable ASCII characters, with no space")
+	}
+	asked := o
+	asked.Actor = ""
+	encoded, _ := json.Marshal(asked) // plain data always encodes
+	run.IdempotencyKey, run.Fingerprint = &o.IdempotencyKey, s.Sealer.Fingerprint(encoded)
+	earlier, found, err := s.Steps.ByKey(ctx, o.Tenant, o.Environment, o.IdempotencyKey)
+	if err != nil || !found {
+		return steps.Snapshot{}, false, err
+	} else if earlier.Fingerprint != run.Fingerprint {
+		return steps.Snapshot{}, true, errs.KeyReused.Newf("this idempotency key came with another request, which started %s %s", earlier.Kind, earlier.ID).
+			Hint("give each change a key of its own")
+	}
+	snap, err := s.Steps.Snapshot(ctx, earlier)
+	return snap, true, err
+}
+
+// Plan refuses what Submit would, and changes nothing.
+func (s *Service) Plan(ctx context.Context, o Order) (wire.Plan, error) {
+	if _, err := parseTimeout(o.Timeout); err != nil {
+		return wire.Plan{}, err
+	}
+	p, err := s.prepare(ctx, &o)
+	switch {
+	case err != nil:
+		return wire.Plan{}, err
+	case p.waits:
+		return wire.Plan{}, errs.StackBusy.Newf("stack %s is being changed, so a plan would be out of date", o.Name).Hint("see by what with: shc deployments %s", o.Name)
+	case p.show == nil:
+		return wire.Plan{}, errs.InvalidRoute.Newf("a host's port is to come from an image that the node has yet to pull, and a dry run pulls nothing").
+			Hint("write --host NAME=SERVICE:PORT, or leave out --dry-run")
+	}
+	if err := s.try(ctx, p); err != nil {
+		return wire.Plan{}, err
+	}
+	shown, err := p.show(ctx)
+	if p.lacking != nil {
+		shown.Notes = append(shown.Notes, wire.Note{Message: "some images have yet to be pulled; a service whose new image declares a volume will stop first"})
+	}
+	return shown, err
+}
+
+// try makes the reservations and rolls them back, so that it can never disagree with the real thing.
+func (s *Service) try(ctx context.Context, p *prepared) error {
+	if p.reserve == nil {
+		return nil
+	}
+	if err := s.DB.Write(ctx, func(tx *gorm.DB) error { return cmp.Or(p.reserve(tx), errDryRun) }); !errors.Is(err, errDryRun) {
+		return err
+	}
+	return nil
+}
+
+func (s *Service) keepBundle(ctx context.Context, o Order, p *prepared) (err error) {
+	if p.bundle != nil {
+		_, err = s.Stacks.KeepBundle(ctx, o.Scope, o.Actor, p.bundle, func(*gorm.DB, string) error { return nil })
+	}
+	return err
+}
+
+func (p *prepared) describe(run steps.Run) steps.Run {
+	run.Revision, run.Facts, run.NoRollback = p.row.Revision, p.facts, p.noRollback
+	return run
+}
+
+// commit shares its transaction with the deployment's tree.
+func (p *prepared) commit(tx *gorm.DB) error {
+	if p.seen.ID != "" {
+		now, err := stack.Find(tx, p.seen.Scope, p.seen.Name)
+		if err != nil {
+			return err
+		} else if now.ID != p.seen.ID || now.Status != p.seen.Status || now.LastRevision != p.seen.LastRevision || now.Deployment != p.seen.Deployment {
+			return steps.ErrLocked
+		}
+	}
+	for _, write := range []func(*gorm.DB) error{p.reserve, p.store} {
+		if write != nil {
+			if err := write(tx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// doPlan admits an order again, now that it has its stack, and gives its deployment the rest of its tree.
+func (s *Service) doPlan(ctx context.Context, step *steps.Step, _ steps.None) error {
+	if step.Grafted() {
+		return nil
+	}
+	run := step.Run()
+	o := Order{run: run.ID, stackID: run.SubjectID, holder: true, pulled: map[string]string{}}
+	var sealed []byte
+	if _, err := step.Saved(&sealed); err != nil {
+		return err
+	}
+	encoded, err := s.Sealer.Open("order "+run.ID, sealed)
+	if err = cmp.Or(err, json.Unmarshal(encoded, &o)); err != nil {
+		return err
+	}
+	for o.Name = run.Subject; ; {
+		p, err := s.prepare(ctx, &o)
+		if err != nil {
+			return err
+		}
+		if p.lacking == nil {
+			if err := s.keepBundle(ctx, o, p); err != nil {
+				return err
+			}
+			return step.Graft(ctx, p.describe(run), p.tree, p.commit)
+		}
+		if again := slices.DeleteFunc(p.lacking.Missing(), func(ref string) bool { return o.pulled[ref] == "" }); len(again) > 0 {
+			return errs.PullFailed.Newf("an image was removed from the node just after it had been pulled")
+		}
+		if err := p.lacking.Fetch(ctx, step, o.pulled); err != nil {
+			return errs.MaskCoded(err, spec.NewMasker(givenValues(o.Request.StackRequest, manifest.Input{})).Text)
+		}
+	}
+}
+
+// prepare is admission. It changes nothing.
+func (s *Service) prepare(ctx context.Context, o *Order) (*prepared, error) {
+	leave, err := s.admitting.Enter(ctx, o.line())
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	if o.Kind == KindInstall {
+		return s.prepareInstall(ctx, o)
+	}
+	row, waits, err := s.subjectOf(ctx, o)
+	if err != nil {
+		return nil, err
+	} else if waits {
+		return &prepared{row: row, waits: true}, s.checkEarly(ctx, o, row)
+	}
+	installed, err := s.Stacks.Open(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	verb := map[string]func(context.Context, *Order, *stack.Installed) (*prepared, error){
+		KindUpgrade: s.prepareUpgrade, KindRollback: s.prepareRollback, KindUninstall: s.prepareUninstall, KindDown: s.prepareDown,
+		KindStop: s.preparePower, KindStart: s.preparePower, KindRestart: s.preparePower,
+	}[o.Kind]
+	p, err := verb(ctx, o, installed)
+	if err != nil {
+		return nil, err
+	}
+	p.seen = row
+	return p, nil
+}
+
+// subjectOf returns the order's stack, and whether another deployment has it.
+func (s *Service) subjectOf(ctx context.Context, o *Order) (row stack.Stack, waits bool, err error) {
+	if row, err = s.Stacks.Find(ctx, o.Scope, o.Name); err != nil {
+		return row, false, err
+	}
+	var holder steps.Run
+	if !o.holder {
+		holder, waits, err = s.Steps.Holder(ctx, row.Tenant, row.Environment, row.ID)
+	}
+	if err == nil && !o.holder && !waits && o.Expected > 0 { // the last holder may have ended since the row was read
+		row, err = s.Stacks.Find(ctx, o.Scope, o.Name)
+	}
+	switch {
+	case err != nil:
+	case o.holder && row.ID != o.stackID:
+		err = errs.StackNotFound.Newf("stack %s was uninstalled while this deployment waited, and another has its name", o.Name)
+	case holder.Rollback == steps.RollbackStuck:
+		err = errs.StackBusy.Newf("the clean-up of stack %s is stuck, and shc keeps retrying it", row.Name).
+			Hint("see what is in the way with: shc deployments get %s", holder.ID)
+	case o.Expected > 0 && o.Expected != row.Revision && (!waits || o.Expected < row.Revision):
+		err = errs.OtherRevision.Newf("stack %s has revision %d, and %d was expected", row.Name, row.Revision, o.Expected).
+			Hint("see what has changed with: shc deployments %s", row.Name)
+	}
+	return row, waits, err
+}

@@ -1,0 +1,62 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"shc/modules/plan"
+	"shc/modules/spec"
+	"shc/modules/stack"
+	"shc/modules/wire"
+)
+
+func (s *Service) dataOf(ctx context.Context, row stack.Stack) (data plan.Data, err error) {
+	volumes, err := s.Data.Volumes(ctx, row.Scope, row.DataID)
+	for _, volume := range volumes {
+		data.Volumes = append(data.Volumes, volume.Name)
+	}
+	return data, err
+}
+
+func (s *Service) showRevision(ctx context.Context, a *admission) (wire.Plan, error) {
+	var before *spec.Stack
+	if a.Previous != nil {
+		before = a.Previous.Spec
+	}
+	shown, err := s.planOf(ctx, a.Installed, func(data plan.Data) []wire.Change { return plan.Diff(before, a.Spec(), a.rollout, data) })
+	for _, move := range a.rollout.Moves {
+		for _, volume := range move.Writes {
+			shown.Touches = append(shown.Touches, "volume "+a.Masker().Text(volume))
+		}
+	}
+	slices.Sort(shown.Touches)
+	shown.Touches = slices.Compact(shown.Touches)
+	for _, hook := range []spec.Hook{spec.PreUpgrade, spec.PostUpgrade} {
+		if _, declared := a.Spec().Hooks[hook]; declared && a.hooked {
+			shown.Touches = append(shown.Touches, "hook "+string(hook))
+		}
+	}
+	return shown, err
+}
+
+func (s *Service) planOf(ctx context.Context, installed *stack.Installed, diff func(plan.Data) []wire.Change) (wire.Plan, error) {
+	data, err := s.dataOf(ctx, installed.Stack)
+	if err != nil {
+		return wire.Plan{}, err
+	}
+	st, mask := installed.Spec(), installed.Masker()
+	shown := wire.Plan{
+		Stack: installed.Name, App: st.App, Version: st.Version, Changes: diff(data),
+		Notes: []wire.Note{}, Vars: st.ShownVars(), Grants: []string{}, URLs: s.URLs(stack.Summarise(st)),
+	}
+	for i, change := range shown.Changes {
+		shown.Changes[i].Cause = mask.Text(change.Cause)
+	}
+	for _, note := range st.Notes {
+		shown.Notes = append(shown.Notes, wire.Note{Field: note.Field, Message: mask.Text(note.Message)})
+	}
+	for _, grant := range st.Grants {
+		shown.Grants = append(shown.Grants, string(grant))
+	}
+	return shown, nil
+}

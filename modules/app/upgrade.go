@@ -1,0 +1,262 @@
+package app
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"shc/modules/manifest"
+	"shc/modules/placement"
+	"shc/modules/plan"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
+	"shc/modules/policy"
+	"shc/modules/quota"
+	"shc/modules/runtime"
+	"shc/modules/secret"
+	"shc/modules/spec"
+	"shc/modules/stack"
+	"shc/modules/storage"
+	"shc/modules/wire"
+)
+
+// present is a stack as an upgrade or a rollback finds it.
+type present struct {
+	*stack.Installed
+	// good is the last good revision, which is Current unless a failed one was left in place. goods are the numbers of all.
+	good  stack.Revision
+	goods []int
+	// learnt says that good has been given digests that it was stored without.
+	learnt bool
+	seen   []plan.Seen
+	set    standing
+	kept   storage.Record
+}
+
+func (now *present) split() bool { return now.Revision != now.goods[0] }
+
+func (s *Service) presentOf(ctx context.Context, installed *stack.Installed) (now *present, err error) {
+	now = &present{Installed: installed, good: installed.Current}
+	if now.goods, err = stack.GoodRevisions(s.DB.Read(ctx), installed.Stack); err != nil {
+		return nil, err
+	} else if len(now.goods) == 0 {
+		return nil, errs.Conflict.Newf("the install of stack %s never finished", installed.Name).Hint("remove it with `shc uninstall %s`, and install it again", installed.Name)
+	}
+	if now.split() {
+		good, err := s.Stacks.OpenRevision(ctx, installed.Stack, now.goods[0])
+		if err != nil {
+			return nil, err
+		}
+		now.good = *good
+	}
+	stored := now.good.Terms.Images
+	if now.seen, err = s.Runtime.Survey(ctx, installed.Stack, &now.good); err != nil {
+		return nil, err
+	}
+	now.learnt = !maps.Equal(stored, now.good.Terms.Images)
+	return now, s.readStanding(ctx, now)
+}
+
+func (s *Service) readStanding(ctx context.Context, now *present) (err error) {
+	if now.set, err = s.standingOf(ctx, now.Scope); err == nil {
+		now.kept, err = storage.Find(s.DB.Read(ctx), now.Scope, now.Name)
+	}
+	// Nothing is generated while the store that would keep it is away.
+	return cmp.Or(err, secret.Check(ctx, s.Secrets))
+}
+
+// checkEarly refuses, before it has waited, an upgrade that does not suit the newest revision there is.
+func (s *Service) checkEarly(ctx context.Context, o *Order, row stack.Stack) error {
+	if o.Kind != KindUpgrade {
+		return nil
+	}
+	newest := row
+	newest.Revision = row.LastRevision
+	installed, err := s.Stacks.Open(ctx, newest)
+	if errors.Is(err, gorm.ErrRecordNotFound) { // it was undone
+		installed, err = s.Stacks.Open(ctx, row)
+	}
+	if err != nil {
+		return err
+	}
+	now := &present{Installed: installed, good: installed.Current}
+	if err := s.readStanding(ctx, now); err != nil {
+		return err
+	}
+	_, _, err = s.loadUpgrade(ctx, o, now)
+	if errors.Is(err, errPortUnknown) {
+		return nil
+	}
+	return err
+}
+
+var errPortUnknown = errors.New("a port depends on an image that has yet to be pulled")
+
+func (s *Service) prepareUpgrade(ctx context.Context, o *Order, installed *stack.Installed) (*prepared, error) {
+	now, err := s.presentOf(ctx, installed)
+	if err != nil {
+		return nil, err
+	}
+	revision, from, err := s.loadUpgrade(ctx, o, now)
+	if errors.Is(err, errPortUnknown) {
+		return &prepared{row: now.Stack, lacking: from.images}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return s.prepareRevision(ctx, o, now, revision, from)
+}
+
+// loadUpgrade makes the revision that the order asks for.
+func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revision stack.Revision, from source, err error) {
+	asked, earlier := o.Request, now.Current
+	if err := checkUpgrade(now.Name, asked, earlier); err != nil {
+		return revision, from, err
+	}
+	req := mergeRequest(earlier.Request, asked)
+	if from, err = s.sourceOf(ctx, now.Stack, earlier, asked.StackRequest, req); err != nil {
+		return revision, from, err
+	}
+	if err := s.takeSecrets(ctx, now.Scope, asked.StackRequest, &req); err != nil {
+		return revision, from, err
+	}
+	in, err := s.inputOf(ctx, o, now)
+	if err != nil {
+		return revision, from, err
+	}
+	revision = stack.Revision{Request: req, Bundle: from.files.Digest(), Terms: s.termsOf(now.set), Unset: asked.Unset}
+	if !o.Operator && revision.Bundle != earlier.Bundle { // the operator's grants were for the earlier files
+		revision.Request.Allow = nil
+	}
+	from.images = s.pinner(now.Stack, o, now.set.allowed)
+	from.images.Kept, from.images.Pull = overlay(now.good.Terms.Images, digestsOf(earlier), false), asked.Pull
+	from.images.Fresh = func(ref string) bool {
+		return asked.Pull || slices.Contains(slices.Collect(maps.Values(asked.Images)), ref) || in.Tag != "" && ref == in.Retag+":"+in.Tag
+	}
+	revision, err = s.load(ctx, now.Stack, from, revision, in)
+	if len(from.images.Missing()) > 0 && (err == nil || errs.Is(err, errs.InvalidRoute)) {
+		return revision, from, errPortUnknown
+	} else if err != nil {
+		return revision, from, err
+	}
+	return revision, from, errs.MaskCoded(s.admitRevision(ctx, o, now, revision), revision.Spec.Masker(earlier.Spec).Text)
+}
+
+// digestsOf leaves out the tags that 0.2.0 stored in their place.
+func digestsOf(revision stack.Revision) map[string]string {
+	digests := maps.Clone(revision.Terms.Images)
+	maps.DeleteFunc(digests, func(_, pin string) bool { return !runtime.IsDigest(pin) })
+	return digests
+}
+
+// inputOf gathers what the stack's past adds to the load. A generated secret is made once, whatever is unset.
+func (s *Service) inputOf(ctx context.Context, o *Order, now *present) (in manifest.Input, err error) {
+	in.Kept = now.Spec().KeptVars()
+	in.Earlier = manifest.Earlier{Given: &o.Request.StackRequest, Displaced: now.Current.Displaced, Tag: o.Request.Tag}
+	if in.Tag != "" {
+		if in.Retag, err = ownRepository(now.Spec()); err != nil {
+			return in, err
+		}
+	}
+	stored, err := s.secretsAt(ctx, now.kept.ID, now.kept.SecretsKey)
+	in.Generated = overlay(stored, in.Kept, false)
+	maps.DeleteFunc(in.Kept, func(name, _ string) bool { return slices.Contains(o.Request.Unset, name) })
+	return in, err
+}
+
+// admitRevision holds a revision of a stack that exists to its node, and a member's to the tenant's terms.
+func (s *Service) admitRevision(ctx context.Context, o *Order, now *present, revision stack.Revision) error {
+	if err := s.suitNode(ctx, now.Stack, revision, now.set); err != nil || o.Operator {
+		return err
+	}
+	allowed := now.set.allowed
+	approved := revision.Bundle == now.Current.Bundle && !o.Request.Pull && len(o.Request.Images) == 0 && o.Request.Tag == "" &&
+		policy.OnlySettingsDiffer(now.Spec(), revision.Spec)
+	if beyond := policy.Beyond(revision.Spec.Grants, allowed.Grants); len(beyond) > 0 && (!approved || len(revision.Request.Allow) == 0) {
+		return errs.GrantNeeded.Newf("stack %s needs grants that its tenant lacks, which cover only what the operator approved: %v", now.Name, beyond).
+			Hint("a member may change the values of its environment, its replicas and its host names; ask the operator for the rest")
+	}
+	if err := requireDataGrants(now.kept, allowed); err != nil && !approved {
+		return err
+	}
+	return s.admitMember(ctx, now.Stack, now.Spec(), revision.Spec, allowed)
+}
+
+// prepareRevision plans the way from what the stack has to an admitted revision.
+func (s *Service) prepareRevision(ctx context.Context, o *Order, now *present, revision stack.Revision, from source) (*prepared, error) {
+	row := now.Stack
+	row.Revision, revision.From = row.LastRevision+1, now.goods[0]
+	a := &admission{
+		Installed: &stack.Installed{Stack: row, Current: revision, Previous: &now.good},
+		bundle:    from.files, kept: now.kept, record: withRevision(now.kept, revision.Spec), hooked: !o.Request.SkipHooks && !o.Rollback.SkipHooks,
+	}
+	if err := s.planRollout(ctx, a, now, from.images); err != nil {
+		return nil, errs.MaskCoded(err, a.Masker().Text)
+	}
+	if len(from.images.Missing()) == 0 && changesNothing(a, now) {
+		return s.preparingNothing(o, a, now), nil
+	}
+	p := s.preparing(o, a, s.upgradeTree(o, a, now))
+	if add := p.store; now.learnt { // so that a rollback finds the very images
+		p.store = func(tx *gorm.DB) error {
+			good := stack.Installed{Stack: now.Stack, Current: now.good}
+			good.Revision = now.goods[0]
+			return cmp.Or(s.Stacks.Reseal(tx, &good), add(tx))
+		}
+	}
+	if len(from.images.Missing()) > 0 {
+		p.lacking = from.images
+	}
+	return p, nil
+}
+
+func (s *Service) planRollout(ctx context.Context, a *admission, now *present, images *runtime.Pinner) (err error) {
+	if a.Current.Terms.Images, err = images.PinAll(ctx, a.Spec()); err != nil {
+		return err
+	}
+	if a.held, err = quota.Held(s.DB.Read(ctx), a.Scope, a.ID); err != nil {
+		return err
+	}
+	a.growth = placement.Growth(now.good.Spec, a.Spec())
+	in := plan.Input{
+		Before: sideOf(now.good), After: sideOf(a.Current), Generation: a.Revision, Seen: now.seen,
+		Split: now.split(), Stopped: now.Status == stack.Stopped, Writes: images.Writes(a.Spec()),
+	}
+	if in.Room, err = s.roomFor(ctx, a.Stack, now.set.quotas, a.growth); err == nil && now.Status == stack.Down {
+		in.Lost, err = s.Runtime.LostNetworks(ctx, now.Stack, now.good)
+	}
+	if err != nil {
+		return err
+	}
+	a.rollout = plan.Plan(in)
+	a.Current.Layout = a.rollout.Layout
+	a.dns, err = s.Zones.Steps(ctx, a.Stack, a.Spec().Hosts())
+	return err
+}
+
+// changesNothing reports whether the stack runs, and the revision would be its present one over again.
+func changesNothing(a *admission, now *present) bool {
+	if now.Status != stack.Running || slices.ContainsFunc(a.rollout.Moves, func(m plan.Move) bool { return !m.Idle() }) {
+		return false
+	}
+	substance := func(r stack.Revision) []byte {
+		st, req := *r.Spec, r.Request
+		st.Notes, req.Version, req.Repo, req.App, req.Bundle = nil, "", "", "", ""
+		packed, _ := spec.Pack(stack.Revision{Spec: &st, Request: req, Bundle: r.Bundle, Terms: stack.Terms{Caps: r.Terms.Caps, Images: r.Terms.Images}}) // plain data always encodes
+		return packed
+	}
+	return bytes.Equal(substance(a.Current), substance(now.good))
+}
+
+func (s *Service) preparingNothing(o *Order, a *admission, now *present) *prepared {
+	a.hooked = false
+	return &prepared{
+		row: now.Stack, facts: now.good.Facts(),
+		tree: steps.Sequence(o.Kind+" "+a.Name, s.settle("change the stack", steps.None{}).Skipped("it is already as asked"), a.dns.Create),
+		show: func(ctx context.Context) (wire.Plan, error) { return s.showRevision(ctx, a) },
+	}
+}

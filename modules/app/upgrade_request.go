@@ -1,0 +1,136 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+
+	"shc/modules/manifest"
+	"shc/modules/platform/errs"
+	"shc/modules/secret"
+	"shc/modules/spec"
+	"shc/modules/stack"
+	"shc/modules/wire"
+)
+
+var tagPattern = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
+
+func checkUpgrade(name string, asked wire.UpgradeRequest, earlier stack.Revision) error {
+	for _, unset := range asked.Unset {
+		_, given := asked.Vars[unset]
+		_, taken := asked.Secrets[unset]
+		if given || taken {
+			return errs.InvalidVars.Newf("the var %.200q is both set and unset", unset)
+		} else if !slices.ContainsFunc(earlier.Spec.Vars, func(v spec.Var) bool { return v.Name == unset }) && !slices.Contains(earlier.Unset, unset) {
+			return errs.InvalidVars.Newf("stack %s has no var %.200q to unset", name, unset).Hint("see its vars with: shc stack show %s", name)
+		}
+	}
+	switch {
+	case asked.Name != "" && asked.Name != name:
+		return errs.BadRequest.Newf("an upgrade cannot rename stack %s", name)
+	case asked.Tag != "" && !tagPattern.MatchString(asked.Tag):
+		return errs.BadRequest.Newf("%.140q is not a tag such as 1.4.2", asked.Tag).Hint("a whole image goes in --image SERVICE=IMAGE")
+	case asked.SkipPostInstall:
+		return errs.BadRequest.Newf("an upgrade has no post_install to skip").Hint("--skip-hooks leaves out its own")
+	case asked.App+asked.Bundle == "" && asked.Repo+asked.Version != "" && earlier.Request.App == "":
+		return errs.BadRequest.Newf("stack %s was installed from a folder, so it has no versions to choose from", name).Hint("give the new files: shc upgrade %s ./PATH", name)
+	}
+	return checkRequest(asked.StackRequest)
+}
+
+func overlay[V any](earlier, given map[string]V, cleared bool) map[string]V {
+	merged := map[string]V{}
+	if !cleared {
+		maps.Copy(merged, earlier)
+	}
+	maps.Copy(merged, given)
+	return merged
+}
+
+// mergeRequest keeps whatever the upgrade omits. Its Vars lack the values of the secrets that the upgrade names.
+func mergeRequest(earlier wire.StackRequest, asked wire.UpgradeRequest) wire.StackRequest {
+	cleared := func(field string) bool { return slices.Contains(asked.Clear, field) }
+	req := earlier
+	req.Vars, req.Secrets = overlay(earlier.Vars, asked.Vars, false), overlay(earlier.Secrets, asked.Secrets, false)
+	maps.DeleteFunc(req.Vars, func(name, _ string) bool { return slices.Contains(asked.Unset, name) })
+	maps.DeleteFunc(req.Secrets, func(name, _ string) bool {
+		_, given := asked.Vars[name]
+		return given || slices.Contains(asked.Unset, name)
+	})
+	req.Scale, req.Images = overlay(earlier.Scale, asked.Scale, cleared("scale")), overlay(earlier.Images, asked.Images, cleared("images"))
+	if asked.Hosts != nil || cleared("hosts") {
+		req.Hosts = asked.Hosts
+	}
+	if asked.Ports != nil || cleared("ports") {
+		req.Ports = asked.Ports
+	}
+	if cleared("allow") {
+		req.Allow = nil
+	}
+	req.Allow = slices.Concat(req.Allow, slices.DeleteFunc(slices.Clone(asked.Allow), func(grant string) bool { return slices.Contains(req.Allow, grant) }))
+	req.Disk, req.StorageProvider = cmp.Or(asked.Disk, earlier.Disk), cmp.Or(asked.StorageProvider, earlier.StorageProvider)
+	switch {
+	case asked.Bundle != "":
+		req.App, req.Repo, req.Version, req.Bundle = "", "", "", asked.Bundle
+	case asked.App+asked.Repo+asked.Version != "":
+		req.App, req.Repo, req.Version, req.Bundle = cmp.Or(asked.App, earlier.App), cmp.Or(asked.Repo, earlier.Repo), asked.Version, ""
+	}
+	return req
+}
+
+// sourceOf returns the files that the upgrade names, else those that the stack has: a new var never brings a new version.
+func (s *Service) sourceOf(ctx context.Context, row stack.Stack, earlier stack.Revision, asked, req wire.StackRequest) (from source, err error) {
+	if asked.App+asked.Repo+asked.Version+asked.Bundle == "" {
+		req = wire.StackRequest{Bundle: earlier.Bundle}
+	}
+	if from.files, from.app, err = s.resolve(ctx, row.Scope, req, row.App); err != nil {
+		return from, err
+	}
+	if req.Bundle == earlier.Bundle { // the catalogue may have taken the version from a folder's name
+		from.app.Version = earlier.Spec.Version
+	}
+	if from.app.Name != row.App {
+		return from, errs.DataKept.Newf("stack %s runs the app %q, and these are the files of %q", row.Name, row.App, from.app.Name).
+			Hint("install that under another --stack")
+	}
+	return from, nil
+}
+
+// takeSecrets gives the vars the present values of their shared secrets. One that has been removed since leaves its last.
+func (s *Service) takeSecrets(ctx context.Context, scope spec.Scope, asked wire.StackRequest, req *wire.StackRequest) error {
+	given, err := s.withSecrets(ctx, scope, asked)
+	if err != nil {
+		return err
+	} else if len(req.Secrets) > maxSecretVars {
+		return errs.TooLarge.Newf("%d vars take a secret, and %d may", len(req.Secrets), maxSecretVars)
+	}
+	for name, secretName := range req.Secrets {
+		if _, fresh := given[name]; fresh {
+			continue
+		}
+		if value, err := s.Shelf.Get(ctx, scope, secret.Shared, secretName); err == nil {
+			req.Vars[name] = value.Secret
+		} else if !errs.Is(err, errs.NotFound) {
+			return err
+		}
+	}
+	maps.Copy(req.Vars, given)
+	return nil
+}
+
+// ownRepository returns the image that --tag is for.
+func ownRepository(st *spec.Stack) (string, error) {
+	repositories := map[string]bool{}
+	for _, name := range st.Order() {
+		if service, _ := st.Service(name); len(st.Routes) == 0 || st.Routes[0].Service == name {
+			repositories[manifest.Repository(service.Image)] = true
+		}
+	}
+	if len(repositories) != 1 {
+		return "", errs.BadRequest.Newf("the stack has no route and %d different images, so --tag does not say which it is for", len(repositories)).
+			Hint("name the service with --image SERVICE=IMAGE:TAG")
+	}
+	return slices.Collect(maps.Keys(repositories))[0], nil
+}

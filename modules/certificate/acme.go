@@ -1,0 +1,303 @@
+package certificate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/caddyserver/certmagic"
+	"github.com/mholt/acmez/v3/acme"
+	"go.uber.org/zap"
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"shc/modules/platform/db"
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+	"shc/modules/zone"
+)
+
+const (
+	orderTimeout = 5 * time.Minute
+	// Let's Encrypt allows a host five failures an hour, and an account 300 orders in three hours.
+	firstRetry, slowestRetry = 2 * time.Minute, 6 * time.Hour
+	firstOrdersPerSecond     = 1.0 / 180
+	firstOrdersAtOnce        = 60
+	// The longest that Run sleeps.
+	lookInterval = time.Minute
+)
+
+// failure is a row of the acme_failures table.
+type failure struct {
+	Host     string `gorm:"primaryKey"`
+	Cause    string
+	Failures int
+	RetryAt  time.Time
+}
+
+func (failure) TableName() string { return "acme_failures" }
+
+func (s *Service) issuerKey() string { return (&certmagic.ACMEIssuer{CA: s.Directory}).IssuerKey() }
+
+// readIssued also reads what an earlier authority issued, which serves until it is due.
+func (s *Service) readIssued(ctx context.Context) error {
+	var failures []failure
+	names, err := s.files.List(ctx, "certificates", true)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	if err = cmp.Or(err, s.db.Read(ctx).Find(&failures).Error); err != nil {
+		return err
+	}
+	for _, failed := range failures {
+		s.failures[failed.Host] = failed
+	}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return path.Ext(name) != ".crt" }) {
+		site := path.Dir(name)
+		host := path.Base(site)
+		// A renewal that was cut short leaves a key without its certificate, and is made again.
+		found, err := s.loadIssued(ctx, path.Base(path.Dir(site)), host)
+		if other, has := s.issued[host]; err == nil && found.expired() {
+			_ = s.files.Delete(ctx, site) // the next start tries again
+		} else if err == nil && (!has || found.Leaf.NotAfter.After(other.Leaf.NotAfter)) {
+			s.issued[host] = found
+		}
+	}
+	return nil
+}
+
+func (s *Service) loadIssued(ctx context.Context, issuer, host string) (pair, error) {
+	chain, noChain := s.files.Load(ctx, certmagic.StorageKeys.SiteCert(issuer, host))
+	key, noKey := s.files.Load(ctx, certmagic.StorageKeys.SitePrivateKey(issuer, host))
+	if err := cmp.Or(noChain, noKey); err != nil {
+		return pair{}, err
+	}
+	return parsePair(slices.Concat(chain, []byte("\n"), key))
+}
+
+// Run orders and renews certificates until ctx ends. A failure is kept for Status, and fails nothing else.
+func (s *Service) Run(ctx context.Context) {
+	var orders sync.WaitGroup
+	defer orders.Wait()
+	for {
+		due, next := s.due()
+		for host, scope := range due {
+			orders.Go(func() { s.order(ctx, scope, host) })
+		}
+		s.forgetFailures(ctx)
+		// An upload may have expired, or an earlier send have failed.
+		if err := s.send(ctx); err != nil && ctx.Err() == nil {
+			s.log.Warn("cannot bring the gateway's certificates up to date", "error", err)
+		}
+		select {
+		case <-s.wake:
+		case <-time.After(next):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// wanted returns the hosts that should have a certificate. The caller holds mu.
+func (s *Service) wanted() map[string]spec.Scope {
+	hosts := map[string]spec.Scope{}
+	if s.Port != 0 {
+		maps.Copy(hosts, s.hosts)
+	}
+	if s.APIHost != "" {
+		hosts[s.APIHost] = spec.SystemScope()
+	}
+	return hosts
+}
+
+// due marks the hosts to order for now, and says how long it is until the next.
+func (s *Service) due() (due map[string]spec.Scope, next time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	due, next = map[string]spec.Scope{}, lookInterval
+	for host, scope := range s.wanted() {
+		if s.ordering[host] || !s.orderable(host) {
+			continue
+		}
+		at := s.failures[host].RetryAt
+		if found, source := s.choose(scope, host); source == fromUpload {
+			at = later(at, found.Leaf.NotAfter)
+		}
+		if issued, has := s.issued[host]; has {
+			at = later(at, issued.Leaf.NotAfter.Add(-issued.Leaf.NotAfter.Sub(issued.Leaf.NotBefore)/3))
+		}
+		if wait := time.Until(at); wait > 0 {
+			next = min(next, wait)
+		} else {
+			due[host], s.ordering[host] = scope, true
+		}
+	}
+	return due, next
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func (s *Service) order(ctx context.Context, scope spec.Scope, host string) {
+	defer func() {
+		s.mu.Lock()
+		delete(s.ordering, host)
+		s.mu.Unlock()
+		_ = s.changed(ctx) // Run sends again, and logs
+	}()
+	leave, err := s.turns.Enter(ctx, scope.Tenant)
+	if err != nil {
+		return
+	}
+	defer leave()
+	s.mu.Lock()
+	_, wanted := s.wanted()[host]
+	_, renewing := s.issued[host]
+	failed := s.failures[host]
+	s.mu.Unlock()
+	if !wanted {
+		return
+	}
+	if !renewing {
+		if wait := s.orders.Take(scope.Tenant, 1); wait > 0 {
+			s.setFailure(ctx, failure{host, "the tenant has ordered many certificates, and this one waits its turn", failed.Failures, db.Now().Add(wait)})
+			return
+		}
+	}
+	found, err := s.obtain(ctx, host)
+	switch {
+	case ctx.Err() != nil:
+	case err != nil:
+		s.log.Warn("cannot get a certificate", "host", host, "error", err)
+		s.setFailure(ctx, failure{host, causeOf(err), failed.Failures + 1, db.Now().Add(min(firstRetry<<min(failed.Failures, 10), slowestRetry))})
+	default:
+		s.log.Info("got a certificate", "host", host, "expires", found.Leaf.NotAfter)
+		s.mu.Lock()
+		s.issued[host] = found
+		s.mu.Unlock()
+		s.setFailure(ctx, failure{Host: host})
+	}
+}
+
+// causeOf is for the tenant, who is told what the authority said and nothing of the server's own surroundings.
+func causeOf(err error) string {
+	if problem, ok := errors.AsType[acme.Problem](err); ok {
+		return strings.ToValidUTF8(strings.ReplaceAll(fmt.Sprintf("the authority says: %.500s", problem.Detail), "\x00", ""), "")
+	}
+	return "the authority or the DNS provider did not answer as it should; the server's log has the cause"
+}
+
+// setFailure clears the host's if it has no Cause.
+func (s *Service) setFailure(ctx context.Context, failed failure) {
+	s.mu.Lock()
+	if s.failures[failed.Host] = failed; failed.Cause == "" {
+		delete(s.failures, failed.Host)
+	}
+	s.mu.Unlock()
+	err := s.db.Write(ctx, func(tx *gorm.DB) error {
+		if failed.Cause == "" {
+			return tx.Delete(&failed).Error
+		}
+		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&failed).Error
+	})
+	if err != nil && ctx.Err() == nil {
+		s.log.Warn("cannot record how an order went", "host", failed.Host, "error", err)
+	}
+}
+
+// forgetFailures drops those of hosts that no stack has any more.
+func (s *Service) forgetFailures(ctx context.Context) {
+	s.mu.Lock()
+	wanted := s.wanted()
+	gone := slices.DeleteFunc(slices.Collect(maps.Keys(s.failures)), func(host string) bool { return wanted[host] != spec.Scope{} })
+	s.mu.Unlock()
+	for _, host := range gone {
+		s.setFailure(ctx, failure{Host: host})
+	}
+}
+
+// Retry orders a certificate for a host of the environment now, without waiting out its last failure.
+func (s *Service) Retry(ctx context.Context, scope spec.Scope, host string) error {
+	s.mu.Lock()
+	failed, has := s.failures[host]
+	own := s.wanted()[host] == scope
+	s.mu.Unlock()
+	if !has || !own {
+		return errs.NotFound.Newf("no order has failed for a host %.260q of %s", host, scope.Path()).Hint("see the hosts' certificates with: shc stack show STACK")
+	}
+	failed.RetryAt = db.Now()
+	s.setFailure(ctx, failed)
+	return s.changed(ctx)
+}
+
+// obtain makes one order. certmagic's calls that do not retry would prompt on the server's terminal, so this
+// takes those that do, and ends them at their first failure.
+func (s *Service) obtain(ctx context.Context, host string) (pair, error) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	ordering, cancel := context.WithTimeout(ctx, orderTimeout)
+	defer cancel()
+	var config *certmagic.Config
+	cache := certmagic.NewCache(certmagic.CacheOptions{Logger: zap.NewNop(), GetConfigForCert: func(certmagic.Certificate) (*certmagic.Config, error) { return config, nil }})
+	defer cache.Stop()
+	config = certmagic.New(cache, certmagic.Config{
+		Storage: s.files, Logger: zap.NewNop(), DisableStorageCheck: true,
+		OnEvent: func(_ context.Context, event string, data map[string]any) error {
+			if err, has := data["error"].(error); has && event == "cert_failed" {
+				fail(err)
+			}
+			return nil
+		},
+	})
+	issuer, err := s.issuer(ctx, host)
+	if err != nil {
+		return pair{}, err
+	}
+	config.Issuers = []certmagic.Issuer{certmagic.NewACMEIssuer(config, issuer)}
+	if err := config.RenewCertAsync(ordering, host, true); err != nil { // it obtains one where there is none
+		return pair{}, cmp.Or(context.Cause(ctx), err)
+	}
+	return s.loadIssued(ctx, s.issuerKey(), host)
+}
+
+// issuer proves a host by DNS-01 if shc can write in its zone, and else by HTTP-01.
+func (s *Service) issuer(ctx context.Context, host string) (certmagic.ACMEIssuer, error) {
+	issuer := certmagic.ACMEIssuer{
+		CA: s.Directory, Email: s.Email, Agreed: true, TrustedRoots: s.Roots, Logger: zap.NewNop(),
+		DisableTLSALPNChallenge: true, ListenHost: s.Listening.Addr().String(), AltHTTPPort: int(s.Listening.Port()),
+	}
+	zones, err := s.zones.List(ctx)
+	holder, held := zone.Holding(zones, host)
+	if err != nil || !held {
+		return issuer, err
+	}
+	solver := &certmagic.DNS01Solver{DNSManager: certmagic.DNSManager{TTL: time.Minute}}
+	if server := holder.Settings.Server; server != "" {
+		solver.Resolvers = []string{server}
+	}
+	issuer.DNS01Solver = solver
+	solver.DNSProvider, err = s.zones.Open(ctx, holder)
+	return issuer, err
+}
+
+func (s *Service) setChallenge(ctx context.Context, challenge acme.Challenge, open bool) error {
+	at := challenge.Identifier.Value + challenge.HTTP01ResourcePath()
+	s.mu.Lock()
+	if s.challenges[at] = challenge.KeyAuthorization; !open {
+		delete(s.challenges, at)
+	}
+	s.mu.Unlock()
+	return s.send(ctx)
+}

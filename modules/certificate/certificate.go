@@ -1,0 +1,225 @@
+// Package certificate gets each host a certificate, by upload or ACME, and gives it to the gateway.
+package certificate
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"log/slog"
+	"maps"
+	"net/netip"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/caddyserver/certmagic"
+
+	"shc/modules/node"
+	"shc/modules/platform/db"
+	"shc/modules/platform/limit"
+	"shc/modules/secret"
+	"shc/modules/spec"
+	"shc/modules/wire"
+	"shc/modules/zone"
+)
+
+// Settings are the operator's choices.
+type Settings struct {
+	// Port is the gateway's for HTTPS. With 0, no stack gets a certificate.
+	Port uint16
+	// Directory is the ACME server's, or empty for none. Roots may be nil for the system's.
+	Directory, Email string
+	Roots            *x509.CertPool
+	// APIHost is a name at which the API wants a certificate.
+	APIHost string
+	// Listening is an address that the server holds. certmagic wants one for challenges, though the gateway answers them.
+	Listening netip.AddrPort
+}
+
+// pair is a chain with its key.
+type pair struct {
+	*tls.Certificate
+	pem string
+}
+
+func parsePair(pem []byte) (pair, error) {
+	parsed, err := tls.X509KeyPair(pem, pem)
+	return pair{&parsed, string(pem)}, err
+}
+
+func (p pair) expired() bool { return time.Now().After(p.Leaf.NotAfter) }
+
+// Service reads and writes the uploaded_certificates, acme_files and acme_failures tables.
+type Service struct {
+	Settings
+	db     *db.DB
+	sealer *secret.Sealer
+	nodes  *node.Nodes
+	zones  *zone.Service
+	log    *slog.Logger
+	files  *files
+	wake   chan struct{}
+	// Orders are made one at a time for each tenant, and at a rate that leaves the account's limits to the others.
+	turns  *limit.Gate
+	orders *limit.Rate
+
+	// sending orders what is said to the gateway.
+	sending sync.Mutex
+	sent    *wire.TLSTable
+
+	mu         sync.Mutex
+	hosts      map[string]spec.Scope
+	uploaded   []uploaded
+	issued     map[string]pair
+	failures   map[string]failure
+	ordering   map[string]bool
+	challenges map[string]string
+}
+
+// Open reads the stored certificates.
+func Open(ctx context.Context, settings Settings, database *db.DB, sealer *secret.Sealer, nodes *node.Nodes, zones *zone.Service, log *slog.Logger) (*Service, error) {
+	s := &Service{
+		Settings: settings, db: database, sealer: sealer, nodes: nodes, zones: zones, log: log, wake: make(chan struct{}, 1),
+		turns: limit.NewGate(1), orders: limit.NewRate(firstOrdersPerSecond, firstOrdersAtOnce),
+		issued: map[string]pair{}, failures: map[string]failure{}, ordering: map[string]bool{}, challenges: map[string]string{},
+	}
+	s.files = &files{db: database, sealer: sealer, locks: limit.NewGate(1), onChallenge: s.setChallenge}
+	return s, cmp.Or(s.readUploaded(ctx), s.readIssued(ctx))
+}
+
+// SetHosts is told the routed hosts. The gateway has the certificates that there are for them when it returns.
+func (s *Service) SetHosts(ctx context.Context, _ string, hosts map[string]spec.Scope) error {
+	s.mu.Lock()
+	same := s.hosts != nil && maps.Equal(s.hosts, hosts)
+	s.hosts = hosts
+	s.mu.Unlock()
+	if same {
+		return nil
+	}
+	return s.changed(ctx)
+}
+
+func (s *Service) changed(ctx context.Context) error {
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+	return s.send(ctx)
+}
+
+func (s *Service) send(ctx context.Context) error {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	table := s.table()
+	if reflect.DeepEqual(s.sent, &table) {
+		return nil
+	}
+	s.sent = nil
+	err := s.nodes.Host(node.LocalName).SendTLS(ctx, table)
+	if err == nil {
+		s.sent = &table
+	}
+	return err
+}
+
+func (s *Service) table() wire.TLSTable {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	table, byPEM := wire.TLSTable{Port: s.Port, Challenges: maps.Clone(s.challenges)}, map[string]int{}
+	for _, host := range slices.Sorted(maps.Keys(s.hosts)) {
+		found, source := s.choose(s.hosts[host], host)
+		if source == "" || s.Port == 0 {
+			continue
+		}
+		if _, listed := byPEM[found.pem]; !listed {
+			byPEM[found.pem], table.Certificates = len(table.Certificates), append(table.Certificates, wire.ServedCertificate{PEM: found.pem})
+		}
+		served := &table.Certificates[byPEM[found.pem]]
+		served.Hosts = append(served.Hosts, host)
+	}
+	return table
+}
+
+const fromUpload, fromACME = "uploaded", "issued"
+
+// choose takes an upload of the host's environment, else one of the operator's, else what was issued. An expired
+// one is the last choice, and still better than letting the host fall back to plain HTTP. The caller holds mu.
+func (s *Service) choose(scope spec.Scope, host string) (best pair, source string) {
+	consider := func(candidate pair, itsSource string) {
+		if source == "" || best.expired() && !candidate.expired() {
+			best, source = candidate, itsSource
+		}
+	}
+	for _, owner := range []spec.Scope{scope, spec.SystemScope()} {
+		for _, u := range s.uploaded { // the latest to expire come first
+			if u.Scope == owner && u.pair.Leaf.VerifyHostname(host) == nil {
+				consider(u.pair, fromUpload)
+			}
+		}
+	}
+	if issued, found := s.issued[host]; found {
+		consider(issued, fromACME)
+	}
+	return best, source
+}
+
+// orderable reports whether an authority could vouch for the host. Only a private one can for a private name.
+func (s *Service) orderable(host string) bool {
+	switch {
+	case s.Directory == "" || spec.InDomain(host, "localhost") || certmagic.SubjectIsIP(host):
+		return false
+	case s.Directory == certmagic.LetsEncryptProductionCA || s.Directory == certmagic.LetsEncryptStagingCA:
+		return certmagic.SubjectQualifiesForPublicCert(host)
+	}
+	return true
+}
+
+// Secure reports whether the gateway has a certificate for the host.
+func (s *Service) Secure(host string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	scope, routed := s.hosts[host]
+	_, source := s.choose(scope, host)
+	return s.Port != 0 && routed && source != ""
+}
+
+// Expects reports whether a stack of that environment would have a certificate for the host, or be ordered one.
+func (s *Service) Expects(scope spec.Scope, host string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, source := s.choose(scope, host)
+	return s.Port != 0 && (source != "" || s.orderable(host))
+}
+
+// Status says what a host of that environment has.
+func (s *Service) Status(scope spec.Scope, host string) wire.HostTLS {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	status := wire.HostTLS{Host: host, Status: "none"}
+	found, source := s.choose(scope, host)
+	failed, hasFailed := s.failures[host]
+	if hasFailed = hasFailed && (source != fromUpload || found.expired()); hasFailed {
+		status.Error, status.RetryAt = failed.Cause, new(failed.RetryAt.UTC())
+	}
+	switch {
+	case source != "":
+		if status.Status, status.ExpiresAt = source, &found.Leaf.NotAfter; found.expired() {
+			status.Status = "expired"
+		}
+	case hasFailed:
+		status.Status = "failed"
+	case s.orderable(host):
+		status.Status = "pending"
+	}
+	return status
+}
+
+// ForAPI returns the certificate of APIHost, or nil while there is none.
+func (s *Service) ForAPI(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	found, _ := s.choose(spec.SystemScope(), s.APIHost)
+	return found.Certificate, nil
+}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"shc/modules/client"
+	"shc/modules/wire"
+)
+
+const skipUpgradeHooks = "do not run pre_upgrade and post_upgrade"
+
+func (s *session) upgrade() *cobra.Command {
+	var shared stackFlags
+	var req wire.UpgradeRequest
+	var how changing
+	cmd := s.command("upgrade STACK [./PATH]", "Change a stack's version, files, vars, images, scale or hosts", func(ctx context.Context, args []string) (err error) {
+		if req.StackRequest, err = shared.read(); err == nil && len(args) > 1 {
+			err = s.chooseSource(ctx, args[1], &req.StackRequest)
+		}
+		if err != nil {
+			return err
+		}
+		return suggestFolder(req.App, s.change(ctx, how, client.Upgrade(args[0], req)))
+	})
+	cmd.Long = cmd.Short + ".\nWhat is not given stays as it is, the app's version too. --host and --port replace the stack's lists."
+	cmd.Example = "  shc upgrade shop ./shop\n  shc upgrade wiki --version latest --dry-run\n  shc upgrade shop --tag 1.4.2 --scale web=3"
+	flags := cmd.Flags()
+	shared.register(flags)
+	flags.StringVar(&req.Tag, "tag", "", "a new `tag` for the app's own image: that of its first route's service, else its only one")
+	flags.BoolVar(&req.Pull, "pull", false, "ask the registries what each image's tag stands for now")
+	flags.StringArrayVar(&req.Unset, "unset", nil, "return a `var` to its default; repeatable")
+	flags.StringSliceVar(&req.Clear, "clear", nil, "drop the stack's earlier `hosts`, ports, scale, images or allow")
+	flags.BoolVar(&req.SkipHooks, "skip-hooks", false, skipUpgradeHooks)
+	how.registerPlanned(cmd, &shared.request.Timeout)
+	return cmd
+}
+
+func (s *session) rollback() *cobra.Command {
+	var req wire.RollbackRequest
+	var how changing
+	cmd := s.command("rollback STACK", "Return a stack to an earlier revision; its data stays as it is", func(ctx context.Context, args []string) error {
+		return s.change(ctx, how, client.Rollback(args[0], req))
+	})
+	flags := cmd.Flags()
+	flags.IntVar(&req.To, "to", 0, "the `revision` (default: the last good one before the present)")
+	flags.BoolVar(&req.Force, "force", false, "go back although the app says revert: false")
+	flags.BoolVar(&req.SkipHooks, "skip-hooks", false, skipUpgradeHooks)
+	flags.BoolVar(&req.NoRollback, "no-rollback", false, "leave a failed deployment in place, to look at")
+	how.registerPlanned(cmd, &req.Timeout)
+	return cmd
+}

@@ -1,0 +1,82 @@
+package runtime
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+
+	"shc/modules/network"
+	"shc/modules/platform/docker"
+	"shc/modules/platform/steps"
+	"shc/modules/spec"
+)
+
+// addresses turn a layout's seats and places into what the engine is told.
+type addresses struct {
+	subnets map[string]netip.Prefix
+	shared  map[spec.Container]netip.Addr
+}
+
+func (d composeDriver) addressesOf(ctx context.Context, t Target, service spec.Service) (a addresses, err error) {
+	if a.subnets, err = d.networks.Subnets(ctx, t.Scope, t.ID); err == nil && t.Spec().JoinsShared(service.Name) {
+		a.shared, err = d.Endpoints(ctx, t)
+	}
+	return a, err
+}
+
+// private returns a replica's endpoints in the stack's own networks.
+func (a addresses) private(t Target, service spec.Service, replica int, named bool) (endpoints []docker.Endpoint) {
+	seats := t.Current.Layout.Services[service.Name].Seats
+	for _, attachment := range service.Networks {
+		if replica <= len(seats) && seats[replica-1][attachment.Network] > 0 {
+			attachment.IPv4 = network.At(a.subnets[t.networkName(attachment.Network)], seats[replica-1][attachment.Network]).String()
+		}
+		if !named {
+			attachment.Aliases = nil
+		}
+		endpoints = append(endpoints, t.endpointOf(attachment))
+	}
+	return endpoints
+}
+
+func (a addresses) endpoints(t Target, service spec.Service, replica int, named bool) []docker.Endpoint {
+	endpoints := a.private(t, service, replica, named)
+	if address, routed := a.shared[t.Current.Layout.Container(service.Name, replica)]; routed {
+		// It gets no alias there: the network is shared with the environment's other stacks.
+		endpoints = append(endpoints, fixedAt(network.SharedName(t.Host, t.Scope), address.String(), nil))
+	}
+	return endpoints
+}
+
+func fixedAt(network, address string, aliases []string) docker.Endpoint {
+	return docker.Endpoint{Network: network, Config: docker.EndpointConfig{Aliases: aliases, IPAMConfig: &docker.EndpointAddress{IPv4Address: address}}}
+}
+
+func fixedAddress(endpoint *docker.EndpointConfig) string {
+	if endpoint == nil || endpoint.IPAMConfig == nil {
+		return ""
+	}
+	return endpoint.IPAMConfig.IPv4Address
+}
+
+// doConnect gives replicas whichever of their aliases and seats they lack.
+func (r *Runtime) doConnect(ctx context.Context, _ *steps.Step, t Target, o serviceOptions) error {
+	subnets, err := r.networks.Subnets(ctx, t.Scope, t.ID)
+	if err != nil {
+		return err
+	}
+	return each(ctx, o.Only, func(replica int) error {
+		c, err := t.inspectReplica(ctx, o.Service, replica)
+		for _, want := range (addresses{subnets: subnets}).private(t, t.service(o.Service), replica, true) {
+			if err != nil {
+				break
+			}
+			has := c.NetworkSettings.Networks[want.Network]
+			if has == nil || fixedAddress(has) != fixedAddress(&want.Config) ||
+				slices.ContainsFunc(want.Config.Aliases, func(alias string) bool { return !slices.Contains(has.Aliases, alias) }) {
+				err = t.engine().Rejoin(ctx, c.ID, want)
+			}
+		}
+		return err
+	})
+}

@@ -1,0 +1,74 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/netip"
+	"slices"
+
+	"shc/modules/network"
+	"shc/modules/plan"
+	"shc/modules/platform/docker"
+	"shc/modules/spec"
+	"shc/modules/stack"
+)
+
+// Survey returns what a stack has on its node, for planning. good is its last good revision; where that
+// has no digest for an image, as before 0.3.0, Survey gives it the one that its containers run.
+func (r *Runtime) Survey(ctx context.Context, row stack.Stack, good *stack.Revision) ([]plan.Seen, error) {
+	t := r.target(&stack.Installed{Stack: row, Current: *good})
+	replicas, err := r.driver.Observe(ctx, t.Host, t.owner())
+	if err != nil {
+		return nil, err
+	}
+	subnets, err := r.networks.Subnets(ctx, t.Scope, t.ID)
+	pins, seen := map[string]string{}, make([]plan.Seen, len(replicas))
+	maps.Copy(pins, good.Terms.Images)
+	for i, replica := range replicas {
+		seen[i] = t.see(replica, subnets)
+		if ref := t.service(replica.Service).Image; good.Layout.Has(good.Spec, replica.container()) && ref != spec.SelfImage && !IsDigest(pins[ref]) {
+			pins[ref] = replica.summary.ImageID
+		}
+	}
+	good.Terms.Images = pins
+	return seen, err
+}
+
+func (t Target) see(replica Replica, subnets map[string]netip.Prefix) plan.Seen {
+	c := replica.summary
+	seen := plan.Seen{
+		Container: replica.container(), Finished: replica.Finished, Unhealthy: replica.Unhealthy || replica.State == "restarting",
+		Running: slices.Contains([]string{"running", "restarting", "paused"}, replica.State), Seats: map[spec.NetworkKey]int{},
+		Exclusive: c.HostConfig.NetworkMode == string(spec.HostNamespace),
+	}
+	for _, mount := range c.Mounts {
+		seen.Exclusive = seen.Exclusive || mount.RW && mount.Type != "tmpfs"
+	}
+	for _, port := range c.Ports {
+		seen.Exclusive = seen.Exclusive || port.PublicPort != 0
+	}
+	for name, endpoint := range c.NetworkSettings.Networks {
+		subnet, private := subnets[name]
+		if !private {
+			continue
+		}
+		key := t.networkKey(name)
+		address, _ := netip.ParseAddr(cmp.Or(fixedAddress(endpoint), endpoint.IPAddress)) // one that is stopped may have none
+		seen.Seats[key] = network.Offset(subnet, address)
+		seen.Adrift = seen.Adrift || fixedAddress(endpoint) == "" && slices.ContainsFunc(t.Spec().Networks, func(n spec.Network) bool { return n.Name == key.Name && n.Driver == "" })
+	}
+	return seen
+}
+
+// LostNetworks returns those of a revision's networks that the engine does not have.
+func (r *Runtime) LostNetworks(ctx context.Context, row stack.Stack, good stack.Revision) (lost []string, _ error) {
+	t := r.target(&stack.Installed{Stack: row, Current: good})
+	found, err := t.engine().Networks(ctx, t.owner())
+	for _, n := range good.Spec.Networks {
+		if !slices.ContainsFunc(found, func(has docker.Network) bool { return has.Name == t.networkName(n.Name) }) {
+			lost = append(lost, n.Name)
+		}
+	}
+	return lost, err
+}
