@@ -6,6 +6,9 @@ GOLANGCI_LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 COMPOSE_VERSION := 5.5.1
 OWN_COMPOSE := .tools/compose-$(COMPOSE_VERSION)/bin/docker-compose
 COMPOSE ?= $(OWN_COMPOSE)
+TRAEFIK_VERSION := 3.7.1
+OWN_TRAEFIK := .tools/traefik-$(TRAEFIK_VERSION)/bin/traefik
+TRAEFIK ?= $(OWN_TRAEFIK)
 VAULT_VERSION := 2.0.1
 VAULT := .tools/vault-$(VAULT_VERSION)/bin/vault
 TEST_TIMEOUT := 30m
@@ -37,8 +40,9 @@ lint: compile $(GOLANGCI_LINT)
 docs:
 	go test ./test/structure -count=1 -run TestErrorReferenceIsCurrent -update
 
-bench: packages $(filter $(OWN_COMPOSE),$(COMPOSE))
-	@scripts/keep-sudo.sh go run ./test/bench -compose '$(COMPOSE)' -compose-version $(COMPOSE_VERSION) $(BENCH_FLAGS)
+bench: packages $(filter $(OWN_COMPOSE) $(OWN_TRAEFIK),$(COMPOSE) $(TRAEFIK))
+	@scripts/keep-sudo.sh go run ./test/bench -compose '$(COMPOSE)' -compose-version $(COMPOSE_VERSION) \
+		-traefik '$(TRAEFIK)' -traefik-version $(TRAEFIK_VERSION) $(BENCH_FLAGS)
 
 packages:
 	@scripts/install-test-packages.sh
@@ -57,6 +61,9 @@ $(GOLANGCI_LINT):
 
 $(OWN_COMPOSE):
 	@scripts/install-compose.sh $(COMPOSE_VERSION) '$(abspath $(@D)/..)'
+
+$(OWN_TRAEFIK):
+	@scripts/install-traefik.sh $(TRAEFIK_VERSION) '$(abspath $(@D)/..)'
 
 $(VAULT):
 	@scripts/install-vault.sh $(VAULT_VERSION) '$(abspath $(@D)/..)'

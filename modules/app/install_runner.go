@@ -54,6 +54,7 @@ func (s *Service) installTree(a *admission) steps.Node {
 			postInstall,
 			s.smallerDisk(a),
 		).Raises(finalizeCompleted),
+		steps.Tidy("tidy up", s.oldSecretsOf(a)),
 	)
 }
 

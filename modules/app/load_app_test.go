@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"shc/modules/manifest"
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
 )
@@ -58,12 +59,19 @@ func TestHooksTakeInTheirJobsAndSwitchedOffServices(t *testing.T) {
 func TestRoutes(t *testing.T) {
 	const webs = "web:\n- {service: web, port: 1}\n- {service: web, port: 2, path: /api/}\n- {service: web, port: 3, name: admin}"
 	hosts := func(names ...string) wire.StackRequest { return wire.StackRequest{Hosts: names} }
+	exposing := func(ports ...uint16) loading {
+		l := service()
+		l.exposed = map[string][]uint16{"a": ports}
+		return l
+	}
 	for want, l := range map[string]loading{
 		"s.test→1 s.test/api→2 admin.s.test→3":                             declared(webs),
 		"a.b→1 a.b/api→2 admin.a.b→3 s.test→1 s.test/api→2 admin.s.test→3": declared(webs).asking(hosts("A.b.")),
 		"a.b→3000 s.test→3000":                                             service("ports: [8080:3000]").asking(hosts("a.b")),
 		"a.b→9 s.test→9 8080/tcp":                                          service("ports: [8080:3000]").asking(hosts("a.b=web:9")),
 		"s.test→8000":                                                      service("ports: [80:8000, 443:443]"),
+		"a.b/Docs→1 a.b→2 s.test→1 s.test/api→2 admin.s.test→3":            declared(webs).asking(hosts("A.b/Docs/", "a.b=web:2")),
+		"a.b→80 s.test→80":                                                 exposing(80, 443).asking(hosts("a.b=web")),
 		"127.0.0.1:80/tcp":                                                 service("ports: [127.0.0.1:80:80]"),
 		"5432/tcp 53/udp":                                                  service("expose: [5432, 53/udp]").asking(wire.StackRequest{Ports: []string{"5432", "53/udp"}}),
 	} {
@@ -79,9 +87,22 @@ func TestRoutes(t *testing.T) {
 	}
 	requireRefused(t, errs.InvalidRoute, map[string]refusal{
 		"several": {service("expose: [1, 2]").asking(hosts("a.b")), "with one of: web:1, web:2"},
+		"exposed": {exposing(80, 81).asking(hosts("a.b")), "with one of: web:80, web:81"},
+		"path":    {service("expose: [1]").asking(hosts("a.b/x/../y")), "not a plain prefix"},
 		"none":    {service().asking(hosts("a.b")), "declare no port"},
 		"URL":     {service("expose: [1]").asking(hosts("https://a.b")), "is not a host name"},
 		"service": {service().asking(hosts("a.b=db:1")), "its services are: web"},
 		"port":    {service().asking(wire.StackRequest{Ports: []string{"70000/tcp"}}), "is not a port"},
 	})
+}
+
+func TestWhatWasAskedEarlierGivesWayToNewFiles(t *testing.T) {
+	for fileImage, want := range map[string]string{"a": "a:2", "b": "b"} {
+		l := composed("services:\n  web: {image: " + fileImage + "}").asking(wire.StackRequest{Images: map[string]string{"web": "a:2"}, Scale: map[string]int{"gone": 2}})
+		l.earlier = manifest.Earlier{Given: &wire.StackRequest{}, Displaced: map[string]string{"web": "a"}}
+		stack := l.must(t)
+		if notes := notesOf(stack); stack.Services[0].Image != want || !strings.Contains(notes, "scale.gone is dropped") || strings.Contains(notes, "images.web") != (want == "b") {
+			t.Errorf("with %s in the file, the image is %s and the notes are %s", fileImage, stack.Services[0].Image, notes)
+		}
+	}
 }

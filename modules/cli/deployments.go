@@ -23,7 +23,7 @@ func (s *session) deployments() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return s.out.print(list, screen.Table(list, historyRow, "ID", "STACK", "KIND", "REVISION", "STATUS", "STARTED", "TOOK", "BY", "IMAGE", "ERROR")...)
+		return s.out.print(list, screen.Table(list, historyRow, "ID", "STACK", "KIND", "STATUS", "STARTED", "TOOK", "BY", "REVISION", "IMAGE", "ERROR")...)
 	})
 	cmd.Flags().IntVar(&limit, "limit", 0, "list at most `N` (default: 50)")
 	cmd.AddCommand(
@@ -56,7 +56,7 @@ func historyRow(d wire.Deployment) []string {
 	if len(images) > 2 {
 		images = append(images[:2], fmt.Sprint("+", len(images)-2))
 	}
-	return []string{d.ID, d.Stack, d.Kind, revision, status, moment(d.CreatedAt), tree.Took(&d.CreatedAt, d.FinishedAt, time.Now()), d.Actor, strings.Join(images, " "), failure}
+	return []string{d.ID, d.Stack, d.Kind, status, moment(d.CreatedAt), tree.Took(&d.CreatedAt, d.FinishedAt, time.Now()), d.Actor, revision, strings.Join(images, " "), failure}
 }
 
 func (s *session) deleteDeployment() *cobra.Command {

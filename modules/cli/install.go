@@ -79,7 +79,7 @@ func (s *session) install() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return suggestFolder(args[0], s.change(ctx, how, client.Install(req)))
+		return suggestFolder("install", args[0], s.change(ctx, how, client.Install(req)))
 	})
 	cmd.Example = "  shc install hello\n  shc install ./wiki --stack docs --var title=Handbook --host docs.example.com"
 	flags.register(cmd.Flags())
@@ -129,9 +129,9 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func suggestFolder(source string, err error) error {
+func suggestFolder(command, source string, err error) error {
 	if errs.Is(err, errs.AppNotFound) && isFolder(source) {
-		return errs.From(err, errs.AppNotFound).Hint("for the folder, write ./%s", source)
+		return errs.From(err, errs.AppNotFound).Hint("for the folder, write: shc %s ./%s", command, source)
 	}
 	return err
 }

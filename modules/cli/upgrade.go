@@ -22,7 +22,7 @@ func (s *session) upgrade() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return suggestFolder(req.App, s.change(ctx, how, client.Upgrade(args[0], req)))
+		return suggestFolder("upgrade "+args[0], req.App, s.change(ctx, how, client.Upgrade(args[0], req)))
 	})
 	cmd.Long = cmd.Short + ".\nWhat is not given stays as it is, the app's version too. --host and --port replace the stack's lists."
 	cmd.Example = "  shc upgrade shop ./shop\n  shc upgrade wiki --version latest --dry-run\n  shc upgrade shop --tag 1.4.2 --scale web=3"

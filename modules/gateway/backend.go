@@ -83,7 +83,7 @@ func (b *backend) answers(r *route) bool {
 		conn, err := b.plain.DialContext(ctx, "tcp", b.endpoint)
 		return err == nil && conn.Close() == nil
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+b.endpoint+r.Health, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+b.endpoint+r.Health, nil) //nolint:gosec // the server gave both
 	if err != nil {
 		return true // the server has fetched this very path
 	}

@@ -85,7 +85,7 @@ func (b body) Read(p []byte) (int, error) {
 	}
 	b.x.setReadDeadline(time.Now().Add(b.x.patience))
 	n, err := b.Reader.Read(p)
-	if err == nil || err == io.EOF { //nolint:errorlint // a Reader returns it bare
+	if err == nil || err == io.EOF { // a Reader returns it bare
 		b.x.setReadDeadline(time.Time{})
 	}
 	return n, err

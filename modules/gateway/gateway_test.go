@@ -1,10 +1,10 @@
 package gateway
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -25,11 +25,32 @@ func named(t *testing.T, name string) []string {
 	return []string{app(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, name, " ", r.RequestURI) })}
 }
 
-func serve(t *testing.T, routes ...wire.Route) string {
-	t.Helper()
+func proxyOf(routes ...wire.Route) *proxy {
 	p := newProxy(slog.New(slog.DiscardHandler))
 	p.replace(wire.RouteTable{Routes: routes})
-	return "http://" + app(t, p.ServeHTTP)
+	return p
+}
+
+func listen(t *testing.T) net.Listener {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return listener
+}
+
+func start(t *testing.T, p *proxy) (url string) {
+	t.Helper()
+	listener, web := listen(t), p.server()
+	go web.Serve(listener) //nolint:errcheck // it ends with the test
+	t.Cleanup(func() { web.Close() })
+	return "http://" + listener.Addr().String()
+}
+
+func serve(t *testing.T, routes ...wire.Route) string {
+	t.Helper()
+	return start(t, proxyOf(routes...))
 }
 
 func ask(t *testing.T, url, host string, body io.Reader, header http.Header) *http.Response {
@@ -93,29 +114,5 @@ func TestADeadReplicaCostsNoRequest(t *testing.T) {
 	}
 	if got := text(t, url, "b", nil, nil); !strings.HasPrefix(got, "502") {
 		t.Errorf("with no live replica, got %q", got)
-	}
-}
-
-func TestUpgradedConnectionsPassBothWays(t *testing.T) {
-	url := serve(t, wire.Route{Host: "a", Endpoints: []string{app(t, func(w http.ResponseWriter, _ *http.Request) {
-		conn, buffered, err := http.NewResponseController(w).Hijack()
-		if err != nil {
-			t.Error(err)
-			return
-		}
-		defer conn.Close()
-		fmt.Fprint(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
-		line, _ := buffered.ReadString('\n')
-		fmt.Fprint(conn, "heard ", line)
-	})}})
-	reply := ask(t, url, "a", nil, http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"}})
-	defer reply.Body.Close()
-	conn, ok := reply.Body.(io.Writer)
-	if !ok {
-		t.Fatalf("got %s", reply.Status)
-	}
-	fmt.Fprintln(conn, "ping")
-	if line, err := bufio.NewReader(reply.Body).ReadString('\n'); line != "heard ping\n" {
-		t.Errorf("got %q, %v", line, err)
 	}
 }

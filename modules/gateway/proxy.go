@@ -67,17 +67,14 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := &exchange{ResponseWriter: w, control: http.NewResponseController(w), patience: p.patience, host: hostOf(r), origin: routes.originOf(r), due: -1}
 	hasBody := r.ContentLength != 0
 	defer x.end(hasBody)
+	if hasBody {
+		_ = x.control.EnableFullDuplex() // an app may answer while it still reads; HTTP/2 has no need of it
+	}
 	if p.secured.Load().answer(x, r) {
 		return
 	}
-	if routes.find(x.host, r.URL.Path) == nil {
-		p.fail(x, r, errNoApp)
-		return
-	}
 	r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
-	if x.grpc = r.ProtoMajor == 2 && isGRPC(r.Header.Get("Content-Type")); hasBody {
-		_ = x.control.EnableFullDuplex() // an app may answer while it still reads; HTTP/2 has no need of it
-	}
+	x.grpc = r.ProtoMajor == 2 && isGRPC(r.Header.Get("Content-Type"))
 	p.reverse.ServeHTTP(x, r)
 }
 
@@ -85,7 +82,15 @@ func isGRPC(contentType string) bool {
 	return strings.HasPrefix(contentType, "application/grpc") && !strings.HasPrefix(contentType, "application/grpc-web")
 }
 
+// closeAfter keeps the rest of a body that nobody reads from being taken for the next request.
+func closeAfter(w http.ResponseWriter, r *http.Request) {
+	if r.ContentLength != 0 && r.ProtoMajor == 1 {
+		w.Header().Set("Connection", "close")
+	}
+}
+
 func (p *proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
+	closeAfter(w, r)
 	switch {
 	case errors.Is(err, errNoApp):
 		http.Error(w, "No app is at this address.", http.StatusNotFound)

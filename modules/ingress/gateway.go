@@ -89,7 +89,7 @@ func (s *Service) requireTLSPort(ctx context.Context, host node.Host) error {
 	}
 	old, err := host.Engine().Owned(ctx, gatewayOf(host).name(), gatewayOf(host).owner())
 	if err != nil || old.HostConfig.PortBindings[gatewayTLSPort+"/tcp"] != nil {
-		return nil //nolint:nilerr // with no old gateway there is nothing to lose, and the start finds out
+		return nil // with no old gateway there is nothing to lose, and the start finds out
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()

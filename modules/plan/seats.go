@@ -79,7 +79,9 @@ func (s *seating) seat(service spec.Service, like Seen) spec.Seats {
 		}
 		seat := like.Seats[key]
 		if seat == 0 {
-			for seat = firstSeat; s.taken[key][seat]; seat++ {
+			seat = firstSeat
+			for s.taken[key][seat] {
+				seat++
 			}
 			if s.take(key, seat); seat >= 1<<(32-bits)-1 {
 				s.full = key.Name
@@ -108,7 +110,8 @@ func (p *planner) seatAll() (full string) {
 		placement, replicas := spec.Placement{Generation: p.Generation}, service.Replicas
 		if move.Method == Keep {
 			placement.Generation = p.Before.Layout.Services[move.Service].Generation
-		} else if move.Method == StandIn {
+		}
+		if move.Method == StandIn {
 			replicas++
 		}
 		for replica := 1; replica <= replicas; replica++ {

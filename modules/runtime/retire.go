@@ -143,7 +143,7 @@ func (r *Runtime) undoRestore(ctx context.Context, s *steps.Step, t Target, o co
 		if exists && !found.State.Running {
 			err = r.reviveAll(ctx, s, t, []retiree{{Container: c}})
 		}
-		if _, short := errors.AsType[steps.Shortfall](err); err != nil && !short {
+		if _, short := errors.AsType[steps.ShortfallError](err); err != nil && !short {
 			return err
 		}
 		failures = append(failures, err)

@@ -15,9 +15,11 @@ import (
 	"shc/test/world"
 )
 
-// contender is one way to bring a stack up. Only up is timed.
+// contender is one way to bring a stack up. Only up and again are timed.
 type contender interface {
 	up(s stack) error
+	// again brings a stack that is up in line with its file.
+	again(s stack) error
 	check(s stack) error
 	down(s stack) error
 }
@@ -38,6 +40,12 @@ func (c shc) up(s stack) error {
 		args = append(args, "--host", routedHost)
 	}
 	cmd := c.server.Command(args...)
+	cmd.Dir = filepath.Dir(s.dir)
+	return run(cmd)
+}
+
+func (c shc) again(s stack) error {
+	cmd := c.server.Command("upgrade", s.name, "./"+s.name)
 	cmd.Dir = filepath.Dir(s.dir)
 	return run(cmd)
 }
@@ -64,6 +72,8 @@ func (c compose) up(s stack) error {
 	cmd.Dir = s.dir
 	return run(cmd)
 }
+
+func (c compose) again(s stack) error { return c.up(s) }
 
 func (compose) check(s stack) error { return s.answers() }
 

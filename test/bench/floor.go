@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -43,6 +44,18 @@ func (f floor) up(s stack) error {
 		})
 	}
 	return group.Wait()
+}
+
+func (f floor) again(s stack) error {
+	ctx, cancel := context.WithTimeout(context.Background(), floorTimeout)
+	defer cancel()
+	last := len(s.ports) - 1
+	_, err := f.engine.Containers(ctx, floorLabels)
+	if err != nil || s.edit == nothing {
+		return err
+	}
+	old := containerRequest(s, last).Name
+	return cmp.Or(f.engine.Stop(ctx, old, 10*time.Second), f.engine.Remove(ctx, old), f.runService(ctx, s, last, nil))
 }
 
 // runService creates the container at once, and starts it when after, if any, is closed.

@@ -14,6 +14,9 @@ type options struct {
 	runs                    int
 	scenarios               []scenario
 	compose, composeVersion string
+	traefik, traefikVersion string
+	// proxies measures the gateway beside Traefik.
+	proxies bool
 }
 
 func parseOptions() (o options, err error) {
@@ -21,27 +24,38 @@ func parseOptions() (o options, err error) {
 	flag.Func("scenario", "run only these, of "+scenarioNames(), o.addScenarios)
 	flag.StringVar(&o.compose, "compose", "docker-compose", "the Compose program")
 	flag.StringVar(&o.composeVersion, "compose-version", "", "the version that it must be")
+	flag.StringVar(&o.traefik, "traefik", "traefik", "the Traefik program")
+	flag.StringVar(&o.traefikVersion, "traefik-version", "", "the version that it must be")
 	flag.Parse()
-	if o.runs < 1 || o.composeVersion == "" || flag.NArg() > 0 {
-		return o, errors.New("want -compose-version, -runs of 1 or more, and no arguments")
+	if o.runs < 1 || o.composeVersion == "" || o.traefikVersion == "" || flag.NArg() > 0 {
+		return o, errors.New("want -compose-version, -traefik-version, -runs of 1 or more, and no arguments")
 	}
-	if o.scenarios == nil {
-		o.scenarios = scenarios
+	if o.scenarios == nil && !o.proxies {
+		o.scenarios, o.proxies = scenarios, true
 	}
-	o.compose, err = findCompose(o.compose, o.composeVersion)
+	if o.compose, err = findPeer(o.compose, "docker-compose", o.composeVersion, "version", "--short"); err != nil {
+		return o, err
+	}
+	o.traefik, err = findPeer(o.traefik, "traefik", o.traefikVersion, "version")
 	return o, err
 }
+
+const proxiesName = "proxies"
 
 func scenarioNames() string {
 	var names []string
 	for _, s := range scenarios {
 		names = append(names, s.name)
 	}
-	return strings.Join(names, ",")
+	return strings.Join(append(names, proxiesName), ",")
 }
 
 func (o *options) addScenarios(names string) error {
 	for name := range strings.SplitSeq(names, ",") {
+		if name == proxiesName {
+			o.proxies = true
+			continue
+		}
 		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
 		if i < 0 {
 			return fmt.Errorf("%q is not one of %s", name, scenarioNames())
@@ -51,30 +65,20 @@ func (o *options) addScenarios(names string) error {
 	return nil
 }
 
-// findCompose refuses other versions, which wait and lock differently.
-func findCompose(program, want string) (string, error) {
+// findPeer refuses other versions, which wait and lock differently.
+func findPeer(program, name, want string, asking ...string) (string, error) {
 	path, err := exec.LookPath(program)
 	if err != nil {
 		return "", err
 	}
-	got, err := composeVersion(path)
+	printed, err := exec.Command(path, asking...).Output()
 	if err != nil {
 		return "", fmt.Errorf("ask %s for its version: %w", path, err)
 	}
-	if got != want {
-		return "", fmt.Errorf("%s is version %s, and the targets are set against %s", path, got, want)
+	// conda-forge's builds call themselves "dev", but the record of a package is named NAME-VERSION-BUILD.
+	records, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "..", "conda-meta", name+"-"+want+"-*.json"))
+	if words := strings.Fields(string(printed)); !slices.Contains(words, want) && !slices.Contains(words, "v"+want) && len(records) == 0 {
+		return "", fmt.Errorf("the targets are set against version %s, and %s says:\n%s", want, path, printed)
 	}
 	return filepath.Abs(path)
-}
-
-func composeVersion(path string) (string, error) {
-	printed, err := exec.Command(path, "version", "--short").Output()
-	version := strings.TrimPrefix(strings.TrimSpace(string(printed)), "v")
-	// conda-forge's build calls itself "dev", but the record of its package is named NAME-VERSION-BUILD.
-	const record = "docker-compose-"
-	records, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "..", "conda-meta", record+"*.json"))
-	if version == "dev" && len(records) == 1 {
-		version, _, _ = strings.Cut(strings.TrimPrefix(filepath.Base(records[0]), record), "-")
-	}
-	return version, err
 }

@@ -13,13 +13,19 @@ import (
 // sample is one contender's times in one scenario.
 type sample []time.Duration
 
-func (s sample) median() float64 {
-	sorted := slices.Sorted(slices.Values(s))
-	return (sorted[(len(s)-1)/2] + sorted[len(s)/2]).Seconds() / 2
+func median[V time.Duration | float64](values []V) V {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(values)-1)/2] + sorted[len(values)/2]) / 2
 }
 
+func (s sample) median() float64 { return median(s).Seconds() }
+
 func (s sample) String() string {
-	return fmt.Sprintf("%.2f (%.2f–%.2f)", s.median(), slices.Min(s).Seconds(), slices.Max(s).Seconds())
+	digits := 2
+	if s.median() < 0.1 {
+		digits = 3
+	}
+	return fmt.Sprintf("%.[1]*[2]f (%.[1]*[3]f–%.[1]*[4]f)", digits, s.median(), slices.Min(s).Seconds(), slices.Max(s).Seconds())
 }
 
 type result struct {
@@ -31,14 +37,14 @@ func (r result) ratio() float64 { return r.compose.median() / r.shc.median() }
 
 func (r result) missed() bool { return r.ratio() < r.target }
 
-func (r result) verdict() string {
+func verdict(ratio, target float64) string {
 	switch {
-	case r.target == 0:
+	case target == 0:
 		return "none"
-	case r.missed():
-		return fmt.Sprintf("%gx, **missed**", r.target)
+	case ratio < target:
+		return fmt.Sprintf("%gx, **missed**", target)
 	}
-	return fmt.Sprintf("%gx, met", r.target)
+	return fmt.Sprintf("%gx, met", target)
 }
 
 func printReport(o options, engine docker.Info, results []result) {
@@ -46,7 +52,7 @@ func printReport(o options, engine docker.Info, results []result) {
 		engine.Version, engine.OS, engine.Arch, engine.CPUs, processor(), float64(engine.Memory)/(1<<30), o.runs)
 	fmt.Printf("| Scenario | shc | Compose %s | Bare Engine API | Compose ÷ shc | Target |\n|---|---|---|---|---|---|\n", o.composeVersion)
 	for _, r := range results {
-		fmt.Printf("| %s | %s | %s | %s | %.2fx | %s |\n", r.title, r.shc, r.compose, r.floor, r.ratio(), r.verdict())
+		fmt.Printf("| %s | %s | %s | %s | %.2fx | %s |\n", r.title, r.shc, r.compose, r.floor, r.ratio(), verdict(r.ratio(), r.target))
 	}
 }
 

@@ -16,8 +16,18 @@ type scenario struct {
 	interval    time.Duration // of the health check; 0 is no check
 	boot        time.Duration // how long the app takes to listen
 	routed      bool          // shc serves it through the gateway
-	target      float64       // how many times faster than Compose shc must be; 0 is no target
+	edit        edit
+	target      float64 // how many times faster than Compose shc must be; 0 is no target
 }
+
+// edit is what is done to a stack that is up, before it is timed.
+type edit int
+
+const (
+	installs edit = iota // it is not up
+	nothing
+	lastService // gets another value in its environment
+)
 
 var gatewayScenario = scenario{name: "gateway", title: "One service behind the gateway", services: 1, routed: true}
 
@@ -29,6 +39,10 @@ var scenarios = []scenario{
 	gatewayScenario,
 	{name: "slow", title: "One service that boots in 2.5 s, 1 s intervals", services: 1, interval: time.Second, boot: 2500 * time.Millisecond},
 	{name: "thirty", title: "Thirty independent services with ports", services: 30},
+	{name: "noop", title: "Nothing changed, in the 5 s chain", services: 3, chained: true, interval: 5 * time.Second, edit: nothing, target: 10},
+	{name: "change", title: "One service changed, in the 5 s chain", services: 3, chained: true, interval: 5 * time.Second, edit: lastService, target: 4},
+	{name: "roll", title: "One service changed behind the gateway, 5 s intervals", services: 1, routed: true, interval: 5 * time.Second, edit: lastService, target: 4},
+	{name: "noop30", title: "Nothing changed, in thirty services", services: 30, edit: nothing},
 }
 
 const (
@@ -43,6 +57,8 @@ type stack struct {
 	scenario
 	ports []int // the published port of each service
 	dir   string
+	// edition is in the last service's environment.
+	edition int
 }
 
 func (s scenario) prepare(t world.T) stack {
@@ -66,6 +82,9 @@ func (s stack) composeFile() string {
 			serviceName(i), world.Image, yamlList(s.command()), port, appPort)
 		if s.interval > 0 {
 			fmt.Fprintf(&file, "    healthcheck: {test: %s, interval: %s, retries: %d}\n", yamlList(healthTest()), s.interval, healthRetries)
+		}
+		if s.edit != installs && i == len(s.ports)-1 {
+			fmt.Fprintf(&file, "    environment: {EDITION: \"%d\"}\n", s.edition)
 		}
 		if s.chained && i > 0 {
 			fmt.Fprintf(&file, "    depends_on: {%s: {condition: service_healthy}}\n", serviceName(i-1))

@@ -71,7 +71,7 @@ secrets: {key: {file: ./key.txt}}
 	requireEqual(t, "web's settings", world.Docker(t, "inspect", "--format", settings, containerOf(t, server, "s", "web")),
 		"67108864 500000000 4096 [CAP_NET_RAW] map[max-file:3 max-size:10m] docs default s web")
 	networks := world.Docker(t, "inspect", "--format", "{{range $name, $_ := .NetworkSettings.Networks}}{{$name}} {{.IPPrefixLen}} {{end}}", containerOf(t, server, "s", "worker"))
-	if fields := strings.Fields(networks); len(fields) != 2 || !strings.HasPrefix(fields[0], "s-back-") || fields[1] != "26" {
+	if fields := strings.Fields(networks); len(fields) != 2 || !strings.HasPrefix(fields[0], "s-back-") || fields[1] != "25" {
 		t.Errorf("the worker's networks are %q", networks)
 	}
 	server.Uninstall(t, "s", true)

@@ -76,7 +76,7 @@ hooks:
 
 	started := maps.Clone(app) // its hook needs web, which has then read its file
 	started["app.yaml"] = strings.Replace(app["app.yaml"], "service: web", "exec: web", 1)
-	failure(t, server, upload(t, server, "s", started), errs.HookFailed, "services that have not started")
+	failure(t, server, upload(t, server, "s", started), errs.HookFailed, "containers that are yet to be made")
 
 	req.Vars = nil
 	server.Install(t, req)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -264,8 +265,10 @@ func TestThePreflightCountsTheExtraReplica(t *testing.T) {
 	reserving := func(resources string) files {
 		return files{"app.yaml": rolling["app.yaml"], "compose.yaml": strings.Replace(rolling["compose.yaml"], "restart:", resources+", restart:", 1)}
 	}
-	var memory int64
-	fmt.Sscan(world.Docker(t, "info", "--format", "{{.MemTotal}}"), &memory)
+	memory, err := strconv.ParseInt(world.Docker(t, "info", "--format", "{{.MemTotal}}"), 10, 64)
+	if err != nil {
+		t.Fatal(err)
+	}
 	server.Install(t, upload(t, server, "large", reserving(fmt.Sprint("mem_reservation: ", memory*2/3))))
 	requireWords(t, server.Must(t, "upgrade", "large", "--var", "n=1", "--dry-run"), "stops first, as the node has no room for an extra replica", "Interrupts:\n  web")
 	load := server.Load(t, "large.localhost")

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -23,8 +24,8 @@ var rolling = files{
 
 func setting(pairs ...string) wire.UpgradeRequest {
 	req := wire.UpgradeRequest{StackRequest: wire.StackRequest{Vars: map[string]string{}}}
-	for i := 0; i < len(pairs); i += 2 {
-		req.Vars[pairs[i]] = pairs[i+1]
+	for pair := range slices.Chunk(pairs, 2) {
+		req.Vars[pair[0]] = pair[1]
 	}
 	return req
 }

@@ -201,7 +201,7 @@ func (s *Step) undo(k kind, known bool) (undone bool) {
 	if known {
 		err = s.guarded(ctx, Undoing, k.undo)
 	}
-	short, fellShort := errors.AsType[Shortfall](err)
+	short, fellShort := errors.AsType[ShortfallError](err)
 	switch {
 	case err != nil && s.run.engine.stopped():
 	case fellShort:

@@ -30,15 +30,15 @@ type Kind[O any] struct {
 	UndoFirst bool
 }
 
-// Shortfall is the error of an Undo that has done all that can be done. It is shown, and not retried.
-type Shortfall struct{ error }
+// ShortfallError is the error of an Undo that has done all that can be done. It is shown, and not retried.
+type ShortfallError struct{ error }
 
-// FallShort makes a Shortfall of err, unless that is nil.
+// FallShort makes a ShortfallError of err, unless that is nil.
 func FallShort(err error) error {
 	if err == nil {
 		return nil
 	}
-	return Shortfall{err}
+	return ShortfallError{err}
 }
 
 // Maker makes the nodes of one kind.
