@@ -39,8 +39,8 @@ func raceProxies(o options, server *world.Server) race {
 	app := gatewayScenario.prepare(console{})
 	must(shc{console{}, server}.up(app))
 	r := race{&proxy{container: "shc-gateway-" + server.Instance(console{}), port: server.HTTPPort}, startTraefik(o.traefik, server)}
-	// Loopback would go through the engine's own proxy, and time that.
-	node := world.Docker(console{}, "network", "inspect", "--format", "{{(index .IPAM.Config 0).Gateway}}", "bridge")
+	// An address of the node's. Loopback would go through the engine's own proxy, and time that.
+	node := world.Docker(console{}, "network", "inspect", "--format", "{{(index .IPAM.Config 0).Gateway}}", r.traefik.container)
 	both := []*proxy{r.gateway, r.traefik}
 	for round := range o.runs + 1 {
 		for turn := range both {
