@@ -54,6 +54,9 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 		return nil, err
 	}
 	kept, keptVars, err := s.keptData(ctx, o.Scope, req.Name, from.app.Name)
+	if err == nil && !o.Operator { // before the load, whose errors could quote the kept secrets
+		err = requireDataGrants(kept, set.allowed)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -82,9 +85,7 @@ func (s *Service) completeInstall(ctx context.Context, o *Order, a *admission, s
 	st := a.Spec()
 	err := s.suitNode(ctx, a.Stack, a.Current, set)
 	if err == nil && !o.Operator {
-		if err = requireDataGrants(a.kept, set.allowed); err == nil {
-			err = s.admitMember(ctx, a.Stack, &spec.Stack{}, st, set.allowed)
-		}
+		err = s.admitMember(ctx, a.Stack, &spec.Stack{}, st, set.allowed)
 	}
 	if err == nil {
 		a.Current.Terms.Images, err = images.PinAll(ctx, st)

@@ -9,16 +9,16 @@ import (
 	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
+	"shc/modules/runtime"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
 )
 
-// The rollback flags that installs and upgrades share. composeStarted is that of the steps that can change kept data.
+// The rollback flags that installs and upgrades share.
 const (
 	stackRowCommitted = "stackRowCommitted"
 	ingressAllocated  = "ingressAllocated"
-	composeStarted    = "composeStarted"
 	finalizeCompleted = "finalizeCompleted"
 )
 
@@ -48,7 +48,7 @@ func (s *Service) installTree(a *admission) steps.Node {
 			s.filesAfter(a, spec.PreInstall),
 			roller.Services("services", among(early, false)),
 			s.Runtime.Check(st),
-		).Raises(composeStarted),
+		).Raises(runtime.ComposeStarted),
 		steps.Sequence("finish",
 			s.Ingress.Publish(a.Installed),
 			postInstall,

@@ -40,17 +40,18 @@ func (s *Service) checkQuotas(tx *gorm.DB, a *admission) error {
 	if err != nil {
 		return err
 	}
-	more := a.growth
-	if !a.rollout.OverQuota {
-		more = more.Plus(a.rollout.Extra)
+	more := a.growth.Plus(a.rollout.Extra)
+	taken := quota.Amounts{CPU: more.CPU, Memory: more.Charged, Disk: max(a.record.Disk, kept.Measured) - kept.Charged()}
+	need := taken
+	if a.rollout.OverQuota { // the limits still bind, so that only one container is over
+		need.CPU, need.Memory = a.growth.CPU, a.growth.Charged
 	}
-	need := quota.Amounts{CPU: more.CPU, Memory: more.Charged, Disk: max(a.record.Disk, kept.Measured) - kept.Charged()}
 	for _, q := range quotas {
 		amounts, err := used(tx, q.Scope)
 		if a.Previous == nil {
 			need.Stacks = 1
 		} else {
-			q = q.Binding(need)
+			q = q.Binding(taken)
 		}
 		if err = cmp.Or(err, q.Check(amounts, need)); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
+	"shc/modules/runtime"
 	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
@@ -156,11 +157,12 @@ func (s *Service) undoStoreSecrets(ctx context.Context, step *steps.Step, instal
 	}
 	values, revision := maps.Clone(previous), installed.Current
 	for name, value := range installed.Spec().KeptVars() {
-		if _, given := revision.Request.Vars[name]; !given || slices.Contains(revision.HookSet, name) {
+		_, given := revision.Request.Vars[name]
+		if _, had := previous[name]; !given && !had || slices.Contains(revision.HookSet, name) {
 			values[name] = value
 		}
 	}
-	if (revision.Reinstall || installed.Previous != nil) && step.Raised(composeStarted) && !maps.Equal(values, previous) {
+	if (revision.Reinstall || installed.Previous != nil) && step.Raised(runtime.ComposeStarted) && !maps.Equal(values, previous) {
 		return s.putSecrets(ctx, installed, values)
 	}
 	if err := s.Data.SetSecretsKey(ctx, installed.Scope, installed.DataID, o.Previous); err != nil {

@@ -38,7 +38,7 @@ func (s *Service) prepareRollback(ctx context.Context, o *Order, installed *stac
 		revision.Request.Allow = now.Current.Request.Allow
 	}
 	placement.CapAll(revision.Spec, revision.Terms.Caps)
-	if err := s.admitRevision(ctx, o, now, revision); err != nil {
+	if err := s.admitRevision(ctx, o, now, revision, otherCode); err != nil {
 		return nil, errs.MaskCoded(err, revision.Spec.Masker(now.Spec()).Text)
 	}
 	images := s.pinner(now.Stack, o, now.set.allowed)

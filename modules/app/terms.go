@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -83,7 +84,11 @@ func (s *Service) admitMember(ctx context.Context, row stack.Stack, before, afte
 	var faults []errs.Finding
 	hosts, ports := before.Hosts(), before.HeldPorts()
 	for _, host := range after.Hosts() {
-		if !slices.Contains(hosts, host) && !s.Ingress.Owns(row.Scope, row.Name, allowed.Domains, others, host) {
+		switch {
+		case slices.Contains(hosts, host):
+		case host == s.Ingress.APIHost:
+			faults = append(faults, errs.Finding{Field: "hosts", Message: host + " is the name of shc's own API"})
+		case !s.Ingress.Owns(row.Scope, row.Name, allowed.Domains, others, host):
 			faults = append(faults, errs.Finding{Field: "hosts", Message: host + " is not under a domain of the tenant, which has " + listOrNone(allowed.Domains)})
 		}
 	}
@@ -117,8 +122,13 @@ func (s *Service) Enter(ctx context.Context, caller Caller, name string) (*stack
 		return installed, err
 	}
 	allowed, err := tenant.Allowed(s.DB.Read(ctx), caller.Tenant)
-	if beyond := policy.Beyond(installed.Spec().Grants, allowed.Grants); err == nil && len(beyond) > 0 {
-		err = errs.Forbidden.Newf("stack %s has grants that its tenant lacks, so only an operator may enter it: %v", name, beyond)
+	// The data record has the grants of every revision, of which more than one may be running.
+	kept, unread := storage.Find(s.DB.Read(ctx), caller.Scope, name)
+	if err := cmp.Or(err, unread); err != nil {
+		return nil, err
 	}
-	return installed, err
+	if beyond := policy.Beyond(kept.Grants, allowed.Grants); len(beyond) > 0 {
+		return nil, errs.Forbidden.Newf("stack %s has had grants that its tenant lacks, so only an operator may enter it: %v", name, beyond)
+	}
+	return installed, nil
 }

@@ -121,10 +121,14 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 	if from, err = s.sourceOf(ctx, now.Stack, earlier, asked.StackRequest, req); err != nil {
 		return revision, from, err
 	}
+	// Files can read the stack's secrets as they are loaded, and quote them in an error.
+	if beyond := policy.Beyond(now.kept.Grants, now.set.allowed.Grants); len(beyond) > 0 && !o.Operator && from.files.Digest() != earlier.Bundle {
+		return revision, from, errBeyondApproval(now.Name, beyond)
+	}
 	if err := s.takeSecrets(ctx, now.Scope, asked.StackRequest, &req); err != nil {
 		return revision, from, err
 	}
-	in, err := s.inputOf(ctx, o, now)
+	in, err := s.inputOf(ctx, o, now, &req)
 	if err != nil {
 		return revision, from, err
 	}
@@ -143,7 +147,8 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 	} else if err != nil {
 		return revision, from, err
 	}
-	return revision, from, errs.MaskCoded(s.admitRevision(ctx, o, now, revision), revision.Spec.Masker(earlier.Spec).Text)
+	otherCode := revision.Bundle != earlier.Bundle || asked.Pull || len(asked.Images) > 0 || asked.Tag != ""
+	return revision, from, errs.MaskCoded(s.admitRevision(ctx, o, now, revision, otherCode), revision.Spec.Masker(earlier.Spec).Text)
 }
 
 // digestsOf leaves out the tags that 0.2.0 stored in their place.
@@ -154,7 +159,7 @@ func digestsOf(revision stack.Revision) map[string]string {
 }
 
 // inputOf gathers what the stack's past adds to the load. A generated secret is made once, whatever is unset.
-func (s *Service) inputOf(ctx context.Context, o *Order, now *present) (in manifest.Input, err error) {
+func (s *Service) inputOf(ctx context.Context, o *Order, now *present, req *wire.StackRequest) (in manifest.Input, err error) {
 	in.Kept = now.Spec().KeptVars()
 	in.Earlier = manifest.Earlier{Given: &o.Request.StackRequest, Displaced: now.Current.Displaced, Tag: o.Request.Tag}
 	if in.Tag != "" {
@@ -163,27 +168,40 @@ func (s *Service) inputOf(ctx context.Context, o *Order, now *present) (in manif
 		}
 	}
 	stored, err := s.secretsAt(ctx, now.kept.ID, now.kept.SecretsKey)
+	// The store differs from the revision where a failed upgrade's hook set a value, which the data may by now need.
+	for name, value := range stored {
+		_, asked := o.Request.Vars[name]
+		if had, kept := in.Kept[name]; kept && had != value && !asked && req.Secrets[name] == "" {
+			in.Kept[name] = value
+			if _, given := req.Vars[name]; given {
+				req.Vars[name] = value
+			}
+		}
+	}
 	in.Generated = overlay(stored, in.Kept, false)
 	maps.DeleteFunc(in.Kept, func(name, _ string) bool { return slices.Contains(o.Request.Unset, name) })
 	return in, err
 }
 
 // admitRevision holds a revision of a stack that exists to its node, and a member's to the tenant's terms.
-func (s *Service) admitRevision(ctx context.Context, o *Order, now *present, revision stack.Revision) error {
+func (s *Service) admitRevision(ctx context.Context, o *Order, now *present, revision stack.Revision, otherCode bool) error {
 	if err := s.suitNode(ctx, now.Stack, revision, now.set); err != nil || o.Operator {
 		return err
 	}
 	allowed := now.set.allowed
-	approved := revision.Bundle == now.Current.Bundle && !o.Request.Pull && len(o.Request.Images) == 0 && o.Request.Tag == "" &&
-		policy.OnlySettingsDiffer(now.Spec(), revision.Spec)
+	approved := !otherCode && policy.OnlySettingsDiffer(now.Spec(), revision.Spec)
 	if beyond := policy.Beyond(revision.Spec.Grants, allowed.Grants); len(beyond) > 0 && (!approved || len(revision.Request.Allow) == 0) {
-		return errs.GrantNeeded.Newf("stack %s needs grants that its tenant lacks, which cover only what the operator approved: %v", now.Name, beyond).
-			Hint("a member may change the values of its environment, its replicas and its host names; ask the operator for the rest")
+		return errBeyondApproval(now.Name, beyond)
 	}
-	if err := requireDataGrants(now.kept, allowed); err != nil && !approved {
-		return err
+	if beyond := policy.Beyond(now.kept.Grants, allowed.Grants); len(beyond) > 0 && !approved {
+		return errBeyondApproval(now.Name, beyond)
 	}
 	return s.admitMember(ctx, now.Stack, now.Spec(), revision.Spec, allowed)
+}
+
+func errBeyondApproval(name string, grants []spec.Grant) error {
+	return errs.GrantNeeded.Newf("stack %s has had grants that its tenant lacks, which cover only what the operator approved: %v", name, grants).
+		Hint("a member may change the values of its environment, its replicas and its host names; ask the operator for the rest")
 }
 
 // prepareRevision plans the way from what the stack has to an admitted revision.
@@ -226,7 +244,7 @@ func (s *Service) planRollout(ctx context.Context, a *admission, now *present, i
 		Before: sideOf(now.good), After: sideOf(a.Current), Generation: a.Revision, Seen: now.seen,
 		Split: now.split(), Stopped: now.Status == stack.Stopped, Writes: images.Writes(a.Spec()),
 	}
-	if in.Room, err = s.roomFor(ctx, a.Stack, now.set.quotas, a.growth); err == nil && now.Status == stack.Down {
+	if in.Room, err = s.roomFor(ctx, a.Stack, now.set.quotas, a.growth); err == nil {
 		in.Lost, err = s.Runtime.LostNetworks(ctx, now.Stack, now.good)
 	}
 	if err != nil {

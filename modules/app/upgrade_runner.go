@@ -12,6 +12,7 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/quota"
+	"shc/modules/runtime"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
@@ -42,7 +43,7 @@ func (s *Service) upgradeTree(o *Order, a *admission, now *present) steps.Node {
 			wayLater,
 			roller.Services("services", among(early, false)),
 			s.checkAfter(a, now),
-		).Raises(composeStarted).WithNoReturn(stays),
+		).Raises(runtime.ComposeStarted).WithNoReturn(stays),
 		steps.Sequence("finish",
 			s.Ingress.Publish(a.Installed),
 			roller.RetireRest(),

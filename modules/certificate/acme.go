@@ -31,6 +31,10 @@ const (
 	firstRetry, slowestRetry = 2 * time.Minute, 6 * time.Hour
 	firstOrdersPerSecond     = 1.0 / 180
 	firstOrdersAtOnce        = 60
+	// It also issues only 50 certificates a week under one domain, which no tenant may use up.
+	sharedNamesPerSecond, sharedNamesAtOnce = 1.0 / (24 * 3600), 20
+	// How long before an upload ends, at most, its hosts are ordered a certificate.
+	aheadOfUpload = 7 * 24 * time.Hour
 	// The longest that Run sleeps.
 	lookInterval = time.Minute
 )
@@ -87,6 +91,9 @@ func (s *Service) loadIssued(ctx context.Context, issuer, host string) (pair, er
 func (s *Service) Run(ctx context.Context) {
 	var orders sync.WaitGroup
 	defer orders.Wait()
+	if err := s.sweepProofs(ctx); err != nil && ctx.Err() == nil {
+		s.log.Warn("cannot delete the DNS records of earlier orders", "error", err)
+	}
 	for {
 		due, next := s.due()
 		for host, scope := range due {
@@ -129,10 +136,10 @@ func (s *Service) due() (due map[string]spec.Scope, next time.Duration) {
 		}
 		at := s.failures[host].RetryAt
 		if found, source := s.choose(scope, host); source == fromUpload {
-			at = later(at, found.Leaf.NotAfter)
+			at = later(at, later(found.lastThird(), found.Leaf.NotAfter.Add(-aheadOfUpload)))
 		}
 		if issued, has := s.issued[host]; has {
-			at = later(at, issued.Leaf.NotAfter.Add(-issued.Leaf.NotAfter.Sub(issued.Leaf.NotBefore)/3))
+			at = later(at, issued.lastThird())
 		}
 		if wait := time.Until(at); wait > 0 {
 			next = min(next, wait)
@@ -170,13 +177,22 @@ func (s *Service) order(ctx context.Context, scope spec.Scope, host string) {
 	if !wanted {
 		return
 	}
-	if !renewing {
-		if wait := s.orders.Take(scope.Tenant, 1); wait > 0 {
-			s.setFailure(ctx, failure{host, "the tenant has ordered many certificates, and this one waits its turn", failed.Failures, db.Now().Add(wait)})
-			return
-		}
+	var wait time.Duration
+	shared := !renewing && s.letsEncrypt() && spec.InDomain(host, s.Domain) && scope.Tenant != spec.DefaultScope().Tenant && scope != spec.SystemScope()
+	if shared {
+		wait = s.shared.Take(scope.Tenant, 0)
 	}
-	found, err := s.obtain(ctx, host)
+	if wait == 0 && (!renewing || failed.Failures > 0) {
+		wait = s.orders.Take(scope.Tenant, 1)
+	}
+	if wait > 0 {
+		s.setFailure(ctx, failure{host, "the tenant has ordered many certificates, and this one waits its turn", failed.Failures, db.Now().Add(wait)})
+		return
+	}
+	found, err := s.obtain(ctx, host, failed.Failures)
+	if shared && err == nil {
+		s.shared.Charge(scope.Tenant, 1)
+	}
 	switch {
 	case ctx.Err() != nil:
 	case err != nil:
@@ -244,7 +260,7 @@ func (s *Service) Retry(ctx context.Context, scope spec.Scope, host string) erro
 
 // obtain makes one order. certmagic's calls that do not retry would prompt on the server's terminal, so this
 // takes those that do, and ends them at their first failure.
-func (s *Service) obtain(ctx context.Context, host string) (pair, error) {
+func (s *Service) obtain(ctx context.Context, host string, failures int) (pair, error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	ordering, cancel := context.WithTimeout(ctx, orderTimeout)
@@ -254,6 +270,7 @@ func (s *Service) obtain(ctx context.Context, host string) (pair, error) {
 	defer cache.Stop()
 	config = certmagic.New(cache, certmagic.Config{
 		Storage: s.files, Logger: zap.NewNop(), DisableStorageCheck: true,
+		DisableARI: true, // a renewal would name what it replaces, which is refused once the account has changed
 		OnEvent: func(_ context.Context, event string, data map[string]any) error {
 			if err, has := data["error"].(error); has && event == "cert_failed" {
 				fail(err)
@@ -261,7 +278,7 @@ func (s *Service) obtain(ctx context.Context, host string) (pair, error) {
 			return nil
 		},
 	})
-	issuer, err := s.issuer(ctx, host)
+	issuer, err := s.issuer(ctx, host, failures)
 	if err != nil {
 		return pair{}, err
 	}
@@ -273,7 +290,7 @@ func (s *Service) obtain(ctx context.Context, host string) (pair, error) {
 }
 
 // issuer proves a host by DNS-01 if shc can write in its zone, and else by HTTP-01.
-func (s *Service) issuer(ctx context.Context, host string) (certmagic.ACMEIssuer, error) {
+func (s *Service) issuer(ctx context.Context, host string, failures int) (certmagic.ACMEIssuer, error) {
 	issuer := certmagic.ACMEIssuer{
 		CA: s.Directory, Email: s.Email, Agreed: true, TrustedRoots: s.Roots, Logger: zap.NewNop(),
 		DisableTLSALPNChallenge: true, ListenHost: s.Listening.Addr().String(), AltHTTPPort: int(s.Listening.Port()),
@@ -283,12 +300,13 @@ func (s *Service) issuer(ctx context.Context, host string) (certmagic.ACMEIssuer
 	if err != nil || !held {
 		return issuer, err
 	}
-	solver := &certmagic.DNS01Solver{DNSManager: certmagic.DNSManager{TTL: time.Minute}}
+	// Only the primary is seen to have the record, so each failure gives the secondaries longer.
+	solver := &certmagic.DNS01Solver{DNSManager: certmagic.DNSManager{TTL: time.Minute, PropagationDelay: time.Duration(min(failures, 4)) * 30 * time.Second}}
 	if server := holder.Settings.Server; server != "" {
 		solver.Resolvers = []string{server}
 	}
-	issuer.DNS01Solver = solver
-	solver.DNSProvider, err = s.zones.Open(ctx, holder)
+	provider, err := s.zones.Open(ctx, holder)
+	issuer.DNS01Solver, solver.DNSProvider = solver, notingProvider{provider, s.files}
 	return issuer, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,6 +33,8 @@ type Settings struct {
 	// Directory is the ACME server's, or empty for none. Roots may be nil for the system's.
 	Directory, Email string
 	Roots            *x509.CertPool
+	// Domain ends every tenant's default host names.
+	Domain string
 	// APIHost is a name at which the API wants a certificate.
 	APIHost string
 	// Listening is an address that the server holds. certmagic wants one for challenges, though the gateway answers them.
@@ -51,6 +54,10 @@ func parsePair(pem []byte) (pair, error) {
 
 func (p pair) expired() bool { return time.Now().After(p.Leaf.NotAfter) }
 
+func (p pair) lastThird() time.Time {
+	return p.Leaf.NotAfter.Add(-p.Leaf.NotAfter.Sub(p.Leaf.NotBefore) / 3)
+}
+
 // Service reads and writes the uploaded_certificates, acme_files and acme_failures tables.
 type Service struct {
 	Settings
@@ -64,14 +71,18 @@ type Service struct {
 	// Orders are made one at a time for each tenant, and at a rate that leaves the account's limits to the others.
 	turns  *limit.Gate
 	orders *limit.Rate
+	// shared is charged for each first certificate under Domain.
+	shared *limit.Rate
 
 	// sending orders what is said to the gateway.
 	sending sync.Mutex
 	sent    *wire.TLSTable
 
-	mu         sync.Mutex
-	hosts      map[string]spec.Scope
-	uploaded   []uploaded
+	mu       sync.Mutex
+	hosts    map[string]spec.Scope
+	uploaded map[spec.Scope][]uploaded
+	// serving has, for each name in an environment's uploads, the one that expires last.
+	serving    map[spec.Scope]map[string]pair
 	issued     map[string]pair
 	failures   map[string]failure
 	ordering   map[string]bool
@@ -83,6 +94,7 @@ func Open(ctx context.Context, settings Settings, database *db.DB, sealer *secre
 	s := &Service{
 		Settings: settings, db: database, sealer: sealer, nodes: nodes, zones: zones, log: log, wake: make(chan struct{}, 1),
 		turns: limit.NewGate(1), orders: limit.NewRate(firstOrdersPerSecond, firstOrdersAtOnce),
+		shared: limit.NewRate(sharedNamesPerSecond, sharedNamesAtOnce-1), uploaded: map[spec.Scope][]uploaded{}, serving: map[spec.Scope]map[string]pair{},
 		issued: map[string]pair{}, failures: map[string]failure{}, ordering: map[string]bool{}, challenges: map[string]string{},
 	}
 	s.files = &files{db: database, sealer: sealer, locks: limit.NewGate(1), onChallenge: s.setChallenge}
@@ -127,16 +139,16 @@ func (s *Service) send(ctx context.Context) error {
 func (s *Service) table() wire.TLSTable {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	table, byPEM := wire.TLSTable{Port: s.Port, Challenges: maps.Clone(s.challenges)}, map[string]int{}
+	table, listedAt := wire.TLSTable{Port: s.Port, Challenges: maps.Clone(s.challenges)}, map[*tls.Certificate]int{}
 	for _, host := range slices.Sorted(maps.Keys(s.hosts)) {
 		found, source := s.choose(s.hosts[host], host)
 		if source == "" || s.Port == 0 {
 			continue
 		}
-		if _, listed := byPEM[found.pem]; !listed {
-			byPEM[found.pem], table.Certificates = len(table.Certificates), append(table.Certificates, wire.ServedCertificate{PEM: found.pem})
+		if _, listed := listedAt[found.Certificate]; !listed {
+			listedAt[found.Certificate], table.Certificates = len(table.Certificates), append(table.Certificates, wire.ServedCertificate{PEM: found.pem})
 		}
-		served := &table.Certificates[byPEM[found.pem]]
+		served := &table.Certificates[listedAt[found.Certificate]]
 		served.Hosts = append(served.Hosts, host)
 	}
 	return table
@@ -152,10 +164,11 @@ func (s *Service) choose(scope spec.Scope, host string) (best pair, source strin
 			best, source = candidate, itsSource
 		}
 	}
+	_, parent, _ := strings.Cut(host, ".")
 	for _, owner := range []spec.Scope{scope, spec.SystemScope()} {
-		for _, u := range s.uploaded { // the latest to expire come first
-			if u.Scope == owner && u.pair.Leaf.VerifyHostname(host) == nil {
-				consider(u.pair, fromUpload)
+		for _, name := range []string{host, "*." + parent} {
+			if found, has := s.serving[owner][name]; has {
+				consider(found, fromUpload)
 			}
 		}
 	}
@@ -170,10 +183,14 @@ func (s *Service) orderable(host string) bool {
 	switch {
 	case s.Directory == "" || spec.InDomain(host, "localhost") || certmagic.SubjectIsIP(host):
 		return false
-	case s.Directory == certmagic.LetsEncryptProductionCA || s.Directory == certmagic.LetsEncryptStagingCA:
+	case s.letsEncrypt():
 		return certmagic.SubjectQualifiesForPublicCert(host)
 	}
 	return true
+}
+
+func (s *Service) letsEncrypt() bool {
+	return s.Directory == certmagic.LetsEncryptProductionCA || s.Directory == certmagic.LetsEncryptStagingCA
 }
 
 // Secure reports whether the gateway has a certificate for the host.

@@ -19,8 +19,8 @@ import (
 	"shc/modules/wire"
 )
 
-// How many certificates an environment may upload.
-const maxUploaded = 200
+// How many certificates an environment may upload, and how many names each may have.
+const maxUploaded, maxNames = 200, 1000
 
 type uploaded struct {
 	spec.Scope
@@ -45,24 +45,37 @@ func (s *Service) readUploaded(ctx context.Context) error {
 	if err := s.db.Read(ctx).Find(&rows).Error; err != nil {
 		return err
 	}
-	for i, row := range rows {
+	byScope := map[spec.Scope][]uploaded{}
+	for _, row := range rows {
 		plain, err := s.sealer.Open(row.owner(), row.Sealed)
 		if err == nil {
-			rows[i].pair, err = parsePair(plain)
+			row.pair, err = parsePair(plain)
 		}
 		if err != nil {
 			return err
 		}
+		byScope[row.Scope] = append(byScope[row.Scope], row)
 	}
-	s.replaceUploaded(func(uploaded) bool { return true }, rows...)
+	for scope, rows := range byScope {
+		s.replaceUploaded(scope, "", rows...)
+	}
 	return nil
 }
 
-func (s *Service) replaceUploaded(old func(uploaded) bool, next ...uploaded) {
+// replaceUploaded drops the environment's upload of that name, and adds the next.
+func (s *Service) replaceUploaded(scope spec.Scope, name string, next ...uploaded) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.uploaded = append(slices.DeleteFunc(s.uploaded, old), next...)
-	slices.SortStableFunc(s.uploaded, func(a, b uploaded) int { return b.pair.Leaf.NotAfter.Compare(a.pair.Leaf.NotAfter) })
+	s.uploaded[scope] = append(slices.DeleteFunc(s.uploaded[scope], func(u uploaded) bool { return u.Name == name }), next...)
+	serving := map[string]pair{}
+	for _, u := range s.uploaded[scope] {
+		for _, host := range u.pair.Leaf.DNSNames {
+			if other, has := serving[strings.ToLower(host)]; !has || u.pair.Leaf.NotAfter.After(other.Leaf.NotAfter) {
+				serving[strings.ToLower(host)] = u.pair
+			}
+		}
+	}
+	s.serving[scope] = serving
 }
 
 // List returns an environment's uploads by name.
@@ -70,10 +83,8 @@ func (s *Service) List(scope spec.Scope) []wire.Certificate {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	views := []wire.Certificate{}
-	for _, u := range s.uploaded {
-		if u.Scope == scope {
-			views = append(views, u.view())
-		}
+	for _, u := range s.uploaded[scope] {
+		views = append(views, u.view())
 	}
 	slices.SortFunc(views, func(a, b wire.Certificate) int { return strings.Compare(a.Name, b.Name) })
 	return views
@@ -123,13 +134,16 @@ func (s *Service) change(ctx context.Context, scope spec.Scope, name string, nex
 	if err := s.db.Write(ctx, write); err != nil {
 		return err
 	}
-	s.replaceUploaded(func(u uploaded) bool { return u.Scope == scope && u.Name == name }, next...)
+	s.replaceUploaded(scope, name, next...)
 	return s.changed(context.WithoutCancel(ctx))
 }
 
 // Forget drops the uploads of an environment that has been removed, whose rows went with it.
 func (s *Service) Forget(scope spec.Scope) {
-	s.replaceUploaded(func(u uploaded) bool { return u.Scope == scope })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.uploaded, scope)
+	delete(s.serving, scope)
 }
 
 // readPair takes the blocks in any order and between any text, as tools and people save them.
@@ -170,6 +184,8 @@ func checkLeaf(leaf *x509.Certificate) error {
 	switch now := time.Now(); {
 	case len(leaf.DNSNames) == 0:
 		return errs.InvalidCertificate.Newf("the certificate names no host").Hint("browsers read only its subject alternative names")
+	case len(leaf.DNSNames) > maxNames:
+		return errs.TooLarge.Newf("the certificate names %d hosts, and may name %d", len(leaf.DNSNames), maxNames)
 	case now.After(leaf.NotAfter) || now.Before(leaf.NotBefore):
 		return errs.InvalidCertificate.Newf("the certificate is valid only from %s to %s", leaf.NotBefore.Format(time.DateTime), leaf.NotAfter.Format(time.DateTime))
 	}

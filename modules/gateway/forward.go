@@ -38,7 +38,7 @@ func (t *table) originOf(r *http.Request) origin {
 		return o
 	}
 	hops := t.hops(address, r.Header)
-	o.chain, o.visitor, o.host = strings.Join(hops, ", "), hops[0], cmp.Or(first(r.Header.Get("X-Forwarded-Host")), o.host)
+	o.chain, o.visitor = strings.Join(hops, ", "), hops[0]
 	if claimed := strings.ToLower(first(r.Header.Get("X-Forwarded-Proto"))); claimed == "http" || claimed == "https" {
 		o.scheme = claimed
 	}
@@ -80,10 +80,10 @@ func isForwarding(name string) bool {
 	return strings.HasPrefix(name, "X-Forwarded-") || name == "X-Real-Ip" || name == "X-Client-Ip" || name == "Cf-Connecting-Ip" || name == "True-Client-Ip"
 }
 
-// describe tells the app. From a trusted proxy, the headers that the gateway does not set pass through.
+// describe tells the app. The other forwarding headers go even after a trusted proxy, which passes on a visitor's own.
 func (o origin) describe(header http.Header) {
 	for name := range header {
-		if (!o.trusted || strings.Contains(name, "_")) && isForwarding(name) {
+		if isForwarding(name) {
 			delete(header, name)
 		}
 	}

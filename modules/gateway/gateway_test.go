@@ -82,9 +82,14 @@ func text(t *testing.T, url, host string, body io.Reader, header http.Header) st
 
 func TestTheLongestWholePrefixWins(t *testing.T) {
 	url := serve(t, wire.Route{Host: "a", Endpoints: named(t, "site")}, wire.Route{Host: "a", Path: "/api", Endpoints: named(t, "api")})
-	for path, want := range map[string]string{"/": "site", "/api": "api", "/api/a%2Fb?x=1;y=%zz": "api", "/apiary": "site", "/api/../x": "site"} {
+	for path, want := range map[string]string{"/": "site", "/api": "api", "/api/a%2Fb?x=1;y=%zz": "api", "/apiary": "site", "/api/a/../x": "api"} {
 		if got := text(t, url+path, "A:8080", nil, nil); got != "200 "+want+" "+path {
 			t.Errorf("%s gave %q, want it to reach %s unchanged", path, got, want)
+		}
+	}
+	for _, path := range []string{"/api/../x", "/api/..%2Fx", "/admin/%2e%2e/api"} {
+		if got := text(t, url+path, "a", nil, nil); !strings.HasPrefix(got, "400") {
+			t.Errorf("%s gave %q", path, got)
 		}
 	}
 	if got := text(t, url, "b", nil, nil); !strings.HasPrefix(got, "404") {

@@ -26,8 +26,9 @@ const (
 )
 
 var (
-	errNoApp      = errors.New("no route")
-	errNotRunning = errors.New("no endpoint")
+	errNoApp        = errors.New("no route")
+	errLeavesPrefix = errors.New("dot segments change the route")
+	errNotRunning   = errors.New("no endpoint")
 )
 
 // proxy sends each request to a replica of its route.
@@ -94,6 +95,8 @@ func (p *proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case errors.Is(err, errNoApp):
 		http.Error(w, "No app is at this address.", http.StatusNotFound)
+	case errors.Is(err, errLeavesPrefix):
+		http.Error(w, "The path's dot segments lead to another app.", http.StatusBadRequest)
 	case errors.Is(err, errNotRunning):
 		http.Error(w, "The app is not running.", http.StatusServiceUnavailable)
 	case r.Context().Err() != nil || errors.Is(err, os.ErrDeadlineExceeded) && !isDialFailure(err):
@@ -161,11 +164,8 @@ func (p *proxy) await(r *http.Request, host string) (*route, error) {
 	var giveUp <-chan time.Time
 	for {
 		routes := p.table.Load()
-		switch found := routes.find(host, r.URL.Path); {
-		case found == nil:
-			return nil, errNoApp
-		case len(found.backends) > 0 || !found.Hold:
-			return found, nil
+		if found, err := routes.find(host, r.URL.Path); err != nil || len(found.backends) > 0 || !found.Hold {
+			return found, err
 		}
 		if giveUp == nil {
 			stored, _ := p.held.LoadOrStore(host, new(atomic.Int32))

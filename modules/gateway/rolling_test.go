@@ -76,16 +76,16 @@ func TestRequestsAreHeldUntilAReplicaComes(t *testing.T) {
 func TestOnlyTrustedProxiesAreBelieved(t *testing.T) {
 	routes := &table{trusted: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/24"), netip.MustParsePrefix("127.0.0.1/32")}, loopback: netip.MustParseAddr("10.208.0.1")}
 	for claim, want := range map[[2]string]string{
-		{"192.0.2.9", "198.51.100.1"}:                        "192.0.2.9 http map[]",
-		{"10.0.0.1", ""}:                                     "10.0.0.1 https map[X-Forwarded-Port:[443]]",
-		{"10.0.0.1", "6.6.6.6, 192.0.2.9, 10.0.0.2"}:         "192.0.2.9, 10.0.0.2, 10.0.0.1 https map[X-Forwarded-Port:[443]]",
-		{"10.0.0.1", "<script>, [2001:db8::1]:4711"}:         "2001:db8::1, 10.0.0.1 https map[X-Forwarded-Port:[443]]",
-		{"10.208.0.1", "192.0.2.9, unknown,::ffff:10.0.0.7"}: "10.0.0.7, 127.0.0.1 https map[X-Forwarded-Port:[443]]",
+		{"192.0.2.9", "198.51.100.1"}:                        "192.0.2.9 http map[X-Forwarded-Host:[a]]",
+		{"10.0.0.1", ""}:                                     "10.0.0.1 https map[X-Forwarded-Host:[a]]",
+		{"10.0.0.1", "6.6.6.6, 192.0.2.9, 10.0.0.2"}:         "192.0.2.9, 10.0.0.2, 10.0.0.1 https map[X-Forwarded-Host:[a]]",
+		{"10.0.0.1", "<script>, [2001:db8::1]:4711"}:         "2001:db8::1, 10.0.0.1 https map[X-Forwarded-Host:[a]]",
+		{"10.208.0.1", "192.0.2.9, unknown,::ffff:10.0.0.7"}: "10.0.0.7, 127.0.0.1 https map[X-Forwarded-Host:[a]]",
 	} {
-		header := http.Header{"X-Forwarded-For": {claim[1]}, "X-Forwarded-Proto": {"HTTPS"}, "X-Forwarded-Port": {"443"}, "X_forwarded_for": {"6.6.6.6"}}
-		routes.originOf(&http.Request{RemoteAddr: claim[0] + ":1", Header: header}).describe(header)
+		header := http.Header{"X-Forwarded-For": {claim[1]}, "X-Forwarded-Proto": {"HTTPS"}, "X-Forwarded-Port": {"443"}, "X-Forwarded-Host": {"b"}, "X_forwarded_for": {"6.6.6.6"}}
+		routes.originOf(&http.Request{Host: "a", RemoteAddr: claim[0] + ":1", Header: header}).describe(header)
 		chain, visitor, scheme := header.Get("X-Forwarded-For"), header.Get("X-Real-Ip"), header.Get("X-Forwarded-Proto")
-		for _, own := range []string{"X-Forwarded-For", "X-Real-Ip", "X-Forwarded-Proto", "X-Forwarded-Host"} {
+		for _, own := range []string{"X-Forwarded-For", "X-Real-Ip", "X-Forwarded-Proto"} {
 			header.Del(own)
 		}
 		if got := fmt.Sprint(chain, " ", scheme, " ", header); got != want || visitor != first(chain) {

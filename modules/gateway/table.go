@@ -42,11 +42,20 @@ func hostOf(r *http.Request) string {
 	return strings.ToLower(strings.TrimSuffix(host, "."))
 }
 
-func (t *table) find(host, asked string) *route {
-	// The app gets the path as it came, but /open/../admin is routed as /admin.
-	cleaned := path.Clean(asked)
+func (t *table) find(host, asked string) (*route, error) {
+	switch found := t.match(host, path.Clean(asked)); {
+	case strings.Contains(asked, "/..") && t.match(host, asked) != found: // the app gets the path as it came, and may read it either way
+		return nil, errLeavesPrefix
+	case found == nil:
+		return nil, errNoApp
+	default:
+		return found, nil
+	}
+}
+
+func (t *table) match(host, asked string) *route {
 	for _, candidate := range t.byHost[host] {
-		if rest, under := strings.CutPrefix(cleaned, candidate.Path); candidate.Path == "" || under && (rest == "" || rest[0] == '/') {
+		if rest, under := strings.CutPrefix(asked, candidate.Path); candidate.Path == "" || under && (rest == "" || rest[0] == '/') {
 			return candidate
 		}
 	}

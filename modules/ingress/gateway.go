@@ -107,8 +107,6 @@ func (s *Service) gatewayRequest(ctx context.Context, host node.Host) (docker.Co
 		binding := docker.PortBinding{HostPort: strconv.Itoa(int(outside.Port()))}
 		if outside.Addr().IsValid() {
 			binding.HostIP = outside.Addr().String()
-		} else if s.TrustsLoopback() { // the engine passes on IPv6 visitors from the same address as loopback
-			binding.HostIP = "0.0.0.0"
 		}
 		if outside.Port() != 0 {
 			req.Config.ExposedPorts[inside], req.Host.PortBindings[inside] = struct{}{}, []docker.PortBinding{binding}

@@ -20,6 +20,8 @@ type Site struct {
 	TLS netip.AddrPort
 	// BehindTLS says that visitors come by HTTPS on its usual port, to a proxy in front of the gateway.
 	BehindTLS bool
+	// APIHost is the API's own name, if it has one. No member's stack may take it.
+	APIHost string
 	// Trusted are the proxies whose forwarding headers are believed.
 	Trusted []netip.Prefix
 }

@@ -100,7 +100,8 @@ func (r *routing) build(hosts []binding) error {
 		r.unpublish(route.Service, "is reached through its host name instead", func(p types.ServicePortConfig) bool { return p.Target == uint32(route.Port) })
 	}
 	if r.addWebs(r.in.DefaultHost); len(r.webs) == 0 && len(hosts) > 0 {
-		r.add(r.in.DefaultHost, hosts[0].target)
+		first := hosts[max(0, slices.IndexFunc(hosts, func(host binding) bool { return host.path == "" }))]
+		r.addRoute(spec.Route{Host: r.in.DefaultHost, Path: first.path, Service: first.service, Port: first.port})
 	}
 	r.takeGatewayPort()
 	for _, text := range r.in.Request.Ports {

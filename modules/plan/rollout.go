@@ -41,7 +41,7 @@ type Input struct {
 	// Generation is that of the containers and networks to be made.
 	Generation int
 	Seen       []Seen
-	// Lost names the networks that an uninstall had removed when it failed.
+	// Lost names the networks that are gone, as after a prune or an uninstall that failed.
 	Lost []string
 	// Split says that a failed revision was left in place, and Stopped that the stack was stopped on request.
 	Split, Stopped bool
@@ -271,16 +271,32 @@ func (p *planner) exclusive(service spec.Service) string {
 	return ""
 }
 
-// inTheWay reports whether the old containers hold a port that another service takes, or a namespace that is going.
+// inTheWay reports whether the old containers hold a port or a volume that another service takes, or a namespace that is going.
 func (p *planner) inTheWay(name string) bool {
 	old, _ := p.Before.Service(name)
 	if slices.ContainsFunc(old.Lenders(), func(lender string) bool { return p.causes[lender] != "" }) {
+		return true
+	}
+	// What a failed revision's containers hold is not known.
+	if slices.ContainsFunc(p.seen[name], func(s Seen) bool {
+		return s.Exclusive && s.Running && !p.Before.Layout.Has(p.Before.Stack, s.Container)
+	}) {
+		return true
+	}
+	if slices.ContainsFunc(old.Mounts, func(m spec.Mount) bool { return !m.ReadOnly && p.handsOver(name, m.Source()) }) {
 		return true
 	}
 	return slices.ContainsFunc(old.HeldPorts(), func(port spec.Port) bool {
 		return slices.ContainsFunc(p.After.Services, func(other spec.Service) bool {
 			return other.Name != name && slices.ContainsFunc(other.HeldPorts(), port.Clashes)
 		})
+	})
+}
+
+// handsOver reports whether another service is to write to what this one gives up.
+func (p *planner) handsOver(name, source string) bool {
+	return !slices.Contains(p.Writes[name], source) && slices.ContainsFunc(p.After.Services, func(other spec.Service) bool {
+		return p.causes[other.Name] != "" && slices.Contains(p.Writes[other.Name], source)
 	})
 }
 

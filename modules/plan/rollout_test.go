@@ -101,6 +101,21 @@ replace service web: network default is replaced; replicas 2 → 100; rolls (int
 	}
 }
 
+func TestWhatAnotherServiceTakesIsGivenUpFirst(t *testing.T) {
+	before := site(func(web, _ *spec.Service, _ *spec.Stack) {
+		web.Mounts = []spec.Mount{{Target: "/data", Volume: "data"}}
+	})
+	takesVolume := site(func(_, db *spec.Service, _ *spec.Stack) { db.Mounts = []spec.Mount{{Target: "/data", Volume: "data"}} })
+	if web := plan.Plan(upgrade(before, installed(before), takesVolume, 2)).Moves[1]; !web.Early {
+		t.Errorf("db takes web's volume, and web's move is %+v", web)
+	}
+	split := upgrade(site(nil), installed(site(nil)), site(nil), 3)
+	split.Split, split.Seen[1].Generation, split.Seen[1].Exclusive = true, 2, true
+	if web := plan.Plan(split).Moves[1]; !web.Early {
+		t.Errorf("a failed revision's web holds a port, and its move is %+v", web)
+	}
+}
+
 // Over any run of upgrades, a seat passes only from a replica to its own successor, and one that stops first always keeps it.
 func TestNoTwoContainersWantOneSeat(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))

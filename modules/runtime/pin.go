@@ -63,7 +63,10 @@ func (p *Pinner) PinAll(ctx context.Context, st *spec.Stack) (map[string]string,
 	group.SetLimit(registryCallsAtOnce)
 	for _, need := range needs {
 		group.Go(func() error {
-			_, err := p.image(ctx, need)
+			image, err := p.image(ctx, need)
+			if err == nil && p.Rule != nil && (image.ID == "" || !need.suits(image.OS, image.Arch)) { // a kept digest would be pulled again
+				err = p.requireNodePlatform(need)
+			}
 			return err
 		})
 	}
@@ -88,7 +91,7 @@ func (p *Pinner) Writes(st *spec.Stack) map[string][]string {
 	for _, service := range st.Services {
 		for _, mount := range withImageVolumes(service, p.images[service.Image]).Mounts {
 			if !mount.ReadOnly {
-				writes[service.Name] = append(writes[service.Name], cmp.Or(mount.File, mount.Volume, mount.HostPath))
+				writes[service.Name] = append(writes[service.Name], mount.Source())
 			}
 		}
 	}
@@ -204,9 +207,8 @@ func pinOf(ref string, image docker.Image) string {
 // pulled image is named by the digest that the registry gave this tenant. Pulling that never moves a tag that others use.
 func (p *Pinner) forMember(ctx context.Context, need imageNeed, named reference.Named) (string, error) {
 	t := p.target
-	// The engine keeps one platform of a digest, for every tenant.
-	if node := t.Host.Describe(); !need.suits(node.OS, node.Arch) {
-		return "", errs.WrongPlatform.Newf("image %s is wanted for %.40s, and node %s is %s/%s", need.ref, need.platform, node.Name, node.OS, node.Arch)
+	if err := p.requireNodePlatform(need); err != nil {
+		return "", err
 	}
 	if policy.MatchesImage(p.Rule.Local, named) {
 		if image, err := p.local(ctx, named.String()); err != nil || image.ID != "" {
@@ -224,6 +226,14 @@ func (p *Pinner) forMember(ctx context.Context, need imageNeed, named reference.
 	}
 	return "", errs.ImageRefused.Newf("tenant %s cannot pull %s: %s", t.Tenant, need.ref, plainCause(err)).
 		Hint("check its name, or store a login with `shc registry login %s`; an operator shares the node's own images with --local-images", registry)
+}
+
+// requireNodePlatform is for members, since the engine keeps one platform of a digest for every tenant.
+func (p *Pinner) requireNodePlatform(need imageNeed) error {
+	if node := p.target.Host.Describe(); !need.suits(node.OS, node.Arch) {
+		return errs.WrongPlatform.Newf("image %s is wanted for %.40s, and node %s is %s/%s", need.ref, need.platform, node.Name, node.OS, node.Arch)
+	}
+	return nil
 }
 
 func (p *Pinner) ask(ctx context.Context, named reference.Named) (pin string, _ error) {

@@ -15,6 +15,9 @@ import (
 	"shc/modules/storage"
 )
 
+// ComposeStarted is the rollback flag of the steps that can change kept data.
+const ComposeStarted = "composeStarted"
+
 type volumeRemoval struct {
 	Kept bool `json:"kept_too"`
 }
@@ -24,7 +27,11 @@ func (r *Runtime) defineVolumes(engine *steps.Engine) {
 		Name: "volume.create",
 		Do:   on(r, r.doCreateVolumes),
 		Undo: on(r, func(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
-			return r.removeChosen(ctx, s, t, func(v storage.Volume) bool { return v.Deployment == s.Run().ID })
+			// An upgrade's hook may have moved data into a new volume, and its replicas taken visitors' writes.
+			inUse := t.Previous != nil && s.Raised(ComposeStarted)
+			return r.removeChosen(ctx, s, t, func(v storage.Volume) bool {
+				return v.Deployment == s.Run().ID && (!inUse || !(spec.Volume{Name: v.Name}).Kept())
+			})
 		}),
 	})
 	r.removeVolumes = steps.Define(engine, steps.Kind[volumeRemoval]{

@@ -165,9 +165,6 @@ func (s *server) serve(ctx context.Context) error {
 }
 
 func (s *server) start(ctx context.Context, service *app.Service, local net.Listener) error {
-	if s.site.TrustsLoopback() && !s.site.Address.IsLoopback() {
-		s.log.Warn("the node's containers reach the gateway from the same address as a proxy on loopback, and so are trusted too; give --http 127.0.0.1:PORT")
-	}
 	if err := service.Ingress.StartGateway(ctx, node.LocalName); err != nil {
 		return err
 	}

@@ -60,6 +60,10 @@ func (o options) behindProxy(site *ingress.Site) error {
 		}
 		site.Trusted = append(site.Trusted, prefix)
 	}
+	if site.TrustsLoopback() && (!site.Address.IsLoopback() || site.TLS.Port() != 0 && !site.TLS.Addr().IsLoopback()) {
+		return errs.BadRequest.Newf("--trusted-proxy holds loopback, and Docker passes on containers and IPv6 visitors from the same address").
+			Hint("serve on loopback alone, as with --http 127.0.0.1:8080, or name only the proxy's own addresses")
+	}
 	return nil
 }
 

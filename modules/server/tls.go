@@ -18,7 +18,7 @@ import (
 
 // readTLS checks the flags on certificates, the stacks' and the API's own.
 func (s *server) readTLS() error {
-	s.issuing = certificate.Settings{Port: s.site.TLS.Port(), Email: s.acmeEmail}
+	s.issuing = certificate.Settings{Port: s.site.TLS.Port(), Email: s.acmeEmail, Domain: s.site.Domain}
 	if directory, err := url.Parse(s.acme); err == nil && directory.Scheme == "https" && directory.Host != "" {
 		s.issuing.Directory = s.acme
 	} else if s.acme != "off" {
@@ -40,8 +40,8 @@ func (s *server) readTLS() error {
 	if s.advertise != "" && (err != nil || public.Scheme != "http" && public.Scheme != "https" || public.Host == "") {
 		return errs.BadRequest.Newf("--advertise %q is not an address such as https://shc.example.com:7420", s.advertise)
 	}
-	if public.Scheme == "https" && s.ownKey == nil {
-		if s.issuing.APIHost = strings.ToLower(public.Hostname()); !spec.IsHostName(s.issuing.APIHost) || net.ParseIP(s.issuing.APIHost) != nil {
+	if s.site.APIHost = strings.ToLower(strings.TrimSuffix(public.Hostname(), ".")); public.Scheme == "https" && s.ownKey == nil {
+		if s.issuing.APIHost = s.site.APIHost; !spec.IsHostName(s.issuing.APIHost) || net.ParseIP(s.issuing.APIHost) != nil {
 			return errs.BadRequest.Newf("--advertise needs a host name to get a certificate for").Hint("or give one with --tls-cert and --tls-key")
 		}
 	}

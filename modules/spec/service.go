@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"maps"
 	"net"
 	"slices"
@@ -224,6 +225,9 @@ type Mount struct {
 	Create      bool   `json:"create_host_path,omitempty"`
 	Propagation string `json:"propagation,omitempty"`
 }
+
+// Source names the path, volume or host path that is mounted.
+func (m Mount) Source() string { return cmp.Or(m.File, m.Volume, m.HostPath) }
 
 // IsClock reports whether the mount only tells the container the node's time zone.
 func (m Mount) IsClock() bool { return m.HostPath == "/etc/localtime" || m.HostPath == "/etc/timezone" }

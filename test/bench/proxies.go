@@ -20,7 +20,8 @@ import (
 const (
 	// How many times Traefik's requests a second the gateway must serve, and how many times its own memory Traefik's must be.
 	rateTarget, memoryTarget = 1.1, 3
-	loadTime                 = "5s"
+	// Short turns, so that a machine's changing speed falls on both alike.
+	loadTime, turnsPerRun = "1s", 5
 )
 
 // proxy is a container that passes requests from a published port to the app.
@@ -42,7 +43,7 @@ func raceProxies(o options, server *world.Server) race {
 	// An address of the node's. Loopback would go through the engine's own proxy, and time that.
 	node := world.Docker(console{}, "network", "inspect", "--format", "{{(index .IPAM.Config 0).Gateway}}", r.traefik.container)
 	both := []*proxy{r.gateway, r.traefik}
-	for round := range o.runs + 1 {
+	for round := range o.runs*turnsPerRun + 1 {
 		for turn := range both {
 			p := both[(round+turn)%len(both)]
 			if rate := p.load(node); round > 0 { // the first warms both up

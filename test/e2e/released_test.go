@@ -17,7 +17,7 @@ var releasedApp = files{
 }
 
 // Each folder in testdata is the data directory of a release, with its database as SQL. Its server
-// had installed hello, and kept the data of releasedApp; since 0.2.0 it also has a tenant.
+// had installed hello, and kept the data of releasedApp; since 0.2.0 it also has a tenant, and since 0.3.0 a certificate and a zone.
 // Those folders never change, and their keys guard nothing else.
 func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 	dumps, _ := filepath.Glob("testdata/*/shc.sql")
@@ -25,7 +25,8 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 		t.Fatal("there is no release to open")
 	}
 	for _, dump := range dumps {
-		t.Run(filepath.Base(filepath.Dir(dump)), func(t *testing.T) {
+		release := filepath.Base(filepath.Dir(dump))
+		t.Run(release, func(t *testing.T) {
 			server := new(world.Server).Restore(t, filepath.Dir(dump)).Start(t)
 			hello := stackOf(t, server, "hello")
 			requireEqual(t, "hello's greeting", hello.Vars["greeting"], "Still here")
@@ -33,12 +34,20 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 			deployments := world.Decode[[]wire.Deployment](t, server.Call(http.MethodGet, server.Scope()+"/deployments", nil), http.StatusOK)
 			requireEqual(t, "the number of deployments", len(deployments), 3)
 			requireEqual(t, "a stored step", world.Step(t, server.Deployment(t, deployments[0].ID), "wait for web").Parts[0].Result, "accepts connections")
+			server.Must(t, "upgrade", "hello", "--var", "greeting=Upgraded")
+			requireWords(t, server.Fetch("hello.example.com", "/").Body, "Upgraded")
+			server.Must(t, "rollback", "hello")
+			requireWords(t, server.Fetch("hello.example.com", "/").Body, "Still here")
 			server.Uninstall(t, "hello", false)
 
 			server.Install(t, upload(t, server, "kept", releasedApp))
 			requireEqual(t, "what the kept stack sees", inside(t, server, "kept", "db", "echo $password $(cat /conf/a)"), "from-the-first-release shipped")
-			if filepath.Base(filepath.Dir(dump)) != "0.1.0" {
+			if release >= "0.2.0" {
 				requireReleasedTenant(t, server)
+			}
+			if release >= "0.3.0" {
+				requireWords(t, server.Must(t, "certificate", "list"), "secure.example.com")
+				requireWords(t, server.Must(t, "dns", "list"), "example.org", "rfc2136", "192.0.2.7")
 			}
 		})
 	}

@@ -258,6 +258,10 @@ func TestAnUpgradeMendsAndWakesAStack(t *testing.T) {
 	failedUpgrade(t, server, "s", setting("flag", "-unknown"), errs.StackFailed)
 	requireEqual(t, "whether anything runs after a failure", strings.Contains(containersOf(t, server, "s"), "running"), false)
 	requireEqual(t, "a stopped stack's page", server.Fetch("s.localhost", "/").Status, http.StatusServiceUnavailable)
+
+	world.Docker(t, "network", "prune", "--force", "--filter", "label=shc.instance="+server.Instance(t))
+	server.Must(t, "upgrade", "s")
+	requirePage(t, server, "s.localhost", "/env/N", "old")
 }
 
 func TestThePreflightCountsTheExtraReplica(t *testing.T) {
@@ -295,7 +299,7 @@ func TestThePreflightCountsTheExtraReplica(t *testing.T) {
 }
 
 func TestAMembersUpgradeKeepsToTheTenantsTerms(t *testing.T) {
-	server := (&world.Server{Flags: []string{world.SharedImages, "--rate-limit", "0"}}).Start(t)
+	server := (&world.Server{Flags: []string{world.SharedImages, "--rate-limit", "0", "--advertise", "http://shc.production.acme.localhost"}}).Start(t)
 	member, operator := server.Tenant(t, "acme"), server.In("acme", "production")
 	world.Derive(t, "theirs/secret:1", "true")
 	app := files{
@@ -308,6 +312,8 @@ func TestAMembersUpgradeKeepsToTheTenantsTerms(t *testing.T) {
 	operator.Install(t, granted)
 	member.Must(t, "upgrade", "s", "--var", "n=1", "--scale", "web=2")
 	member.Must(t, "rollback", "s")
+	prying := files{"app.yaml": app["app.yaml"], "compose.yaml": "services:\n  web: {image: '!${run}'}\n"}
+	requireWords(t, member.Run("upgrade", "s", world.Folder(t, "s", prying), "--dry-run").String(), "exit code 3", "only what the operator approved")
 	app["more"] = "a file"
 	for _, args := range [][]string{
 		{world.Folder(t, "s", app.filled())}, {"--var", "run=sh"}, {"--image", "agent=shc-test/other"}, {"--pull"}, {"--allow", "privileged"},
@@ -323,4 +329,43 @@ func TestAMembersUpgradeKeepsToTheTenantsTerms(t *testing.T) {
 	member.Install(t, upload(t, member, "own", rolling))
 	requireWords(t, member.Run("upgrade", "own", "--image", "web=localhost/theirs/secret:1").String(), "exit code 3")
 	requireWords(t, member.Run("upgrade", "own", "--port", "30000/tcp").String(), "exit code 3", string(errs.NotAllowed))
+	requireWords(t, member.Run("install", "hello", "--stack", "shc").String(), "exit code 3", "the name of shc's own API")
+	foreign := files{"app.yaml": rolling["app.yaml"], "compose.yaml": strings.Replace(rolling["compose.yaml"], "restart:", "platform: linux/s390x, restart:", 1)}
+	problemOf(t, patch(member, "own", "?wait=true", withFiles(t, member, foreign)), errs.WrongPlatform)
+
+	// The grants of a revision that is still on its way count too.
+	member.Must(t, "stack", "exec", "own", "web", "--", "true")
+	slow := withFiles(t, operator, files{"app.yaml": rolling["app.yaml"], "compose.yaml": strings.Replace(rolling["compose.yaml"], "100ms]", "1h], cap_add: [NET_ADMIN]", 1)})
+	slow.Allow = granted.Allow
+	id := world.Decode[wire.Deployment](t, patch(operator, "own", "", slow), http.StatusAccepted).ID
+	requireWords(t, member.Run("stack", "exec", "own", "web", "--", "true").String(), "only an operator may enter it")
+	cancel(t, operator, id)
+}
+
+func TestAMemberCannotBringBackAnImageThatTheOperatorReplaced(t *testing.T) {
+	server := world.Serve(t)
+	member, operator := server.Tenant(t, "acme"), server.In("acme", "production")
+	world.Derive(t, "shc-test/mended:1", "echo -n flawed > /word")
+	granted := upload(t, operator, "s", compose("services:\n  web: {image: 'shc-test/mended:1', command: [testapp], expose: [8080], cap_add: [NET_ADMIN]}\n"))
+	granted.Allow = []string{"capability:net_admin"}
+	operator.Install(t, granted)
+	world.Derive(t, "shc-test/mended:1", "echo -n mended > /word")
+	operator.Must(t, "upgrade", "s", "--pull")
+	requireWords(t, member.Run("rollback", "s").String(), "exit code 3", string(errs.GrantNeeded))
+}
+
+func TestAFailedUpgradeLosesNothingThatItsHookMade(t *testing.T) {
+	server := world.Serve(t)
+	const appFile = "name: s\nvars: {password: {generate: 16}}\n"
+	const composeFile = "services:\n  db: {image: IMAGE, command: [testapp], expose: [8080], environment: [password], volumes: ['old:/old'%s]}\n"
+	server.Install(t, upload(t, server, "s", files{"app.yaml": appFile, "compose.yaml": fmt.Sprintf(composeFile, "")}))
+	inside(t, server, "s", "db", "echo orders > /old/orders")
+	next := files{"compose.yaml": fmt.Sprintf(composeFile, ", 'new:/new'"), "app.yaml": appFile + `hooks:
+  pre_upgrade: {service: db, run: 'mv /old/orders /new; echo password=rotated > "$shc_output"'}
+  post_upgrade: {exec: db, run: 'false'}
+`}
+	failedUpgrade(t, server, "s", withFiles(t, server, next), errs.HookFailed)
+	next["app.yaml"] = appFile
+	server.Upgrade(t, "s", withFiles(t, server, next))
+	requireEqual(t, "what the next upgrade finds", inside(t, server, "s", "db", "echo $password $(cat /new/orders)"), "rotated orders")
 }

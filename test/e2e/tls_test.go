@@ -134,6 +134,21 @@ func TestPebbleIssuesAndRenewsCertificates(t *testing.T) {
 	}
 }
 
+func TestAKilledOrderLeavesNoRecord(t *testing.T) {
+	names := world.StartDNS(t, map[string]string{"example.org": ""})
+	server := newSecureServer(t)
+	server.Flags = append(server.Flags, world.StartAuthority(t, names, server.HTTPPort, time.Hour).Flags...)
+	server.Start(t)
+	requireEqual(t, "setting the zone", setZone(t, server.Server, names, "example.org", world.Key, "198.51.100.99").Code, 0)
+	server.Must(t, "install", "hello", "--host", "hello.example.org", "--wait=false")
+	proof := func() string { return names.Lookup(t, "_acme-challenge.hello.example.org", dns.TypeTXT) }
+	world.Await(t, "the proof", func() bool { return proof() != "" })
+	server.Signal(syscall.SIGKILL)
+	server.Flags = append(server.Flags, "--acme", "off")
+	server.Start(t)
+	world.Await(t, "the proof to go", func() bool { return proof() == "" })
+}
+
 func TestAnUploadedCertificateServesOnlyItsOwners(t *testing.T) {
 	server := newSecureServer(t, "--acme", "off")
 	server.Start(t)
@@ -200,7 +215,7 @@ func TestBehindNginxAnAppSeesTheVisitor(t *testing.T) {
 	world.NewMachine(t, "visitor", "7") // it gives the node an address beside loopback
 	pair := world.NewPair(t, time.Now().Add(time.Hour), "s.localhost")
 	chain, key := pair.Files(t)
-	forged := http.Header{"X-Forwarded-For": {"203.0.113.66"}, "X-Real-Ip": {"203.0.113.66"}, "X-Forwarded-Proto": {"gopher"}}
+	forged := http.Header{"X-Forwarded-For": {"203.0.113.66"}, "X-Real-Ip": {"203.0.113.66"}, "X-Forwarded-Proto": {"gopher"}, "X-Forwarded-Host": {"theirs.example.com"}}
 	for _, proxy := range []string{"127.0.0.1", world.OnLAN} {
 		server := (&world.Server{Public: proxy == world.OnLAN, Flags: []string{"--trusted-proxy", proxy + "/32", "--public-scheme", "https"}}).Start(t)
 		requireEqual(t, "the stack's URL", server.Install(t, upload(t, server, "s", rolling)).URLs[0], "https://s.localhost")
