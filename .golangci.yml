@@ -54,6 +54,10 @@ linters:
       - linters: [gosec]
         path: errs/catalogue\.go$
         text: 'G101:'
+      # The gateway dials and redirects only to what the server has told it.
+      - linters: [gosec]
+        path: ^modules/gateway/
+        text: 'G(704|710):'
       # Tests start programs, share files with containers, use made-up secrets and seed their samples.
       - linters: [gosec]
         path: (^test/|_test\.go$)

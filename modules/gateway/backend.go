@@ -14,7 +14,13 @@ const (
 	// A neighbour on the bridge answers in microseconds, and a dead one only when ARP gives up.
 	dialTimeout   = 2 * time.Second
 	probeInterval = 250 * time.Millisecond
+	// The connections that are kept to a backend.
+	mostIdle, longestIdle = 256, 90 * time.Second
+	// All tenants share this process's memory.
+	mostHeaderBytes = http.DefaultMaxHeaderBytes
 )
+
+var dialer = net.Dialer{Timeout: dialTimeout}
 
 // backend is one port of one replica.
 type backend struct {
@@ -22,6 +28,7 @@ type backend struct {
 	address  netip.Addr
 	// grpc speaks HTTP/2 without TLS.
 	plain, grpc *http.Transport
+	links       links
 
 	// inFlight counts requests, and streams those among them that may never end.
 	inFlight, streams atomic.Int32
@@ -39,9 +46,8 @@ func newBackend(endpoint string) *backend {
 
 func newTransport() *http.Transport {
 	return &http.Transport{
-		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
-		MaxIdleConnsPerHost: 256, IdleConnTimeout: 90 * time.Second, DisableCompression: true,
-		MaxResponseHeaderBytes: http.DefaultMaxHeaderBytes, // all tenants share this process's memory
+		DialContext: dialer.DialContext, DisableCompression: true,
+		MaxIdleConnsPerHost: mostIdle, IdleConnTimeout: longestIdle, MaxResponseHeaderBytes: mostHeaderBytes,
 	}
 }
 
@@ -58,6 +64,7 @@ func (b *backend) ready() bool { return !b.down.Load() && !b.unhealthy.Load() }
 
 // hangUp closes the idle connections, since the address may next belong to another stack. It is always true.
 func (b *backend) hangUp() bool {
+	b.links.closeIdle()
 	b.plain.CloseIdleConnections()
 	b.grpc.CloseIdleConnections()
 	return true
@@ -80,10 +87,10 @@ func (b *backend) answers(r *route) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	if r.Health == "" {
-		conn, err := b.plain.DialContext(ctx, "tcp", b.endpoint)
+		conn, err := dialer.DialContext(ctx, "tcp", b.endpoint)
 		return err == nil && conn.Close() == nil
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+b.endpoint+r.Health, nil) //nolint:gosec // the server gave both
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+b.endpoint+r.Health, nil)
 	if err != nil {
 		return true // the server has fetched this very path
 	}

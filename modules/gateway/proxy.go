@@ -141,9 +141,11 @@ func (p *proxy) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (x *exchange) send(b *backend, r *http.Request) (*http.Response, error) {
-	transport := b.plain
+	var transport http.RoundTripper = b.plain
 	if x.backend, r.URL.Host = b, b.endpoint; x.grpc {
 		transport = b.grpc
+	} else if onlyReads(r) {
+		transport = &b.links
 	}
 	reply, err := transport.RoundTrip(r)
 	if err != nil {

@@ -70,6 +70,6 @@ func (s *secured) answer(x *exchange, r *http.Request) (answered bool) {
 	closeAfter(x, r)
 	// Browsers keep a permanent redirect, and this one ends if the certificate is removed.
 	x.Header().Set("Cache-Control", "no-store")
-	http.Redirect(x, r, "https://"+x.host+port+r.URL.RequestURI(), http.StatusPermanentRedirect) //nolint:gosec // the host is one that has a certificate here
+	http.Redirect(x, r, "https://"+x.host+port+r.URL.RequestURI(), http.StatusPermanentRedirect)
 	return true
 }
