@@ -22,22 +22,25 @@ type Load struct {
 }
 
 // Load starts visitors on kept-alive connections and on new ones, with a slow request always in flight.
-// They POST, which a client never repeats by itself, and so cannot hide a failure.
+// A client repeats a GET that fails on a kept-alive connection, which would hide the failure, so those POST.
 func (s *Server) Load(t T, host string) *Load {
 	t.Helper()
 	ctx, stop := context.WithCancel(context.Background())
 	l := &Load{stop: stop}
 	t.Cleanup(l.end)
 	for _, visitor := range []struct {
-		path      string
-		keepAlive bool
-	}{{"/slow/0s", true}, {"/slow/2ms", true}, {"/slow/0s", false}, {"/slow/300ms", true}, {"/slow/170ms", false}} {
+		method, path string
+		keepAlive    bool
+	}{
+		{http.MethodPost, "/slow/0s", true}, {http.MethodPost, "/slow/2ms", true}, {http.MethodPost, "/slow/300ms", true},
+		{http.MethodPost, "/slow/40ms", false}, {http.MethodGet, "/slow/0s", false}, {http.MethodGet, "/slow/170ms", false},
+	} {
 		transport := &http.Transport{DisableKeepAlives: !visitor.keepAlive}
 		l.visitors.Go(func() {
 			defer transport.CloseIdleConnections()
 			// The pace leaves the two cores to the engine.
 			for pace := time.Tick(15 * time.Millisecond); ctx.Err() == nil; <-pace {
-				l.visit(transport, fmt.Sprintf("http://127.0.0.1:%d%s", s.HTTPPort, visitor.path), host)
+				l.visit(transport, visitor.method, fmt.Sprintf("http://127.0.0.1:%d%s", s.HTTPPort, visitor.path), host)
 			}
 		})
 	}
@@ -45,11 +48,14 @@ func (s *Server) Load(t T, host string) *Load {
 	return l
 }
 
-func (l *Load) visit(transport *http.Transport, url, host string) {
-	const order = ", with an order"
+func (l *Load) visit(transport *http.Transport, method, url, host string) {
+	order := ""
+	if method == http.MethodPost {
+		order = ", with an order"
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(order)) // the URL is this file's own
+	request, _ := http.NewRequestWithContext(ctx, method, url, strings.NewReader(order)) // the URL is this file's own
 	request.Host = host
 	var page []byte
 	reply, err := transport.RoundTrip(request)
