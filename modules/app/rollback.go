@@ -26,7 +26,7 @@ func (s *Service) prepareRollback(ctx context.Context, o *Order, installed *stac
 	} else if number == now.goods[0] {
 		target.Terms.Images = now.good.Terms.Images
 	}
-	otherCode := target.Bundle != now.Current.Bundle || !maps.Equal(target.Terms.Images, overlay(now.good.Terms.Images, digestsOf(now.Current), false)) && number != now.Revision
+	otherCode := target.Bundle != now.Current.Bundle || !maps.Equal(target.Terms.Images, now.digests()) && number != now.Revision
 	if now.Spec().NoRevert && otherCode && !o.Rollback.Force {
 		return nil, errs.Conflict.Newf("app %s says revert: false, since its older code may not suit the data as it is now", now.App).
 			Hint("go forward with `shc upgrade %s`, or restore the data and add --force", now.Name)

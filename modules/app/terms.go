@@ -44,8 +44,8 @@ func (s *Service) capsOf(quotas []quota.Quota) spec.Caps {
 func (s *Service) withSecrets(ctx context.Context, scope spec.Scope, req wire.StackRequest) (map[string]string, error) {
 	vars := map[string]string{}
 	maps.Copy(vars, req.Vars)
-	if len(req.Secrets) > maxSecretVars {
-		return nil, errs.TooLarge.Newf("%d vars take a secret, and %d may", len(req.Secrets), maxSecretVars)
+	if err := checkSecretCount(req.Secrets); err != nil {
+		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.Secrets)) {
 		if _, given := vars[name]; given {
@@ -64,6 +64,13 @@ func (s *Service) withSecrets(ctx context.Context, scope spec.Scope, req wire.St
 
 // Each is a call to the secret store.
 const maxSecretVars = 200
+
+func checkSecretCount(secrets map[string]string) error {
+	if len(secrets) > maxSecretVars {
+		return errs.TooLarge.Newf("%d vars take a secret, and %d may", len(secrets), maxSecretVars)
+	}
+	return nil
+}
 
 // requireDataGrants refuses a member's new files on data that may hold the secrets of a stack that had
 // more grants, and what its next revision will run.

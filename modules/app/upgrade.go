@@ -40,6 +40,19 @@ type present struct {
 
 func (now *present) split() bool { return now.Revision != now.goods[0] }
 
+// digests returns those that the stack's image references stand for.
+func (now *present) digests() map[string]string {
+	return overlay(now.good.Terms.Images, digestsOf(now.Current), false)
+}
+
+// requireTenantGrants refuses a stack whose data has been used with grants that its tenant lacks.
+func (now *present) requireTenantGrants() error {
+	if beyond := policy.Beyond(now.kept.Grants, now.set.allowed.Grants); len(beyond) > 0 {
+		return errBeyondApproval(now.Name, beyond)
+	}
+	return nil
+}
+
 func (s *Service) presentOf(ctx context.Context, installed *stack.Installed) (now *present, err error) {
 	now = &present{Installed: installed, good: installed.Current}
 	if now.goods, err = stack.GoodRevisions(s.DB.Read(ctx), installed.Stack); err != nil {
@@ -122,8 +135,8 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 		return revision, from, err
 	}
 	// Files can read the stack's secrets as they are loaded, and quote them in an error.
-	if beyond := policy.Beyond(now.kept.Grants, now.set.allowed.Grants); len(beyond) > 0 && !o.Operator && from.files.Digest() != earlier.Bundle {
-		return revision, from, errBeyondApproval(now.Name, beyond)
+	if err := now.requireTenantGrants(); err != nil && !o.Operator && from.files.Digest() != earlier.Bundle {
+		return revision, from, err
 	}
 	if err := s.takeSecrets(ctx, now.Scope, asked.StackRequest, &req); err != nil {
 		return revision, from, err
@@ -137,7 +150,7 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 		revision.Request.Allow = nil
 	}
 	from.images = s.pinner(now.Stack, o, now.set.allowed)
-	from.images.Kept, from.images.Pull = overlay(now.good.Terms.Images, digestsOf(earlier), false), asked.Pull
+	from.images.Kept, from.images.Pull = now.digests(), asked.Pull
 	from.images.Fresh = func(ref string) bool {
 		return asked.Pull || slices.Contains(slices.Collect(maps.Values(asked.Images)), ref) || in.Tag != "" && ref == in.Retag+":"+in.Tag
 	}
@@ -193,8 +206,8 @@ func (s *Service) admitRevision(ctx context.Context, o *Order, now *present, rev
 	if beyond := policy.Beyond(revision.Spec.Grants, allowed.Grants); len(beyond) > 0 && (!approved || len(revision.Request.Allow) == 0) {
 		return errBeyondApproval(now.Name, beyond)
 	}
-	if beyond := policy.Beyond(now.kept.Grants, allowed.Grants); len(beyond) > 0 && !approved {
-		return errBeyondApproval(now.Name, beyond)
+	if err := now.requireTenantGrants(); err != nil && !approved {
+		return err
 	}
 	return s.admitMember(ctx, now.Stack, now.Spec(), revision.Spec, allowed)
 }

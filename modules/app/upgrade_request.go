@@ -101,10 +101,8 @@ func (s *Service) sourceOf(ctx context.Context, row stack.Stack, earlier stack.R
 // takeSecrets gives the vars the present values of their shared secrets. One that has been removed since leaves its last.
 func (s *Service) takeSecrets(ctx context.Context, scope spec.Scope, asked wire.StackRequest, req *wire.StackRequest) error {
 	given, err := s.withSecrets(ctx, scope, asked)
-	if err != nil {
+	if err = cmp.Or(err, checkSecretCount(req.Secrets)); err != nil {
 		return err
-	} else if len(req.Secrets) > maxSecretVars {
-		return errs.TooLarge.Newf("%d vars take a secret, and %d may", len(req.Secrets), maxSecretVars)
 	}
 	for name, secretName := range req.Secrets {
 		if _, fresh := given[name]; fresh {
