@@ -38,7 +38,7 @@ lint: compile $(GOLANGCI_LINT)
 	nice $(GOLANGCI_LINT) run ./...
 
 docs:
-	go test ./test/structure -count=1 -run TestErrorReferenceIsCurrent -update
+	go test ./test/structure -count=1 -run IsCurrent -update
 
 bench: packages $(filter $(OWN_COMPOSE) $(OWN_TRAEFIK),$(COMPOSE) $(TRAEFIK))
 	@scripts/keep-sudo.sh go run ./test/bench -compose '$(COMPOSE)' -compose-version $(COMPOSE_VERSION) \
@@ -53,8 +53,8 @@ compile:
 tidy-check:
 	go mod tidy -diff
 
-go-test: packages compile $(VAULT)
-	SHC_TEST_VAULT='$(abspath $(VAULT))' go test -count=1 -timeout $(TEST_TIMEOUT) ./...
+go-test: packages compile $(VAULT) $(filter $(OWN_TRAEFIK),$(TRAEFIK))
+	SHC_TEST_VAULT='$(abspath $(VAULT))' SHC_TEST_TRAEFIK='$(abspath $(TRAEFIK))' go test -count=1 -timeout $(TEST_TIMEOUT) ./...
 
 $(GOLANGCI_LINT):
 	GOBIN='$(abspath $(@D))' nice go install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 )
 
-//go:embed all:hello
+//go:embed all:hello all:keycloak all:mariadb all:postgres all:redis all:registry all:static-site all:traefik all:wordpress
 var files embed.FS
 
 // FS holds a folder for each app.

@@ -18,6 +18,15 @@ missing_packages() {
 	have knotd || echo knot
 	have pebble || echo pebble
 	have wrk || echo wrk
+	have git || echo git
+	have curl || echo curl
+	# The tests make the built-in apps' images of these. None of them brings a service.
+	have mariadbd || echo mariadb-server-core
+	have mariadb || echo mariadb-client-core
+	have redis-cli || echo redis-tools
+	have php || echo php-cli
+	compgen -G '/usr/lib/apache2/modules/libphp*.so' >/dev/null || echo libapache2-mod-php
+	[[ -d /usr/share/wordpress ]] || echo wordpress
 	have ip || echo iproute2
 	have iptables || echo iptables
 	have unshare || echo util-linux

@@ -14,5 +14,5 @@ import (
 
 func main() {
 	streams := cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
-	os.Exit(cli.Main(context.Background(), os.Args[1:], streams, server.Command(nil), gateway.Command(), firewall.Command(), toolbox.Hello(), toolbox.SyncFiles()))
+	os.Exit(cli.Main(context.Background(), os.Args[1:], streams, server.Command(nil), gateway.Command(), firewall.Command(), toolbox.Hello(), toolbox.SyncFiles(), toolbox.Htpasswd()))
 }

@@ -1,4 +1,4 @@
-// Package action turns a hook's actions and blocks into steps. No command ever runs twice.
+// Package action turns an app's actions and blocks into steps. No step ever runs its command twice.
 package action
 
 import (
@@ -29,6 +29,7 @@ type Containers interface {
 	Throwaway(ctx context.Context, s *steps.Step, installed *stack.Installed, command spec.Action, env map[string]string) (docker.ContainerRequest, error)
 	ThrowawayOf(s *steps.Step, installed *stack.Installed) (name string, owner docker.Labels)
 	Running(ctx context.Context, installed *stack.Installed, service string, replica int) (id string, err error)
+	Push(ctx context.Context, s *steps.Step, installed *stack.Installed, service, to string) error
 }
 
 // SetVars stores the secret vars that a hook wrote. It may be called again with the same values.
@@ -36,10 +37,10 @@ type SetVars func(ctx context.Context, s *steps.Step, hook spec.Hook, values map
 
 // Runner makes the steps of hooks.
 type Runner struct {
-	stacks                *stack.Store
-	containers            Containers
-	setVars               SetVars
-	throwaway, exec, host steps.Maker[options]
+	stacks                      *stack.Store
+	containers                  Containers
+	setVars                     SetVars
+	throwaway, exec, host, push steps.Maker[options]
 }
 
 // options point at a command of the sealed stack.
@@ -70,12 +71,15 @@ func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, container
 		})
 	}
 	r.throwaway = steps.Define(engine, steps.Kind[options]{Name: "hook.run", Do: handler(r.runThrowaway), Undo: handler(r.removeThrowaway), Irreversible: true})
-	r.exec = steps.Define(engine, steps.Kind[options]{Name: "hook.exec", Do: handler(r.runExec), Once: true, Irreversible: true})
+	r.exec = steps.Define(engine, steps.Kind[options]{Name: "hook.exec", Do: handler(r.runExec), Undo: handler(r.undoExec), Once: true, Irreversible: true})
 	r.host = steps.Define(engine, steps.Kind[options]{Name: "hook.host", Do: handler(r.runOnHost), Once: true, Irreversible: true})
+	r.push = steps.Define(engine, steps.Kind[options]{Name: "hook.push", Irreversible: true, Do: handler(func(ctx context.Context, c call) error {
+		return containers.Push(ctx, c.step, c.stack, c.command.Push, c.command.To)
+	})})
 	return r
 }
 
-// Hook returns the steps of a hook, or the zero Node if the app has none.
+// Hook returns the steps of a hook, a job, a workflow or a socket's action, or the zero Node if the app has none.
 func (r *Runner) Hook(installed *stack.Installed, hook spec.Hook) steps.Node {
 	action, declared := installed.Spec().Hooks[hook]
 	if !declared {
@@ -87,7 +91,7 @@ func (r *Runner) Hook(installed *stack.Installed, hook spec.Hook) steps.Node {
 	}
 	node := b.node(action)
 	if node.IsBlock() {
-		node.Label = string(hook)
+		node.Label = hook.Name()
 	}
 	return node
 }
@@ -104,7 +108,7 @@ type builder struct {
 func (b *builder) node(a spec.Action) steps.Node {
 	timeout := time.Duration(a.Timeout)
 	switch {
-	case len(a.Run) > 0:
+	case a.IsCommand():
 		return b.command(a).Within(cmp.Or(timeout, defaultTimeout))
 	case len(a.Sequence) > 0:
 		return steps.Sequence(cmp.Or(a.Name, "sequence"), b.nodes(a.Sequence)...).Within(timeout)
@@ -142,16 +146,18 @@ func (b *builder) command(a spec.Action) steps.Node {
 		maker, place = b.runner.exec, "in "+a.Exec
 	case a.Host:
 		maker, place = b.runner.host, "on the node"
+	case a.Push != "":
+		maker, place = b.runner.push, "pushes "+a.Push
 	case a.Image != "":
 		place = "in " + a.Image
 	}
-	label := fmt.Sprintf("%s %s", b.hook, place)
+	label := fmt.Sprintf("%s %s", b.hook.Name(), place)
 	if a.Name != "" {
-		label = fmt.Sprintf("%s: %s %s", b.hook, a.Name, place)
+		label = fmt.Sprintf("%s: %s %s", b.hook.Name(), a.Name, place)
 	}
 	b.commands++
 	node := maker(label, options{b.hook, b.commands - 1})
-	if a.Exec == "" && !a.Host {
+	if a.Service+a.Image != "" {
 		return node.Taking(b.turn)
 	}
 	return node

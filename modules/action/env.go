@@ -1,10 +1,12 @@
 package action
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
 	"shc/modules/spec"
 )
 
@@ -14,10 +16,14 @@ const (
 	maxOutput = 256 << 10
 )
 
+// Extra are vars that a run's commands get beside their stack's. Its maker gives them with steps.Share.
+type Extra []spec.Var
+
 // env is how vars reach a command. They are never spliced into it.
 func (c call) env(outputPath string) map[string]string {
 	env := map[string]string{}
-	for _, v := range c.stack.Spec().Vars {
+	extra, _ := steps.Shared(context.Background(), c.step, func(context.Context) (*Extra, error) { return new(Extra), nil }) // it cannot fail
+	for _, v := range slices.Concat(c.stack.Spec().Vars, *extra) {
 		env[v.Name] = v.Value
 	}
 	if c.stack.Current.Reinstall {

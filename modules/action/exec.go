@@ -6,15 +6,47 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"time"
 
 	"shc/modules/node"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
 	"shc/modules/spec"
 )
 
 // The script prints at most $2 bytes of the file $1, and removes it.
 const takeOutput = `[ -f "$1" ] || exit 0; head -c "$2" "$1"; rm -f "$1"`
+
+// The engine cannot end an exec. The script kills each process whose environment has the entry $1, until none is left.
+const killMarked = `for round in 1 2 3 4 5 6 7 8; do found=
+for p in /proc/[0-9]*; do tr '\0' '\n' < $p/environ | grep -qxF "$1" && kill -9 ${p#/proc/} && found=1; done 2>/dev/null
+[ -n "$found" ] || exit 0; done`
+
+const killPatience = 10 * time.Second
+
+// mark tells the processes of a step from the container's others.
+func (c call) mark() string { return fmt.Sprintf("shc_step=%s-%d", c.step.Run().ID, c.step.Number()) }
+
+// kill does what it can: the container may have gone, or have no shell.
+func (c call) kill(ctx context.Context, id string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), killPatience)
+	defer cancel()
+	code, err := c.host.Engine().Exec(ctx, id, docker.Process{Command: []string{"sh", "-c", killMarked, "sh", c.mark()}, Stdout: io.Discard, Stderr: io.Discard})
+	if err != nil || code != 0 {
+		c.step.Logf(ctx, "--- the command could not be ended, and may still be running")
+	}
+}
+
+// undoExec ends a command that a stopped server left running.
+func (r *Runner) undoExec(ctx context.Context, c call) error {
+	var id string
+	saved, err := c.step.Saved(&id)
+	if saved && err == nil && c.step.Unfinished() {
+		c.kill(ctx, id)
+	}
+	return err
+}
 
 func (r *Runner) runExec(ctx context.Context, c call) error {
 	id, err := r.containers.Running(ctx, c.stack, c.command.Exec, 0)
@@ -24,8 +56,14 @@ func (r *Runner) runExec(ctx context.Context, c call) error {
 	// Any user may write there, even in a read-only container, and it never reaches the disk.
 	outputPath := fmt.Sprintf("/dev/shm/.shc-output-%s-%d", c.step.Run().ID, c.step.Number())
 	engine, log := c.host.Engine(), c.step.Log(ctx)
-	code, err := engine.Exec(ctx, id, docker.Process{Command: c.command.Run, Env: spec.Environ(c.env(outputPath)), Stdout: log, Stderr: log})
+	if err := c.step.Save(id); err != nil {
+		return err
+	}
+	code, err := engine.Exec(ctx, id, docker.Process{Command: c.command.Run, Env: append(spec.Environ(c.env(outputPath)), c.mark()), Stdout: log, Stderr: log})
 	if log.End(); err != nil {
+		if !steps.Interrupted(ctx) {
+			c.kill(ctx, id)
+		}
 		return err
 	}
 	var output bytes.Buffer

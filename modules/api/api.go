@@ -18,6 +18,7 @@ import (
 
 	"shc/modules/app"
 	"shc/modules/auth"
+	"shc/modules/manifest"
 	"shc/modules/node"
 	"shc/modules/platform/errs"
 	"shc/modules/secret"
@@ -63,6 +64,12 @@ func New(apps *app.Service, access Access, log *slog.Logger) chi.Router {
 	})
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
 	router.Get("/readyz", h.ready)
+	for name, schema := range manifest.Schemas() {
+		router.Get("/schemas/"+name+".json", func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/schema+json")
+			_, _ = w.Write(schema)
+		})
+	}
 
 	huma.NewError = refusedByHuma // the library's one way to choose the form of its own errors
 	h.api = humachi.New(router, h.config())
@@ -78,6 +85,7 @@ func New(apps *app.Service, access Access, log *slog.Logger) chi.Router {
 	h.routeDeployments()
 	h.routeVolumes()
 	h.routeCatalogue()
+	h.routeJobs()
 	h.routeCertificates()
 	h.routeZones()
 	return router

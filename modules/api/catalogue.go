@@ -1,13 +1,11 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 
-	"gorm.io/gorm"
+	"github.com/danielgtaylor/huma/v2"
 
-	"shc/modules/platform/errs"
 	"shc/modules/repo"
 	"shc/modules/wire"
 )
@@ -17,47 +15,53 @@ type addRepoInput struct {
 	Body wire.RepoRequest
 }
 
+type uploadRepoInput struct {
+	Named
+	wire.RepoUpload
+	Uploading
+}
+
+type appsInput struct {
+	InScope
+	Search string `query:"search" maxLength:"200" doc:"Words that the name or the description must all hold."`
+}
+
 type appInput struct {
 	InScope
-	Name    string `path:"name"`
+	Name    string `path:"name" doc:"A VApp's is PARENT%2FCHILD."`
 	Repo    string `query:"repo"`
 	Version string `query:"version" doc:"An exact version, or a constraint such as ^1.2."`
 }
 
 func (h *handlers) routeCatalogue() {
-	scoped(h, creation(operators, "/repos", "add-repo", "Add a folder on the server as a repo of apps"), h.addRepo)
-	scoped(h, operation(operators, http.MethodDelete, "/repos/{name}", "remove-repo", "Forget a repo"),
+	scoped(h, creation(admins, "/repos", "add-repo", "Add a repo of apps, and sync it"),
+		func(ctx context.Context, c caller, in *addRepoInput) (*reply[wire.Repo], error) {
+			return c.answerRepo(h.Catalogue.Add(ctx, c.Author(), in.Body, c.RecordRepo))
+		})
+	upload := operation(admins, http.MethodPut, "/repos/{name}/archive", "upload-repo", "Upload a tar.gz or a zip as a repo")
+	upload.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/gzip": {}, "application/zip": {}}}
+	scoped(h, upload, func(ctx context.Context, c caller, in *uploadRepoInput) (*reply[wire.Repo], error) {
+		return c.answerRepo(h.Catalogue.Upload(ctx, c.Author(), in.Name, in.RepoUpload, in.archive, c.RecordRepo))
+	})
+	scoped(h, operation(deployers, http.MethodPost, "/repos/{name}/sync", "sync-repo", "Fetch a repo again"),
+		func(ctx context.Context, c caller, in *Named) (*reply[wire.Repo], error) {
+			return c.answerRepo(h.Catalogue.Sync(ctx, c.Author(), in.Name, c.RecordRepo))
+		})
+	scoped(h, operation(admins, http.MethodDelete, "/repos/{name}", "remove-repo", "Forget a repo"),
 		func(ctx context.Context, c caller, in *Named) (*struct{}, error) {
-			return nil, h.changeRepo(ctx, c, errs.RepoRemoved, in.Name, func(tx *gorm.DB) error { return repo.Remove(tx, c.Scope, in.Name) })
+			return nil, h.Catalogue.Remove(ctx, c.Author(), in.Name, c.RecordRepo)
 		})
 	scoped(h, operation(viewers, http.MethodGet, "/repos", "list-repos", "List the repos that the environment sees"),
 		func(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.Repo], error) {
 			repos, err := h.Catalogue.List(ctx, c.Scope)
-			if !c.Operator { // the server's paths are not a member's business
-				for i := range repos {
-					repos[i].Source = ""
-				}
-			}
-			return answer(each(repos, viewRepo), err)
+			return answer(each(repos, c.viewRepo), err)
 		})
-	scoped(h, operation(viewers, http.MethodGet, "/apps", "list-apps", "List every version of every app"),
-		func(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.App], error) {
-			entries, err := h.Catalogue.Apps(ctx, c.Scope)
+	scoped(h, operation(viewers, http.MethodGet, "/apps", "list-apps", "List every version of every app, or search them"),
+		func(ctx context.Context, c caller, in *appsInput) (*reply[[]wire.App], error) {
+			entries, err := h.Catalogue.Apps(ctx, c.Scope, in.Search)
 			return answer(each(entries, h.viewApp), err)
 		})
 	scoped(h, operation(viewers, http.MethodGet, "/apps/{name}", "get-app", "Show the app that an install would take"), h.getApp)
-}
-
-func (h *handlers) addRepo(ctx context.Context, c caller, in *addRepoInput) (*reply[wire.Repo], error) {
-	added := repo.Repo{Scope: c.Scope, Name: in.Body.Name, Kind: repo.Path, Source: in.Body.Source, Priority: repo.DefaultPriority, CreatedBy: c.Actor}
-	if in.Body.Priority != nil {
-		added.Priority = *in.Body.Priority
-	}
-	return answer(viewRepo(added), h.changeRepo(ctx, c, errs.RepoAdded, added.Name, func(tx *gorm.DB) error { return repo.Add(tx, added) }))
-}
-
-func (h *handlers) changeRepo(ctx context.Context, c caller, event errs.Code, name string, change func(*gorm.DB) error) error {
-	return h.write(ctx, c, func(tx *gorm.DB) error { return cmp.Or(change(tx), c.Record(tx, event, name)) })
 }
 
 func (h *handlers) getApp(ctx context.Context, c caller, in *appInput) (*reply[wire.App], error) {
@@ -66,20 +70,35 @@ func (h *handlers) getApp(ctx context.Context, c caller, in *appInput) (*reply[w
 		return nil, err
 	}
 	view := h.viewApp(entry)
-	view.Vars = entry.App.DescribeVars()
+	view.Declared = entry.App.Describe()
 	return answer(view, nil)
 }
 
-func viewRepo(r repo.Repo) wire.Repo {
-	return wire.Repo{Name: r.Name, Kind: r.Kind, Source: r.Source, Priority: r.Priority, Tenant: r.Tenant, Environment: r.Environment}
+func (c caller) answerRepo(r repo.Repo, err error) (*reply[wire.Repo], error) {
+	return answer(c.viewRepo(r), err)
+}
+
+func (c caller) viewRepo(r repo.Repo) wire.Repo {
+	view := wire.Repo{
+		Name: r.Name, Kind: r.Kind, Priority: r.Priority, Tenant: r.Tenant, Environment: r.Environment,
+		Ref: r.Ref, Subfolder: r.Subfolder, Revision: r.Revision, Apps: r.Apps, Broken: r.Broken, SyncedAt: r.SyncedAt,
+	}
+	if r.SyncEvery > 0 {
+		view.SyncEvery = r.SyncEvery.String()
+	}
+	// The operator's paths and servers are not a member's business.
+	if c.Operator || r.ByMember {
+		view.Source, view.HostKey, view.Error = r.Source, r.HostKey, r.Failure
+	} else if r.Failure != "" {
+		view.Error = "it cannot be read; the operator sees why"
+	}
+	return view
 }
 
 func (h *handlers) viewApp(entry repo.Entry) wire.App {
-	view := wire.App{Name: entry.Name, Version: entry.Version, Repo: entry.Repo.Name}
+	view := wire.App{Name: entry.Name, Version: entry.Version, Repo: entry.Repo.Name, Description: entry.Description}
 	if entry.Err != nil {
 		view.Error = h.coded(entry.Err)
-	} else {
-		view.Description = entry.App.Description
 	}
 	return view
 }

@@ -77,13 +77,16 @@ type changeOutput struct {
 
 const uploadTimeout = 10 * time.Minute
 
+// Uploading is in the input of each call whose body is an archive.
+type Uploading struct{ archive io.Reader }
+
 type uploadInput struct {
 	InScope
-	archive io.Reader
+	Uploading
 }
 
 // Resolve takes the body as a stream.
-func (in *uploadInput) Resolve(ctx huma.Context) []error {
+func (in *Uploading) Resolve(ctx huma.Context) []error {
 	in.archive = ctx.BodyReader()
 	_ = ctx.SetReadDeadline(time.Now().Add(uploadTimeout)) // a call made in this process has no connection
 	return nil

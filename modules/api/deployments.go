@@ -159,7 +159,7 @@ func (h *handlers) viewDeployment(ctx context.Context, snap steps.Snapshot) (wir
 // viewRun takes the stack that now has the run's name, or the zero Stack.
 func (h *handlers) viewRun(run steps.Run, now stack.Stack) wire.Deployment {
 	view := wire.Deployment{
-		ID: run.ID, Kind: run.Kind, Status: string(run.Status), Tenant: run.Tenant, Environment: run.Environment,
+		ID: run.ID, Kind: run.Kind, Task: run.Task, Status: string(run.Status), Tenant: run.Tenant, Environment: run.Environment,
 		Stack: run.Subject, Revision: run.Revision, Actor: run.Actor, Error: run.Error, Progress: run.Progress,
 		Live: app.IsLive(run, now), Images: stack.ImagesOf(run),
 		Rollback: string(run.Rollback), RollingBack: run.Error != nil && run.FinishedAt == nil,

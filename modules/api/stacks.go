@@ -1,11 +1,13 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
 	"strings"
 
+	"shc/modules/repo"
 	"shc/modules/runtime"
 	"shc/modules/stack"
 	"shc/modules/wire"
@@ -14,10 +16,18 @@ import (
 func (h *handlers) routeStacks() {
 	scoped(h, operation(viewers, http.MethodGet, "/stacks", "list-stacks", "List the stacks"), h.listStacks)
 	scoped(h, operation(viewers, http.MethodGet, "/stacks/{name}", "get-stack", "Show a stack"), h.getStack)
+	scoped(h, operation(viewers, http.MethodGet, "/integrations", "list-integrations", "List the connections between stacks, and those whose data is kept"),
+		func(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.Integration], error) {
+			return answer(h.Links.List(ctx, c.Scope, ""))
+		})
 }
 
 func (h *handlers) listStacks(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.Stack], error) {
 	rows, err := h.Stacks.List(ctx, c.Scope)
+	if err != nil {
+		return nil, err
+	}
+	newer, err := h.Catalogue.Upgrades(ctx, c.Scope)
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +36,7 @@ func (h *handlers) listStacks(ctx context.Context, c caller, _ *InScope) (*reply
 	for _, replica := range replicas {
 		byStack[replica.StackID] = append(byStack[replica.StackID], replica)
 	}
-	return answer(each(rows, func(row stack.Stack) wire.Stack { return h.viewStack(row, byStack[row.ID]) }), err)
+	return answer(each(rows, func(row stack.Stack) wire.Stack { return h.viewStack(row, byStack[row.ID], newer) }), err)
 }
 
 func (h *handlers) getStack(ctx context.Context, c caller, in *Named) (*reply[wire.Stack], error) {
@@ -34,17 +44,25 @@ func (h *handlers) getStack(ctx context.Context, c caller, in *Named) (*reply[wi
 	if err != nil {
 		return nil, err
 	}
-	replicas, err := h.Runtime.Observe(ctx, installed, "")
-	view := h.viewStack(installed.Stack, replicas)
-	view.Vars = installed.Spec().ShownVars()
-	return answer(view, err)
+	newer, err := h.Catalogue.Upgrades(ctx, c.Scope)
+	replicas, unseen := h.Runtime.Observe(ctx, installed, "")
+	links, unread := h.Links.List(ctx, c.Scope, installed.Name)
+	view := h.viewStack(installed.Stack, replicas, newer)
+	view.Vars, view.Integrations = installed.Spec().ShownVars(), links
+	return answer(view, cmp.Or(err, unseen, unread))
 }
 
-func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica) wire.Stack {
+func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica, newer func(repo.Query, string) string) wire.Stack {
 	view := wire.Stack{
 		Name: row.Name, Tenant: row.Tenant, Environment: row.Environment, Status: string(row.Status), Revision: row.Revision,
 		App: row.App, Version: row.Version, Runtime: row.Runtime, Node: row.Node, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt.UTC(),
-		URLs: h.URLs(row.Summary), Ports: row.Summary.Ports, TLS: []wire.HostTLS{},
+		URLs: h.URLs(row.Summary), Ports: row.Summary.Ports, TLS: []wire.HostTLS{}, Sockets: row.Summary.Sockets,
+	}
+	if listed := row.Summary.Listed; listed != "" {
+		view.Upgrade = newer(repo.Query{Name: listed, Repo: row.Summary.Repo}, row.Version)
+	}
+	for _, vapp := range row.Summary.VApps {
+		view.VApps = append(view.VApps, wire.VApp{Name: vapp.Name, Version: vapp.Version, Upgrade: newer(repo.Query{Name: row.App + "/" + vapp.Name}, vapp.Version)})
 	}
 	for _, route := range row.Summary.Routes {
 		host, _, _ := strings.Cut(route, "/")

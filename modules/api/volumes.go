@@ -46,6 +46,10 @@ func (h *handlers) listVolumes(ctx context.Context, c caller, _ *InScope) (*repl
 	if err != nil {
 		return nil, err
 	}
+	links, err := h.Links.List(ctx, c.Scope, "")
+	if err != nil {
+		return nil, err
+	}
 	stacks, err := h.Stacks.List(ctx, c.Scope)
 	byRecord, inUse := map[string][]storage.Volume{}, map[string]bool{}
 	for _, volume := range volumes {
@@ -58,6 +62,11 @@ func (h *handlers) listVolumes(ctx context.Context, c caller, _ *InScope) (*repl
 	}
 	listed := []wire.Volume{}
 	for _, record := range records {
+		for _, link := range links {
+			if link.Consumer == record.Name && !inUse[record.ID] {
+				byRecord[record.ID] = append(byRecord[record.ID], storage.Volume{Name: "(" + link.Plug + " in " + link.Provider + ")", CreatedAt: record.CreatedAt})
+			}
+		}
 		listed = append(listed, viewData(record, byRecord[record.ID], inUse[record.ID])...)
 	}
 	return answer(listed, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/docker/go-units"
 
 	"shc/modules/bundle"
+	"shc/modules/integration"
 	"shc/modules/manifest"
 	"shc/modules/node"
 	"shc/modules/placement"
@@ -37,6 +38,7 @@ type admission struct {
 	held   quota.Reservation
 	growth placement.Cost
 	dns    zone.Steps
+	links  integration.Change
 	// hooked says that pre_upgrade and post_upgrade are to run.
 	hooked bool
 }
@@ -97,20 +99,33 @@ func checkRequest(req wire.StackRequest) error {
 }
 
 // resolve finds the app. One with no app.yaml is called unnamed.
-func (s *Service) resolve(ctx context.Context, scope spec.Scope, req wire.StackRequest, unnamed string) (*bundle.Bundle, *manifest.App, error) {
+func (s *Service) resolve(ctx context.Context, o *Order, req wire.StackRequest, unnamed string) (source, error) {
 	switch {
 	case req.App != "":
-		entry, err := s.Catalogue.Resolve(ctx, scope, repo.Query{Name: req.App, Repo: req.Repo, Version: strings.TrimSuffix(req.Version, "latest")})
-		return entry.Bundle, entry.App, err
+		q := repo.Query{Name: req.App, Repo: req.Repo, Version: req.Version}
+		entry, err := s.Catalogue.Resolve(ctx, o.Scope, q)
+		if err == nil && entry.Repo.ByMember && !q.Names(entry.Repo) {
+			err = o.standDown(entry)
+		}
+		return source{files: entry.Bundle, app: entry.App}, err
 	case req.Bundle == "":
-		return nil, nil, errs.BadRequest.Newf("give either app or bundle")
+		return source{}, errs.BadRequest.Newf("give either app or bundle")
 	}
-	files, err := s.Stacks.Bundle(ctx, scope, req.Bundle)
+	files, err := s.Stacks.Bundle(ctx, o.Scope, req.Bundle)
 	if err != nil {
-		return nil, nil, err
+		return source{}, err
 	}
 	app, err := manifest.ReadApp(files, unnamed)
-	return files, app, err
+	return source{files: files, app: app}, err
+}
+
+// standDown holds an operator's order to a member's rules, where a member's repo has answered to the app's name unasked.
+func (o *Order) standDown(entry repo.Entry) error {
+	if o.Operator = false; len(o.Request.Allow) > 0 {
+		return errs.GrantNeeded.Newf("%s would come from repo %s, which a member of tenant %s added, and so gets no grant", entry.Name, entry.Repo.Name, entry.Repo.Tenant).
+			Hint("name the repo that you mean, such as --repo system/builtin; to trust this one, write --repo %s/%s", entry.Repo.Tenant, entry.Repo.Name)
+	}
+	return nil
 }
 
 func stackName(req wire.StackRequest, app *manifest.App) (string, error) {

@@ -14,6 +14,8 @@ import (
 	"shc/modules/audit"
 	"shc/modules/certificate"
 	"shc/modules/ingress"
+	"shc/modules/integration"
+	"shc/modules/job"
 	"shc/modules/node"
 	"shc/modules/platform/db"
 	"shc/modules/platform/errs"
@@ -38,6 +40,8 @@ const (
 	KindStop      = "stop"
 	KindStart     = "start"
 	KindRestart   = "restart"
+	// KindRun is that of an order for a job or a workflow, until the stack has said which.
+	KindRun = "run"
 )
 
 // Parts are the modules that the verbs put in order.
@@ -87,6 +91,7 @@ const heavyAtOnce = 2
 // Service has the verbs.
 type Service struct {
 	Parts
+	Links *integration.Service
 	hooks *action.Runner
 
 	recorded                                              steps.Maker[recordOptions]
@@ -95,22 +100,23 @@ type Service struct {
 	storeSecrets, dropSecrets                             steps.Maker[secretsOptions]
 	lowerDisk                                             steps.Maker[diskOptions]
 
-	amending                 sync.Mutex
-	removing                 sync.Mutex
-	admitting, opening, keys *limit.Gate
-	meter                    meter
+	amending                           sync.Mutex
+	admitting, opening, keys, removing *limit.Gate
+	meter                              meter
 }
 
 // New defines the verbs' own kinds of step, and what their ends mean.
 func New(parts Parts) *Service {
-	s := &Service{Parts: parts, admitting: limit.NewGate(heavyAtOnce), opening: limit.NewGate(heavyAtOnce), keys: limit.NewGate(1)}
+	s := &Service{Parts: parts, admitting: limit.NewGate(heavyAtOnce), opening: limit.NewGate(heavyAtOnce), keys: limit.NewGate(1), removing: limit.NewGate(1)}
 	s.hooks = action.New(s.Steps, s.Stacks, s.Nodes, s.Runtime, s.setVars)
+	s.Links = integration.New(s.Steps, s.DB, s.Stacks, s.Sealer, s.hooks, s.Runtime)
 	s.defineRecords()
 	s.defineRevisions()
 	s.planLater = steps.Define(s.Steps, steps.Kind[steps.None]{Name: "plan", Do: s.doPlan})
 	for kind, ending := range map[string]steps.Ending{
 		KindInstall: endInstall, KindUpgrade: endRevision(errs.StackUpgraded), KindRollback: endRevision(errs.StackRolledBack),
 		KindUninstall: endUninstall, KindDown: endDown, KindStop: endStop, KindStart: endStart, KindRestart: endStart,
+		job.KindJob: endTask, job.KindWorkflow: endTask,
 	} {
 		s.Steps.OnEnd(kind, recordingFailure(ending))
 	}
@@ -162,7 +168,7 @@ func recordingFailure(ending steps.Ending) steps.Ending {
 		if run.Revision > 0 { // else it ended before it was planned, and changed nothing
 			err = ending(tx, run)
 		}
-		if err != nil || run.Error == nil {
+		if err != nil || run.Error == nil || run.Actor == job.Actor { // a job's history has those, within bounds
 			return err
 		}
 		return recordEvent(tx, run, run.Error.Code, run.Kind+": "+run.Error.Message)

@@ -16,10 +16,13 @@ import (
 )
 
 // RemoveData deletes what an uninstalled stack left: one volume, or with an empty name every
-// volume and the secrets. If it is interrupted, installs under that name wait until it is run again.
+// volume, the secrets and its data in other stacks. If it is interrupted, installs under that name wait until it is run again.
 func (s *Service) RemoveData(ctx context.Context, caller Caller, name, volume string) error {
-	s.removing.Lock()
-	defer s.removing.Unlock()
+	leave, err := s.removing.Enter(ctx, caller.Path()+" "+name)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	ctx = context.WithoutCancel(ctx)
 	record, err := s.beginRemoval(ctx, caller, name)
 	if err != nil {
@@ -69,12 +72,22 @@ func (s *Service) removeFrom(ctx context.Context, caller Caller, record storage.
 			return err
 		}
 	}
+	if only == "" {
+		if err := s.Links.RequirePurgeable(ctx, record.Scope, record.ID); err != nil {
+			return err
+		}
+	}
 	// The event comes first, so that a removal that stops halfway has one too.
 	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
 		return caller.Record(tx, errs.DataRemoved, strings.TrimSpace(record.Name+" "+only))
 	})
 	if err != nil {
 		return err
+	}
+	if only == "" {
+		if err := s.Links.Purge(ctx, record.Scope, record.ID); err != nil {
+			return err
+		}
 	}
 	for _, volume := range volumes {
 		if err := s.Runtime.RemoveVolume(ctx, record.Node, volume); err != nil {

@@ -38,7 +38,8 @@ func (s *Service) prepareDown(_ context.Context, o *Order, installed *stack.Inst
 	if installed.Deployment != o.Live {
 		return nil, errs.Conflict.Newf("deployment %s is no longer the live one of stack %s", o.Live, installed.Name).Hint("delete it again")
 	}
-	return &prepared{row: installed.Stack, tree: steps.Sequence("take down "+installed.Name, append(s.takingDown(installed), s.Runtime.RemoveOthers())...)}, nil
+	tree := steps.Sequence("take down "+installed.Name, append(s.takingDown(installed), s.Runtime.RemoveOthers())...)
+	return &prepared{row: installed.Stack, tree: tree, reserve: locked(installed.Scope, requireNoConsumers(installed.Stack))}, nil
 }
 
 func endDown(tx *gorm.DB, run steps.Run) error {

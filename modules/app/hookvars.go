@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"shc/modules/integration"
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
@@ -69,14 +70,15 @@ func (s *Service) reload(ctx context.Context, installed *stack.Installed, hook s
 	if err != nil {
 		return nil, err
 	}
+	app.Version = before.Version
 	pinner := s.Runtime.Pinner(installed.Stack)
 	pinner.Kept = installed.Current.Terms.Images
-	revision, err := s.load(ctx, installed.Stack, source{files, app, pinner}, installed.Current, manifest.Input{Kept: before.KeptVars()})
+	revision, err := s.load(ctx, installed.Stack, source{files, app, pinner, integration.Wiring{Links: before.Links}}, installed.Current, manifest.Input{Kept: before.KeptVars()})
 	if err != nil {
 		return nil, errs.From(err, errs.HookFailed).Masked(before.Masker().Text)
 	}
 	after := revision.Spec
-	after.Version, after.Storage, after.Secrets = before.Version, before.Storage, slices.Concat(after.Secrets, before.Secrets)
+	after.Storage, after.Secrets = before.Storage, slices.Concat(after.Secrets, before.Secrets)
 	fixed := before.NeededBy(hook)
 	for name, placed := range installed.Current.Layout.Services {
 		if installed.Previous != nil && placed.Generation != installed.Revision {
@@ -93,7 +95,7 @@ func (s *Service) reload(ctx context.Context, installed *stack.Installed, hook s
 // settled is the part of a stack that has been reserved, planned or started by the end of the hook.
 // It goes through JSON, as a resumed deployment's stack has.
 func settled(st *spec.Stack, early []string) string {
-	part := spec.Stack{Networks: st.Networks, Routes: st.Routes, Grants: st.Grants, Hooks: st.Hooks}
+	part := spec.Stack{Networks: st.Networks, Routes: st.Routes, Grants: st.Grants, Hooks: st.Hooks, Links: st.Links, Sockets: st.Sockets}
 	var inUse []spec.Mount
 	for _, service := range st.Services {
 		if slices.Contains(early, service.Name) {

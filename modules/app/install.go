@@ -7,6 +7,7 @@ import (
 	"gorm.io/gorm"
 
 	"shc/modules/ingress"
+	"shc/modules/integration"
 	"shc/modules/manifest"
 	"shc/modules/node"
 	"shc/modules/placement"
@@ -28,11 +29,15 @@ func (s *Service) prepareInstall(ctx context.Context, o *Order) (*prepared, erro
 	if err := checkRequest(req); err != nil {
 		return nil, err
 	}
-	files, app, err := s.resolve(ctx, o.Scope, req, cmp.Or(req.Folder, req.Name))
+	from, err := s.resolve(ctx, o, req, cmp.Or(req.Folder, req.Name))
 	if err != nil {
 		return nil, err
 	}
-	if req.Name, err = stackName(req, app); err != nil {
+	if parent := from.app.Extends; parent != "" { // a VApp has no stack of its own
+		o.Kind, o.Name, o.Adds = KindUpgrade, cmp.Or(req.Name, parent), true
+		return nil, nil
+	}
+	if req.Name, err = stackName(req, from.app); err != nil {
 		return nil, err
 	}
 	if err := stack.RequireFree(s.DB.Read(ctx), o.Scope, req.Name); err != nil {
@@ -45,7 +50,7 @@ func (s *Service) prepareInstall(ctx context.Context, o *Order) (*prepared, erro
 	if req.Vars, err = s.withSecrets(ctx, o.Scope, req); err != nil {
 		return nil, err
 	}
-	return s.admitInstall(ctx, o, req, source{files: files, app: app})
+	return s.admitInstall(ctx, o, req, from)
 }
 
 func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequest, from source) (*prepared, error) {
@@ -65,7 +70,11 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 		Runtime: runtime.Compose, Node: cmp.Or(kept.Node, node.LocalName), DataID: cmp.Or(kept.ID, spec.NewID()), Deployment: o.run, CreatedBy: o.Actor,
 	}
 	from.images = s.pinner(row, o, set.allowed)
-	revision := stack.Revision{Request: req, Bundle: from.files.Digest(), Reinstall: kept.ID != "", Terms: s.termsOf(set)}
+	if from.wiring, err = s.Links.Resolve(ctx, integration.Request{Consumer: row, Plugs: from.app.Plugs(), Integrate: req.Integrate}); err != nil {
+		return nil, err
+	}
+	req.Integrate = nil // the links say it better
+	revision := stack.Revision{Request: req, Bundle: from.files.Digest(), Reinstall: kept.ID != "", ByMember: !o.Operator, Terms: s.termsOf(set)}
 	revision, err = s.load(ctx, row, from, revision, manifest.Input{Kept: keptVars})
 	if len(from.images.Missing()) > 0 && (err == nil || errs.Is(err, errs.InvalidRoute)) { // a port depends on them
 		return &prepared{row: row, lacking: from.images}, nil
@@ -73,7 +82,7 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 		return nil, err
 	}
 	a := &admission{Installed: &stack.Installed{Stack: row, Current: revision}, bundle: from.files, kept: kept}
-	if err := s.completeInstall(ctx, o, a, set, from.images); err != nil {
+	if err := s.completeInstall(ctx, o, a, set, from); err != nil {
 		return nil, errs.MaskCoded(err, a.Masker().Text)
 	}
 	p := s.preparing(o, a, s.installTree(a))
@@ -81,14 +90,17 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 	return p, nil
 }
 
-func (s *Service) completeInstall(ctx context.Context, o *Order, a *admission, set standing, images *runtime.Pinner) error {
+func (s *Service) completeInstall(ctx context.Context, o *Order, a *admission, set standing, from source) error {
 	st := a.Spec()
 	err := s.suitNode(ctx, a.Stack, a.Current, set)
 	if err == nil && !o.Operator {
 		err = s.admitMember(ctx, a.Stack, &spec.Stack{}, st, set.allowed)
 	}
 	if err == nil {
-		a.Current.Terms.Images, err = images.PinAll(ctx, st)
+		a.Current.Terms.Images, err = from.images.PinAll(ctx, st)
+	}
+	if err == nil {
+		a.links, err = s.Links.Plan(ctx, a.Installed, from.wiring, false)
 	}
 	if err != nil {
 		return err
@@ -96,7 +108,7 @@ func (s *Service) completeInstall(ctx context.Context, o *Order, a *admission, s
 	if a.record = a.kept; a.kept.ID == "" {
 		a.record = storage.Record{ID: a.DataID, Scope: a.Scope, Name: a.Name, App: st.App, Node: a.Node, Provider: st.Storage.Provider, CreatedBy: o.Actor}
 	}
-	a.record, a.Version, a.Summary = withRevision(a.record, st), st.Version, stack.Summarise(st)
+	a.record, a.Version, a.Summary = withRevision(a.record, st), st.Version, a.Current.Summary()
 	a.rollout = plan.Plan(plan.Input{Before: plan.Side{Stack: &spec.Stack{}}, After: sideOf(a.Current)})
 	a.Current.Layout, a.growth = a.rollout.Layout, placement.CostOf(st)
 	a.held = quota.ReservationOf(a.Scope, a.ID, a.Node, st).Plus(a.growth.Times(-1))
@@ -121,7 +133,7 @@ func (s *Service) preparing(o *Order, a *admission, tree steps.Node) *prepared {
 	}
 }
 
-// reserve takes the name, quota, the data record, room on the node, host names and ports: all or none.
+// reserve takes the name, quota, the data record, room on the node, host names, ports and logins: all or none.
 func (s *Service) reserve(tx *gorm.DB, a *admission) error {
 	if err := tenant.Lock(tx, a.Scope); err != nil {
 		return err
@@ -149,5 +161,8 @@ func (s *Service) reserve(tx *gorm.DB, a *admission) error {
 	if err := quota.Reserve(tx, s.Nodes.Host(a.Node).Describe(), a.held.Plus(more), more); err != nil {
 		return err
 	}
-	return ingress.Reserve(tx, a.Installed)
+	if err := ingress.Reserve(tx, a.Installed); err != nil {
+		return err
+	}
+	return a.links.Reserve(tx, KindUninstall, KindDown)
 }

@@ -6,6 +6,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"shc/modules/job"
 	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
@@ -17,9 +18,10 @@ import (
 
 // The rollback flags that installs and upgrades share.
 const (
-	stackRowCommitted = "stackRowCommitted"
-	ingressAllocated  = "ingressAllocated"
-	finalizeCompleted = "finalizeCompleted"
+	stackRowCommitted   = "stackRowCommitted"
+	ingressAllocated    = "ingressAllocated"
+	integrationsCreated = "integrationsCreated"
+	finalizeCompleted   = "finalizeCompleted"
 )
 
 // installTree is the install. The clean-up undoes what started, newest first, so host names and
@@ -40,6 +42,7 @@ func (s *Service) installTree(a *admission) steps.Node {
 		s.Ingress.ReservedHosts(a.Installed).Raises(ingressAllocated),
 		a.dns.Create.Raises(ingressAllocated),
 		s.Ingress.ReservedPorts(a.Installed).Raises("hostModePortsAllocated"),
+		steps.Sequence("integrate", a.links.Reserved, a.links.Connect).Raises(integrationsCreated),
 		s.Runtime.Render().Raises("composeRendered"),
 		steps.Sequence("run",
 			s.Runtime.Prepare(a.Installed, a.rollout, s.Ingress.JoinShared(a.Installed)),
@@ -84,7 +87,7 @@ func endInstall(tx *gorm.DB, run steps.Run) error {
 		return err
 	}
 	if run.Status == steps.Succeeded {
-		return cmp.Or(stack.Promote(tx, run), recordEvent(tx, run, errs.StackInstalled, ""))
+		return cmp.Or(stack.Promote(tx, run), job.Sync(tx, run), recordEvent(tx, run, errs.StackInstalled, ""))
 	}
 	return stack.SetStatus(tx, stack.ScopeOf(run), run.SubjectID, stack.Failed)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"shc/modules/bundle"
+	"shc/modules/integration"
 	"shc/modules/manifest"
 	"shc/modules/placement"
 	"shc/modules/platform/errs"
@@ -22,6 +23,7 @@ type source struct {
 	files  *bundle.Bundle
 	app    *manifest.App
 	images *runtime.Pinner
+	wiring integration.Wiring
 }
 
 // load gives a revision its Spec. in has what earlier revisions add.
@@ -31,6 +33,8 @@ func (s *Service) load(ctx context.Context, row stack.Stack, from source, revisi
 	in.URL = func(route string) string {
 		return site.URL(route, func(host string) bool { return s.Certificates.Expects(row.Scope, host) })
 	}
+	in.DataID, in.Links = row.DataID, from.wiring.Links
+	in.Offering = func(iface string) []string { return s.Links.Offering(ctx, row.Scope, iface) }
 	var unread error
 	in.Exposed = func(image, platform string) []uint16 {
 		ports, err := from.images.Exposed(ctx, image, platform)
@@ -46,7 +50,11 @@ func (s *Service) load(ctx context.Context, row stack.Stack, from source, revisi
 
 // givenValues stands in for the secrets of a stack that could not be loaded.
 func givenValues(req wire.StackRequest, in manifest.Input) []string {
-	return slices.Concat(slices.Collect(maps.Values(req.Vars)), slices.Collect(maps.Values(in.Kept)))
+	values := slices.Concat(slices.Collect(maps.Values(req.Vars)), slices.Collect(maps.Values(in.Kept)))
+	for _, link := range in.Links {
+		values = append(values, link.Secrets()...)
+	}
+	return values
 }
 
 // loadRevision merges the vars, loads the compose model and applies policy and caps.

@@ -62,7 +62,7 @@ func TestBadVars(t *testing.T) {
 		"too long":    {service().given("a", strings.Repeat("x", 130<<10)), "longer than 120 KiB"},
 		"circle":      {declared("vars:\n  a: {default: $b}\n  b: {default: $a}"), "a → b → a"},
 		"stray $":     {declared("vars:\n  a: {default: pa$sword}"), "app.yaml:2: vars.a.default: has a $ that names no var"},
-		"plug":        {declared("vars: {url: {default: 'integration+db://url'}}\nplugs:\n  db: {required: true}"), "app.yaml:3: plugs.db: is required, so set the vars that it would supply: url"},
+		"plug":        {declared("vars: {url: {default: 'integration+db://url'}}\nplugs:\n  db: {interface: postgres, required: true}"), "app.yaml:3: plugs.db: is required, and needs the interface postgres, which is offered by pg; or set the vars that it would supply: url"},
 		".env":        {service().with(".env", "A=1\n\nB=\"s3cret\n"), ".env:3: is not NAME=VALUE, or has an open quote"},
 		".env crowd":  {service().with(".env", "A="+strings.Repeat("${B}", 5000)), ".env:1: has more than 200 references"},
 		".env growth": {service().with(".env", "A=0123456789\n"+strings.Repeat("A=$A$A\n", 60)), "passes 8 MiB"},

@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 
 	"shc/modules/bundle"
+	"shc/modules/job"
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
@@ -31,6 +32,10 @@ type Order struct {
 	Request  wire.UpgradeRequest  `json:"request,omitzero"`
 	Rollback wire.RollbackRequest `json:"rollback,omitzero"`
 	Removal  wire.Removal         `json:"removal,omitzero"`
+	// Task is the job or the workflow to run.
+	Task string `json:"task,omitempty"`
+	// Adds marks an upgrade that was asked for as the install of a VApp.
+	Adds bool `json:"adds,omitempty"`
 	// Live is the deployment whose deletion takes the stack down.
 	Live    string `json:"live,omitempty"`
 	Timeout string `json:"timeout,omitempty"`
@@ -90,20 +95,29 @@ func (s *Service) Submit(ctx context.Context, o Order) (steps.Snapshot, error) {
 	if err != nil {
 		return steps.Snapshot{}, err
 	}
-	run.Subject, run.SubjectID = p.row.Name, p.row.ID
+	run.Kind, run.Task, run.Subject, run.SubjectID = o.Kind, o.Task, p.row.Name, p.row.ID
 	if !p.waits && p.lacking == nil {
 		if err := s.keepBundle(ctx, o, p); err != nil {
 			return steps.Snapshot{}, err
 		}
 		if started, err := s.Steps.Submit(ctx, p.describe(run), p.tree.Within(within), p.commit); !errors.Is(err, steps.ErrLocked) {
-			return started, err
+			return started, o.explain(err)
 		}
 	} else if err := s.try(ctx, p); err != nil {
 		return steps.Snapshot{}, err
 	}
 	encoded, _ := json.Marshal(o) // plain data always encodes
 	later := s.planLater("pull images and plan", steps.None{}).Given(s.Sealer.Seal("order "+run.ID, encoded))
-	return s.Steps.Enqueue(ctx, run, steps.Sequence(o.Kind+" "+run.Subject, later).Within(within), func(tx *gorm.DB) error { return tenant.Lock(tx, o.Scope) })
+	root := steps.Sequence(o.Kind+" "+cmp.Or(o.Task, run.Subject), later)
+	queued, err := s.Steps.Enqueue(ctx, run, root.Within(within), func(tx *gorm.DB) error { return tenant.Lock(tx, o.Scope) })
+	return queued, o.explain(err)
+}
+
+func (o Order) explain(err error) error {
+	if errors.Is(err, steps.ErrOverlap) {
+		return errs.StillRunning.Newf("the run of %s before this one had not finished", o.Task).Hint("see it with: shc job history %s %s", o.Name, o.Task)
+	}
+	return err
 }
 
 // replay finds the deployment that an earlier call with the order's key started. If there is none, it gives run the key.
@@ -115,7 +129,7 @@ func (s *Service) replay(ctx context.Context, o Order, run *steps.Run) (_ steps.
 	asked.Actor = ""
 	encoded, _ := json.Marshal(asked) // plain data always encodes
 	run.IdempotencyKey, run.Fingerprint = &o.IdempotencyKey, s.Sealer.Fingerprint(encoded)
-	earlier, found, err := s.Steps.ByKey(ctx, o.Tenant, o.Environment, o.IdempotencyKey)
+	earlier, found, err := steps.ByKey(s.DB.Read(ctx), o.Tenant, o.Environment, o.IdempotencyKey)
 	if err != nil || !found {
 		return steps.Snapshot{}, false, err
 	} else if earlier.Fingerprint != run.Fingerprint {
@@ -237,9 +251,14 @@ func (s *Service) prepare(ctx context.Context, o *Order) (*prepared, error) {
 	}
 	defer leave()
 	if o.Kind == KindInstall {
-		return s.prepareInstall(ctx, o)
+		if p, err := s.prepareInstall(ctx, o); !o.Adds {
+			return p, err
+		}
 	}
 	row, waits, err := s.subjectOf(ctx, o)
+	if err == nil && o.Task != "" {
+		o.Kind, err = job.KindOf(row, o.Task)
+	}
 	if err != nil {
 		return nil, err
 	} else if waits {
@@ -252,6 +271,7 @@ func (s *Service) prepare(ctx context.Context, o *Order) (*prepared, error) {
 	verb := map[string]func(context.Context, *Order, *stack.Installed) (*prepared, error){
 		KindUpgrade: s.prepareUpgrade, KindRollback: s.prepareRollback, KindUninstall: s.prepareUninstall, KindDown: s.prepareDown,
 		KindStop: s.preparePower, KindStart: s.preparePower, KindRestart: s.preparePower,
+		job.KindJob: s.prepareTask, job.KindWorkflow: s.prepareTask,
 	}[o.Kind]
 	p, err := verb(ctx, o, installed)
 	if err != nil {
@@ -263,12 +283,14 @@ func (s *Service) prepare(ctx context.Context, o *Order) (*prepared, error) {
 
 // subjectOf returns the order's stack, and whether another deployment has it.
 func (s *Service) subjectOf(ctx context.Context, o *Order) (row stack.Stack, waits bool, err error) {
-	if row, err = s.Stacks.Find(ctx, o.Scope, o.Name); err != nil {
+	if row, err = s.Stacks.Find(ctx, o.Scope, o.Name); o.Adds && errs.Is(err, errs.StackNotFound) {
+		return row, false, errs.From(err, errs.StackNotFound).Hint("a VApp extends a stack that is running: name that with --stack")
+	} else if err != nil {
 		return row, false, err
 	}
 	var holder steps.Run
 	if !o.holder {
-		holder, waits, err = s.Steps.Holder(ctx, row.Tenant, row.Environment, row.ID)
+		holder, waits, err = steps.Holder(s.DB.Read(ctx), row.Tenant, row.Environment, row.ID)
 	}
 	if err == nil && !o.holder && !waits && o.Expected > 0 { // the last holder may have ended since the row was read
 		row, err = s.Stacks.Find(ctx, o.Scope, o.Name)

@@ -47,7 +47,7 @@ func (s *Service) planOf(ctx context.Context, installed *stack.Installed, diff f
 	st, mask := installed.Spec(), installed.Masker()
 	shown := wire.Plan{
 		Stack: installed.Name, App: st.App, Version: st.Version, Changes: diff(data),
-		Notes: []wire.Note{}, Vars: st.ShownVars(), Grants: []string{}, URLs: s.URLs(stack.Summarise(st)),
+		Notes: []wire.Note{}, Vars: st.ShownVars(), Grants: []string{}, URLs: s.URLs(installed.Current.Summary()),
 	}
 	for i, change := range shown.Changes {
 		shown.Changes[i].Cause = mask.Text(change.Cause)

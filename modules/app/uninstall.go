@@ -1,22 +1,28 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"gorm.io/gorm"
 
+	"shc/modules/integration"
 	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
+	"shc/modules/tenant"
 	"shc/modules/wire"
 )
 
 // prepareUninstall plans a deployment that removes the stack. One that fails can be run again.
 func (s *Service) prepareUninstall(ctx context.Context, o *Order, installed *stack.Installed) (*prepared, error) {
+	if err := requireNoConsumers(installed.Stack)(s.DB.Read(ctx)); err != nil {
+		return nil, err
+	}
 	if o.Removal.Volumes { // the secrets go last, when it would be too late to stop
 		if err := secret.Check(ctx, s.Secrets); err != nil {
 			return nil, err
@@ -31,9 +37,13 @@ func (s *Service) prepareUninstall(ctx context.Context, o *Order, installed *sta
 			return nil, err
 		}
 	}
+	leave, err := s.Links.Leave(ctx, installed.Stack, o.Removal.Volumes, o.Removal.SkipHooks)
+	if err != nil {
+		return nil, err
+	}
 	dns, err := s.Zones.Steps(ctx, installed.Stack, nil)
 	return &prepared{
-		row: installed.Stack, tree: s.uninstallTree(installed, o.Removal, dns.Remove),
+		row: installed.Stack, tree: s.uninstallTree(installed, o.Removal, leave, dns.Remove), reserve: locked(installed.Scope, requireNoConsumers(installed.Stack)),
 		show: func(ctx context.Context) (wire.Plan, error) {
 			return s.planOf(ctx, installed, func(data plan.Data) []wire.Change {
 				data.Purge = o.Removal.Volumes
@@ -43,12 +53,21 @@ func (s *Service) prepareUninstall(ctx context.Context, o *Order, installed *sta
 	}, err
 }
 
+func requireNoConsumers(row stack.Stack) func(*gorm.DB) error {
+	return func(query *gorm.DB) error { return integration.RequireUnused(query, row, &spec.Stack{}) }
+}
+
+// locked makes a check under the tenant's lock, which every reservation takes.
+func locked(scope spec.Scope, check func(*gorm.DB) error) func(*gorm.DB) error {
+	return func(tx *gorm.DB) error { return cmp.Or(tenant.Lock(tx, scope), check(tx)) }
+}
+
 func (s *Service) takingDown(installed *stack.Installed) []steps.Node {
 	st := installed.Spec()
 	return []steps.Node{s.takeDown("mark the stack down", steps.None{}), s.Ingress.Withdraw(installed), s.Runtime.Stop(st), s.Runtime.RemoveServices(st)}
 }
 
-func (s *Service) uninstallTree(installed *stack.Installed, removal wire.Removal, dns steps.Node) steps.Node {
+func (s *Service) uninstallTree(installed *stack.Installed, removal wire.Removal, leave, dns steps.Node) steps.Node {
 	st := installed.Spec()
 	var wake, pastHooks, secrets steps.Node
 	if installed.Status == stack.Stopped {
@@ -74,6 +93,7 @@ func (s *Service) uninstallTree(installed *stack.Installed, removal wire.Removal
 		[]steps.Node{
 			s.hooks.Hook(installed, spec.PostUninstall).Skipped(reasonToSkipHook(installed.Status, removal, past)),
 			pastHooks,
+			leave,
 			dns,
 			s.Runtime.RemoveRest(removal.Volumes),
 			secrets,

@@ -10,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"shc/modules/integration"
 	"shc/modules/manifest"
 	"shc/modules/placement"
 	"shc/modules/plan"
@@ -83,9 +84,11 @@ func (s *Service) readStanding(ctx context.Context, now *present) (err error) {
 	return cmp.Or(err, secret.Check(ctx, s.Secrets))
 }
 
-// checkEarly refuses, before it has waited, an upgrade that does not suit the newest revision there is.
+// checkEarly refuses, before it has waited, a provider's uninstall, or an upgrade that does not suit the newest revision there is.
 func (s *Service) checkEarly(ctx context.Context, o *Order, row stack.Stack) error {
-	if o.Kind != KindUpgrade {
+	if o.Kind == KindUninstall {
+		return integration.RequireUnused(s.DB.Read(ctx), row, &spec.Stack{})
+	} else if o.Kind != KindUpgrade {
 		return nil
 	}
 	newest := row
@@ -131,7 +134,7 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 		return revision, from, err
 	}
 	req := mergeRequest(earlier.Request, asked)
-	if from, err = s.sourceOf(ctx, now.Stack, earlier, asked.StackRequest, req); err != nil {
+	if from, err = s.sourceOf(ctx, o, now.Installed, &req); err != nil {
 		return revision, from, err
 	}
 	// Files can read the stack's secrets as they are loaded, and quote them in an error.
@@ -142,6 +145,12 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 		return revision, from, err
 	}
 	in, err := s.inputOf(ctx, o, now, &req)
+	if err != nil {
+		return revision, from, err
+	}
+	from.wiring, err = s.Links.Resolve(ctx, integration.Request{
+		Consumer: now.Stack, Plugs: from.app.Plugs(), Earlier: now.Spec().Links, Integrate: asked.Integrate, Disconnect: asked.Disconnect,
+	})
 	if err != nil {
 		return revision, from, err
 	}
@@ -220,12 +229,16 @@ func errBeyondApproval(name string, grants []spec.Grant) error {
 // prepareRevision plans the way from what the stack has to an admitted revision.
 func (s *Service) prepareRevision(ctx context.Context, o *Order, now *present, revision stack.Revision, from source) (*prepared, error) {
 	row := now.Stack
-	row.Revision, revision.From = row.LastRevision+1, now.goods[0]
+	row.Revision, revision.From, revision.ByMember = row.LastRevision+1, now.goods[0], now.Current.ByMember || !o.Operator
 	a := &admission{
 		Installed: &stack.Installed{Stack: row, Current: revision, Previous: &now.good},
 		bundle:    from.files, kept: now.kept, record: withRevision(now.kept, revision.Spec), hooked: !o.Request.SkipHooks && !o.Rollback.SkipHooks,
 	}
-	if err := s.planRollout(ctx, a, now, from.images); err != nil {
+	err := s.planRollout(ctx, a, now, from.images)
+	if err == nil {
+		a.links, err = s.Links.Plan(ctx, a.Installed, from.wiring, !a.hooked)
+	}
+	if err != nil {
 		return nil, errs.MaskCoded(err, a.Masker().Text)
 	}
 	if len(from.images.Missing()) == 0 && changesNothing(a, now) {
@@ -271,7 +284,7 @@ func (s *Service) planRollout(ctx context.Context, a *admission, now *present, i
 
 // changesNothing reports whether the stack runs, and the revision would be its present one over again.
 func changesNothing(a *admission, now *present) bool {
-	if now.Status != stack.Running || slices.ContainsFunc(a.rollout.Moves, func(m plan.Move) bool { return !m.Idle() }) {
+	if now.Status != stack.Running || !a.links.IsZero() || slices.ContainsFunc(a.rollout.Moves, func(m plan.Move) bool { return !m.Idle() }) {
 		return false
 	}
 	substance := func(r stack.Revision) []byte {

@@ -71,31 +71,7 @@ func mergeRequest(earlier wire.StackRequest, asked wire.UpgradeRequest) wire.Sta
 	}
 	req.Allow = slices.Concat(req.Allow, slices.DeleteFunc(slices.Clone(asked.Allow), func(grant string) bool { return slices.Contains(req.Allow, grant) }))
 	req.Disk, req.StorageProvider = cmp.Or(asked.Disk, earlier.Disk), cmp.Or(asked.StorageProvider, earlier.StorageProvider)
-	switch {
-	case asked.Bundle != "":
-		req.App, req.Repo, req.Version, req.Bundle = "", "", "", asked.Bundle
-	case asked.App+asked.Repo+asked.Version != "":
-		req.App, req.Repo, req.Version, req.Bundle = cmp.Or(asked.App, earlier.App), cmp.Or(asked.Repo, earlier.Repo), asked.Version, ""
-	}
 	return req
-}
-
-// sourceOf returns the files that the upgrade names, else those that the stack has: a new var never brings a new version.
-func (s *Service) sourceOf(ctx context.Context, row stack.Stack, earlier stack.Revision, asked, req wire.StackRequest) (from source, err error) {
-	if asked.App+asked.Repo+asked.Version+asked.Bundle == "" {
-		req = wire.StackRequest{Bundle: earlier.Bundle}
-	}
-	if from.files, from.app, err = s.resolve(ctx, row.Scope, req, row.App); err != nil {
-		return from, err
-	}
-	if req.Bundle == earlier.Bundle { // the catalogue may have taken the version from a folder's name
-		from.app.Version = earlier.Spec.Version
-	}
-	if from.app.Name != row.App {
-		return from, errs.DataKept.Newf("stack %s runs the app %q, and these are the files of %q", row.Name, row.App, from.app.Name).
-			Hint("install that under another --stack")
-	}
-	return from, nil
 }
 
 // takeSecrets gives the vars the present values of their shared secrets. One that has been removed since leaves its last.

@@ -8,6 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"shc/modules/job"
 	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
@@ -30,6 +31,7 @@ func (s *Service) upgradeTree(o *Order, a *admission, now *present) steps.Node {
 	return steps.Sequence(o.Kind+" "+a.Name,
 		steps.Sequence("record", s.revisionOf(a), s.secretsOf(a)).Raises(stackRowCommitted),
 		steps.Sequence("reserve", s.Ingress.Reserved(), a.dns.Create).Raises(ingressAllocated),
+		steps.Sequence("integrate", a.links.Reserved, a.links.Connect).Raises(integrationsCreated),
 		steps.Sequence("get ready",
 			s.Ingress.Holding(a.Installed),
 			roller.Restoring(now.seen),
@@ -50,7 +52,7 @@ func (s *Service) upgradeTree(o *Order, a *admission, now *present) steps.Node {
 			s.upgradeHook(a, spec.PostUpgrade),
 		).Raises(finalizeCompleted).WithNoReturn(stays),
 		steps.Tidy("tidy up", append(s.Runtime.Tidy(a.Installed, a.rollout, now.split()),
-			s.settle("release room", steps.None{}), s.oldSecretsOf(a), a.dns.Remove, s.Ingress.Trim())...),
+			s.settle("release room", steps.None{}), s.oldSecretsOf(a), a.dns.Remove, s.Ingress.Trim(), a.links.Disconnect)...),
 	)
 }
 
@@ -153,7 +155,7 @@ func endRevision(event errs.Code) steps.Ending {
 		case err != nil || run.Status != steps.Succeeded && run.Rollback == steps.RollbackStuck:
 			return err
 		case run.Status == steps.Succeeded:
-			return cmp.Or(stack.Promote(tx, run), recordEvent(tx, run, event, fmt.Sprint("revision ", run.Revision)))
+			return cmp.Or(stack.Promote(tx, run), job.Sync(tx, run), recordEvent(tx, run, event, fmt.Sprint("revision ", run.Revision)))
 		case run.Rollback == steps.RollbackSkipped:
 			return stack.Adopt(tx, run, stack.Split)
 		}

@@ -2,6 +2,7 @@
 package bundle
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -27,6 +28,24 @@ type File struct {
 	Dir        bool
 	Executable bool
 	Content    []byte
+	// Link marks a symbolic link, which only a Builder takes and FromFS refuses.
+	Link bool
+}
+
+// Limits bound a set of files.
+type Limits struct {
+	Bytes int64
+	Files int
+	// What names the set in a refusal, and Hint says how to make it smaller.
+	What, Hint string
+}
+
+func appLimits() Limits {
+	return Limits{MaxBytes, MaxFiles, "the bundle", "list what the app does not need, such as its data, in " + ignoreFile}
+}
+
+func (l Limits) passed(at string) error {
+	return errs.TooLarge.Newf("%s passes %d MiB or %d files at %.200s", l.What, l.Bytes>>20, l.Files, at).Hint("%s", l.Hint)
 }
 
 // Bundle is an immutable set of files.
@@ -35,16 +54,23 @@ type Bundle struct {
 	size  int64
 }
 
-func newBundle() *Bundle { return &Bundle{files: map[string]File{}} }
+// Builder gathers the files of a Bundle.
+type Builder struct {
+	*Bundle
+	limits Limits
+}
 
-// add refuses by the size, before it reads any content.
-func (b *Bundle) add(file File, size int64, content io.Reader) error {
+// NewBuilder makes an empty one.
+func NewBuilder(limits Limits) Builder { return Builder{&Bundle{files: map[string]File{}}, limits} }
+
+// Add refuses by the size, before it reads any content.
+func (b Builder) Add(file File, size int64, content io.Reader) error {
 	if !fs.ValidPath(file.Path) || len(file.Path) > maxPath || strings.ContainsRune(file.Path, 0) {
-		return errs.InvalidBundle.Newf("%.200q is not a UTF-8 path inside the bundle, of at most %d bytes", file.Path, maxPath)
+		return errs.InvalidBundle.Newf("%.200q is not a UTF-8 path inside %s, of at most %d bytes", file.Path, b.limits.What, maxPath)
 	}
 	if !file.Dir {
-		if size > MaxBytes-b.size {
-			return tooLarge(file.Path)
+		if size < 0 || size > b.limits.Bytes-b.size {
+			return b.limits.passed(file.Path)
 		}
 		b.size, file.Content = b.size+size, make([]byte, size)
 		if _, err := io.ReadFull(content, file.Content); err != nil {
@@ -56,18 +82,52 @@ func (b *Bundle) add(file File, size int64, content io.Reader) error {
 		if taken && other.Dir && file.Dir {
 			return nil
 		} else if taken {
-			return errs.InvalidBundle.Newf("%s is in the bundle twice", file.Path)
+			return errs.InvalidBundle.Newf("%s is in %s twice", file.Path, b.limits.What)
 		}
-		if b.files[file.Path] = file; len(b.files) > MaxFiles {
-			return tooLarge(file.Path)
+		if b.files[file.Path] = file; len(b.files) > b.limits.Files {
+			return b.limits.passed(file.Path)
 		}
 	}
 	return nil
 }
 
-func tooLarge(at string) error {
-	return errs.TooLarge.Newf("the bundle passes %d MiB or %d files at %.200s", MaxBytes>>20, MaxFiles, at).
-		Hint("list what the app does not need, such as its data, in %s", ignoreFile)
+// Assemble makes a bundle of files that are already in memory.
+func Assemble(files []File) (*Bundle, error) {
+	b := NewBuilder(appLimits())
+	for _, file := range files {
+		if err := b.Add(file, int64(len(file.Content)), bytes.NewReader(file.Content)); err != nil {
+			return nil, err
+		}
+	}
+	return b.Bundle, nil
+}
+
+// Without returns the bundle less those folders, with all that they hold.
+func (b *Bundle) Without(dirs ...string) *Bundle {
+	if len(dirs) == 0 {
+		return b
+	}
+	return b.Keeping(func(name string) bool {
+		return !slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") })
+	})
+}
+
+// Keeping returns the files and folders whose paths are chosen.
+func (b *Bundle) Keeping(chosen func(path string) bool) *Bundle {
+	kept := &Bundle{files: maps.Clone(b.files), size: b.size}
+	maps.DeleteFunc(kept.files, func(name string, _ File) bool { return !chosen(name) })
+	return kept
+}
+
+// Under returns what a folder holds, with paths that start there.
+func (b *Bundle) Under(dir string) (files []File) {
+	for _, file := range b.Files() {
+		if name, inside := strings.CutPrefix(file.Path, dir+"/"); inside {
+			file.Path = name
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 // Replace returns a copy in which each key's file has given way to its value, in the same folder.

@@ -25,7 +25,7 @@ func FromFS(folder fs.FS) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := reading{newBundle(), folder, ignored}
+	r := reading{NewBuilder(appLimits()), folder, ignored}
 	return r.Bundle, r.addDir(".")
 }
 
@@ -51,7 +51,7 @@ func unreadable(name string, err error) error {
 }
 
 type reading struct {
-	*Bundle
+	Builder
 	folder  fs.FS
 	ignored *patternmatcher.PatternMatcher
 }
@@ -92,10 +92,12 @@ func (r reading) addEntry(name string) error {
 	case err != nil:
 		return unreadable(name, err)
 	case info.IsDir():
-		if err := r.add(File{Path: name, Dir: true}, 0, nil); err != nil {
+		if err := r.Add(File{Path: name, Dir: true}, 0, nil); err != nil {
 			return err
 		}
 		return r.addDir(name)
+	case info.Mode()&fs.ModeSymlink != 0:
+		return errs.InvalidBundle.Newf("%s is a link or a submodule, which a fetched app may not have", name).Hint("put the file itself there, or list it in %s", ignoreFile)
 	case !info.Mode().IsRegular():
 		return unreadable(name, errors.New("it is not a regular file"))
 	}
@@ -104,5 +106,5 @@ func (r reading) addEntry(name string) error {
 		return unreadable(name, err)
 	}
 	defer file.Close()
-	return r.add(File{Path: name, Executable: info.Mode()&0o100 != 0}, info.Size(), file)
+	return r.Add(File{Path: name, Executable: info.Mode()&0o100 != 0}, info.Size(), file)
 }

@@ -13,17 +13,23 @@ import (
 )
 
 func (s *session) app() *cobra.Command {
-	return group("app", "Look at the catalogue", s.command("list", "List every version of every app", s.listApps), s.showApp())
+	return group("app", "Look at the catalogue, and write apps",
+		s.command("list", "List every version of every app", s.listApps),
+		s.command("search WORD...", "List the apps whose name or description holds every word", s.listApps),
+		s.showApp(), s.initApp(), s.lintApp(), s.appSchema())
 }
 
-func (s *session) listApps(ctx context.Context, _ []string) error {
-	apps, err := s.server.Apps(ctx)
+func (s *session) listApps(ctx context.Context, words []string) error {
+	apps, err := s.server.Apps(ctx, strings.Join(words, " "))
 	if err != nil {
 		return err
 	}
 	return s.out.print(apps, screen.Table(apps, func(app wire.App) []string {
 		if app.Error != nil {
 			app.Description = "cannot be installed: " + app.Error.Message
+			if len(app.Error.Findings) > 0 {
+				app.Description = "cannot be installed: " + app.Error.Findings[0].String()
+			}
 		}
 		return []string{app.Name, app.Version, app.Repo, oneLine(app.Description)}
 	}, "NAME", "VERSION", "REPO", "DESCRIPTION")...)
@@ -43,16 +49,27 @@ func (s *session) showApp() *cobra.Command {
 }
 
 func registerAppChoice(flags *pflag.FlagSet, repo, version *string) {
-	flags.StringVar(repo, "repo", "", "take the app from the repo of this `name`")
+	flags.StringVar(repo, "repo", "", "take the app from this repo, as `[TENANT/]NAME`")
 	flags.StringVar(version, "version", "", "the app's `version`, or a constraint such as ^1.2")
 }
 
 func describeApp(app wire.App) []screen.Line {
+	var plugs, sockets []string
+	for _, plug := range app.Plugs {
+		plugs = append(plugs, plug.Name+" ("+plug.Interface+mark(plug.Required, ", required")+")")
+	}
+	for _, socket := range app.Sockets {
+		sockets = append(sockets, socket.Name+" ("+socket.Interface+")")
+	}
 	lines := screen.Fields(
 		[]string{"Name:", app.Name},
 		[]string{"Version:", app.Version},
 		[]string{"Repo:", app.Repo},
 		[]string{"Description:", oneLine(app.Description)},
+		[]string{"Plugs:", strings.Join(plugs, ", ")},
+		[]string{"Sockets:", strings.Join(sockets, ", ")},
+		[]string{"Jobs:", strings.Join(app.Jobs, ", ")},
+		[]string{"Workflows:", strings.Join(app.Workflows, ", ")},
 	)
 	if len(app.Vars) == 0 {
 		return lines

@@ -56,7 +56,7 @@ func historyRow(d wire.Deployment) []string {
 	if len(images) > 2 {
 		images = append(images[:2], fmt.Sprint("+", len(images)-2))
 	}
-	return []string{d.ID, d.Stack, d.Kind, status, moment(d.CreatedAt), tree.Took(&d.CreatedAt, d.FinishedAt, time.Now()), d.Actor, revision, strings.Join(images, " "), failure}
+	return []string{d.ID, d.Stack, strings.TrimSpace(d.Kind + " " + d.Task), status, moment(d.CreatedAt), tree.Took(&d.CreatedAt, d.FinishedAt, time.Now()), d.Actor, revision, strings.Join(images, " "), failure}
 }
 
 func (s *session) deleteDeployment() *cobra.Command {

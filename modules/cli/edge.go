@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -54,7 +55,7 @@ func (s *session) uploadCertificate(ctx context.Context, args []string) (err err
 	return s.out.print(stored, certificateTable(stored)...)
 }
 
-func readPEM(path string) (string, error) {
+func readText(path string) (string, error) {
 	file, err := os.Open(path)
 	var content []byte
 	if err == nil {
@@ -65,7 +66,15 @@ func readPEM(path string) (string, error) {
 		return "", errs.BadRequest.Newf("cannot read the file: %v", err)
 	}
 	text, faults := input.Text(path, content)
-	return string(text), errs.InvalidCertificate.Faults("the file is not PEM text; convert DER or PKCS #12 with openssl", faults)
+	return string(text), errs.BadRequest.Faults("cannot read the file", faults)
+}
+
+func readPEM(path string) (string, error) {
+	text, err := readText(path)
+	if coded, ok := errors.AsType[*errs.Error](err); ok && coded.Findings != nil {
+		err = errs.InvalidCertificate.Faults("the file is not PEM text; convert DER or PKCS #12 with openssl", coded.Findings)
+	}
+	return text, err
 }
 
 func (s *session) dns() *cobra.Command {

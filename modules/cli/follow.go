@@ -69,6 +69,11 @@ func (s *session) conclude(ctx context.Context, w waiting, started wire.Deployme
 	if err != nil {
 		return err
 	}
+	if ended.Task != "" && s.out.forPeople() { // what it printed may be what it was run for
+		if err := s.deploymentLogs(ctx, []string{ended.ID}); err != nil {
+			return err
+		}
+	}
 	if ended.Error != nil {
 		_ = s.out.print(ended) // the deployment's error matters more
 		return deploymentError{ended}

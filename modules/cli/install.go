@@ -31,6 +31,7 @@ func (f *stackFlags) register(flags *pflag.FlagSet) {
 	registerAppChoice(flags, &r.Repo, &r.Version)
 	flags.StringArrayVar(&r.Hosts, "host", nil, "serve the app at `NAME[/PATH][=SERVICE[:PORT]]`; repeatable")
 	flags.StringArrayVar(&r.Ports, "port", nil, "publish `N/tcp[=SERVICE:PORT]` on the node; repeatable")
+	flags.StringArrayVar(&r.Integrate, "integrate", nil, "connect a plug to another stack, as `STACK[/SOCKET][:PLUG]`; repeatable")
 	flags.StringVar(&r.Runtime, "runtime", "", "the runtime's `name` (default: compose)")
 	flags.StringArrayVar(&r.Nodes, "node", nil, "run on the node of this `name`; repeatable")
 	flags.StringArrayVar(&f.scale, "scale", nil, "set a service's replicas, as `SERVICE=N`; repeatable")
@@ -71,7 +72,7 @@ func (f *stackFlags) read() (req wire.StackRequest, err error) {
 func (s *session) install() *cobra.Command {
 	var flags stackFlags
 	var how changing
-	cmd := s.command("install APP|./PATH", "Install an app of the catalogue, or a folder, as a stack", func(ctx context.Context, args []string) error {
+	cmd := s.command("install APP|./PATH", "Install an app of the catalogue, or a folder, as a stack; or add a VApp to one", func(ctx context.Context, args []string) error {
 		req, err := flags.read()
 		if err == nil {
 			err = s.chooseSource(ctx, args[0], &req)
@@ -81,9 +82,10 @@ func (s *session) install() *cobra.Command {
 		}
 		return suggestFolder("install", args[0], s.change(ctx, how, client.Install(req)))
 	})
-	cmd.Example = "  shc install hello\n  shc install ./wiki --stack docs --var title=Handbook --host docs.example.com"
+	cmd.Example = "  shc install hello\n  shc install ./wiki --stack docs --var title=Handbook --host docs.example.com\n" +
+		"  shc install wordpress --integrate mariadb\n  shc install traefik/acme --stack traefik"
 	flags.register(cmd.Flags())
-	cmd.Flags().StringVar(&flags.request.Name, "stack", "", "the stack's `name` (default: the app's or the folder's)")
+	cmd.Flags().StringVar(&flags.request.Name, "stack", "", "the stack's `name` (default: the app's or the folder's; for a VApp, its parent's)")
 	cmd.Flags().BoolVar(&flags.request.SkipPostInstall, "skip-post-install", false, "do not run the post_install hook")
 	how.registerPlanned(cmd, &flags.request.Timeout)
 	return cmd
@@ -108,13 +110,23 @@ func (s *session) chooseSource(ctx context.Context, source string, req *wire.Sta
 	return err
 }
 
-func pack(folder string) ([]byte, error) {
-	if !isFolder(folder) {
-		return nil, errs.InvalidBundle.Newf("%s is not a folder", folder).Hint("name the folder that holds the compose file or app.yaml")
+// openFolder confines reads to it: a link in someone else's app must not upload this user's files.
+func openFolder(path string) (*os.Root, error) {
+	folder, err := filepath.Abs(path)
+	if err != nil || !isFolder(folder) {
+		return nil, errs.InvalidBundle.Newf("%s is not a folder", path).Hint("name the folder that holds the compose file or app.yaml")
 	}
-	root, err := os.OpenRoot(folder) // a link in someone else's app must not upload this user's files
+	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return nil, errs.InvalidBundle.Newf("cannot read the folder: %v", err)
+	}
+	return root, nil
+}
+
+func pack(folder string) ([]byte, error) {
+	root, err := openFolder(folder)
+	if err != nil {
+		return nil, err
 	}
 	defer root.Close()
 	files, err := bundle.FromFS(root.FS())

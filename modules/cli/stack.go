@@ -33,8 +33,18 @@ func (s *session) listStacks(ctx context.Context, _ []string) error {
 		return err
 	}
 	return s.out.print(stacks, screen.Table(stacks, func(stack wire.Stack) []string {
-		return []string{stack.Name, stack.Status, replicas(stack.Services...), stack.App, stack.Version, strconv.Itoa(stack.Revision), strings.Join(stack.URLs, " ")}
-	}, "NAME", "STATUS", "RUNNING", "APP", "VERSION", "REVISION", "URLS")...)
+		return []string{stack.Name, stack.Status, replicas(stack.Services...), stack.App, stack.Version, strconv.Itoa(stack.Revision), strings.Join(stack.URLs, " "), upgrades(stack)}
+	}, "NAME", "STATUS", "RUNNING", "APP", "VERSION", "REVISION", "URLS", "UPGRADE")...)
+}
+
+func upgrades(stack wire.Stack) string {
+	newer := strings.Fields(stack.Upgrade)
+	for _, vapp := range stack.VApps {
+		if vapp.Upgrade != "" {
+			newer = append(newer, appAt(vapp.Name, vapp.Upgrade))
+		}
+	}
+	return strings.Join(newer, ", ")
 }
 
 func (s *session) showStack(ctx context.Context, args []string) error {
@@ -46,7 +56,14 @@ func (s *session) showStack(ctx context.Context, args []string) error {
 }
 
 func describeStack(stack wire.Stack) []screen.Line {
-	var services, containers [][]string
+	var services, containers, links [][]string
+	var vapps []string
+	for _, vapp := range stack.VApps {
+		vapps = append(vapps, appAt(vapp.Name, vapp.Version))
+	}
+	for _, link := range stack.Integrations {
+		links = append(links, describeIntegration(link))
+	}
 	for _, service := range stack.Services {
 		services = append(services, []string{service.Name, replicas(service) + " running", service.Image})
 		for _, container := range service.Containers {
@@ -58,6 +75,8 @@ func describeStack(stack wire.Stack) []screen.Line {
 			[]string{"Name:", stack.Name},
 			[]string{"Status:", stack.Status},
 			[]string{"App:", appAt(stack.App, stack.Version)},
+			[]string{"VApps:", strings.Join(vapps, ", ")},
+			[]string{"Upgrade:", upgrades(stack)},
 			[]string{"Revision:", strconv.Itoa(stack.Revision)},
 			[]string{"Environment:", stack.Tenant + "/" + stack.Environment},
 			[]string{"Runtime:", stack.Runtime + " on " + stack.Node},
@@ -68,6 +87,7 @@ func describeStack(stack wire.Stack) []screen.Line {
 		screen.Section("Certificates:", screen.Columns(describeTLS(stack.TLS)...)),
 		screen.Section("Services:", screen.Columns(services...)),
 		screen.Section("Containers:", screen.Columns(containers...)),
+		screen.Section("Integrations:", screen.Columns(links...)),
 		describeVars(stack.Vars),
 	)
 }

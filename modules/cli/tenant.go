@@ -19,7 +19,7 @@ func (s *session) tenant() *cobra.Command {
 		}),
 		s.command("list", "List the tenants", s.listTenants),
 		s.ofTenant("show [TENANT]", "Show a tenant, and what it is allowed", func(ctx context.Context) error { return s.printTenant(s.server.Tenant(ctx)) }),
-		s.changeAllowances("allow", "Give a tenant grants, domains, ports or registries", (*client.Client).Allow),
+		s.changeAllowances("allow", "Give a tenant grants, domains, ports, registries or repo hosts", (*client.Client).Allow),
 		s.changeAllowances("disallow", "Take them back; stacks that use them keep running", (*client.Client).Disallow),
 		s.removeScope("tenant", "its environments, users, tokens, secrets and deployments", (*client.Client).RemoveTenant),
 	)
@@ -55,6 +55,7 @@ func (s *session) printTenant(t wire.Tenant, err error) error {
 	return s.out.print(t, screen.Fields(
 		[]string{"Name:", t.Name}, []string{"Status:", mark(t.Removing, "removing")}, field("Environments:", t.Environments),
 		field("Grants:", t.Allowed.Grants), field("Domains:", t.Allowed.Domains), field("Ports:", t.Allowed.Ports), field("Private registries:", t.Allowed.Registries),
+		field("Private repo hosts:", t.Allowed.RepoHosts),
 	)...)
 }
 
@@ -66,6 +67,7 @@ func (s *session) changeAllowances(verb, short string, change func(*client.Clien
 	cmd.Flags().StringSliceVar(&a.Domains, "domain", nil, "a `domain`, with every name under it; repeatable")
 	cmd.Flags().StringSliceVar(&a.Ports, "ports", nil, "ports of the node, as `FIRST[-LAST]`; repeatable")
 	cmd.Flags().StringSliceVar(&a.Registries, "registry", nil, "a registry on a private address, as `HOST[:PORT]`; repeatable")
+	cmd.Flags().StringSliceVar(&a.RepoHosts, "repo-host", nil, "a server of repos on a private address, as `HOST[:PORT]`; repeatable")
 	return cmd
 }
 

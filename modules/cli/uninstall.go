@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -14,9 +15,17 @@ func (s *session) uninstall() *cobra.Command {
 	var removal wire.Removal
 	var how changing
 	var yes consent
-	cmd := s.command("uninstall STACK", "Remove a stack, and keep its data unless told otherwise", func(ctx context.Context, args []string) error {
+	var parent string
+	var cmd *cobra.Command
+	cmd = s.command("uninstall STACK|PARENT/VAPP", "Remove a stack or a VApp, and keep its data unless told otherwise", func(ctx context.Context, args []string) error {
+		if app, _, isVApp := strings.Cut(args[0], "/"); (isVApp || parent != "") && removal.Volumes {
+			return misuse(cmd, "a VApp's volumes are its stack's, and go only with that")
+		} else if isVApp || parent != "" {
+			req := wire.UpgradeRequest{StackRequest: wire.StackRequest{Timeout: removal.Timeout}, RemoveVApps: args, SkipHooks: removal.SkipHooks}
+			return s.change(ctx, how, client.Upgrade(cmp.Or(parent, app), req))
+		}
 		if removal.Volumes && !how.dryRun {
-			if err := s.confirm(yes, "stack "+args[0]+" with its volumes and secrets"); err != nil {
+			if err := s.confirm(yes, "stack "+args[0]+" with its volumes, its secrets and its data in other stacks"); err != nil {
 				return err
 			}
 		}
@@ -26,8 +35,9 @@ func (s *session) uninstall() *cobra.Command {
 		}
 		return err
 	})
-	cmd.Flags().BoolVar(&removal.Volumes, "volumes", false, "also delete the stack's volumes and secrets")
-	cmd.Flags().BoolVar(&removal.SkipHooks, "skip-hooks", false, "do not run pre_uninstall and post_uninstall")
+	cmd.Flags().BoolVar(&removal.Volumes, "volumes", false, "also delete the stack's volumes, its secrets and its data in other stacks")
+	cmd.Flags().StringVar(&parent, "stack", "", "the `name` of the stack to take a VApp out of (default: its parent's)")
+	cmd.Flags().BoolVar(&removal.SkipHooks, "skip-hooks", false, "do not run pre_uninstall and post_uninstall, and go on if a provider cannot disconnect the stack")
 	yes.register(cmd)
 	how.registerPlanned(cmd, &removal.Timeout)
 	return cmd

@@ -15,7 +15,7 @@ func (s *session) upgrade() *cobra.Command {
 	var shared stackFlags
 	var req wire.UpgradeRequest
 	var how changing
-	cmd := s.command("upgrade STACK [./PATH]", "Change a stack's version, files, vars, images, scale or hosts", func(ctx context.Context, args []string) (err error) {
+	cmd := s.command("upgrade STACK [./PATH|PARENT/VAPP]", "Change a stack's version, files, vars, images, scale, hosts, integrations or VApps", func(ctx context.Context, args []string) (err error) {
 		if req.StackRequest, err = shared.read(); err == nil && len(args) > 1 {
 			err = s.chooseSource(ctx, args[1], &req.StackRequest)
 		}
@@ -31,6 +31,8 @@ func (s *session) upgrade() *cobra.Command {
 	flags.StringVar(&req.Tag, "tag", "", "a new `tag` for the app's own image: that of its first route's service, else its only one")
 	flags.BoolVar(&req.Pull, "pull", false, "ask the registries what each image's tag stands for now")
 	flags.StringArrayVar(&req.Unset, "unset", nil, "return a `var` to its default; repeatable")
+	flags.StringArrayVar(&req.Disconnect, "disconnect", nil, "unplug a `plug`, or all from a provider, which keeps the data; repeatable")
+	flags.StringArrayVar(&req.RemoveVApps, "remove-vapp", nil, "take the VApp of this `name` out of the stack; repeatable")
 	flags.StringSliceVar(&req.Clear, "clear", nil, "drop the stack's earlier `hosts`, ports, scale, images or allow")
 	flags.BoolVar(&req.SkipHooks, "skip-hooks", false, skipUpgradeHooks)
 	how.registerPlanned(cmd, &shared.request.Timeout)

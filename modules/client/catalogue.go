@@ -2,7 +2,10 @@ package client
 
 import (
 	"context"
+	"io"
 	"net/http"
+	"net/url"
+	"strconv"
 
 	"shc/modules/wire"
 )
@@ -19,8 +22,20 @@ func (c *Client) Repos(ctx context.Context) ([]wire.Repo, error) {
 	return get[[]wire.Repo](ctx, c, "/repos", nil)
 }
 
-func (c *Client) Apps(ctx context.Context) ([]wire.App, error) {
-	return get[[]wire.App](ctx, c, "/apps", nil)
+// UploadRepo stores a tar.gz or a zip as a repo.
+func (c *Client) UploadRepo(ctx context.Context, name string, how wire.RepoUpload, archive io.Reader) (wire.Repo, error) {
+	query := with(with(with(url.Values{"priority": {strconv.Itoa(how.Priority)}}, "replace", how.Replace), "subfolder", how.Subfolder), "checksum", how.Checksum)
+	upload := call{method: http.MethodPut, path: path("repos", name, "archive"), query: query, body: archive, contentType: "application/octet-stream"}
+	return decode[wire.Repo](c.sendScoped(ctx, upload))
+}
+
+func (c *Client) SyncRepo(ctx context.Context, name string) (wire.Repo, error) {
+	return decode[wire.Repo](c.sendScoped(ctx, call{method: http.MethodPost, path: path("repos", name, "sync")}))
+}
+
+// Apps returns those that match every word of search, which may be empty.
+func (c *Client) Apps(ctx context.Context, search string) ([]wire.App, error) {
+	return get[[]wire.App](ctx, c, "/apps", with(nil, "search", search))
 }
 
 // App returns the app that an install would take. repo and version may be empty.

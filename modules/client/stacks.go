@@ -85,3 +85,20 @@ func (c *Client) RemoveVolume(ctx context.Context, stack, volume string) error {
 func (c *Client) RemoveData(ctx context.Context, stack string) error {
 	return c.remove(ctx, path("volumes", stack), nil)
 }
+
+// Run is the change that runs a job or a workflow. The timeout may be empty.
+func Run(stack, name, timeout string) Change {
+	return Change{call{method: http.MethodPost, path: path("stacks", stack, "jobs", name, "runs"), query: with(nil, "timeout", timeout)}}
+}
+
+func (c *Client) Jobs(ctx context.Context, stack string) ([]wire.Job, error) {
+	return get[[]wire.Job](ctx, c, path("stacks", stack, "jobs"), nil)
+}
+
+func (c *Client) JobRuns(ctx context.Context, stack, name string) ([]wire.JobRun, error) {
+	return get[[]wire.JobRun](ctx, c, path("stacks", stack, "jobs", name, "runs"), nil)
+}
+
+func (c *Client) Integrations(ctx context.Context) ([]wire.Integration, error) {
+	return get[[]wire.Integration](ctx, c, "/integrations", nil)
+}

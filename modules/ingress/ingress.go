@@ -101,7 +101,7 @@ func (s *Service) Trim() steps.Node { return s.trim("release old hosts and ports
 
 // JoinShared makes the environment's shared network, with the gateway in it. Both outlive the stack.
 func (s *Service) JoinShared(installed *stack.Installed) steps.Node {
-	if len(installed.Spec().Routes) == 0 {
+	if !installed.Spec().UsesShared() {
 		return steps.Node{}
 	}
 	return s.join("connect the gateway", steps.None{})

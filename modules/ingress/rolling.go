@@ -147,7 +147,7 @@ func without(routes served, chosen func(endpoint string) bool) served {
 // Drain takes containers out of their routes, and waits for their requests.
 func (s *Service) Drain(label string, installed *stack.Installed, containers []spec.Container, hold bool) steps.Node {
 	service := containers[0].Service
-	routed := func(st *spec.Stack) bool { return st.JoinsShared(service) || len(st.RoutesTo(service)) > 0 }
+	routed := func(st *spec.Stack) bool { return st.Routed(service) || len(st.RoutesTo(service)) > 0 }
 	if !routed(installed.Previous.Spec) && !routed(installed.Spec()) && installed.Status != stack.Split {
 		return steps.Node{}
 	}

@@ -7,10 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/robfig/cron/v3"
-
-	"shc/modules/bundle"
-	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
 	"shc/modules/spec"
 )
@@ -26,13 +22,13 @@ type place struct {
 	at   *input.Node
 }
 
-// actions reads hooks and jobs, once every job is known.
+// actions reads every action of an app, once all of its jobs and workflows are known.
 type actions struct {
 	*reader
-	app    *App
-	jobs   map[string]*input.Node
-	hooks  []*input.Node
-	others []*input.Node
+	app *App
+	// names are those of the jobs and the workflows together, since `shc run` takes either.
+	names   map[string]*input.Node
+	pending []place
 
 	hook     spec.Hook
 	entering []string
@@ -40,173 +36,167 @@ type actions struct {
 }
 
 func newActions(r *reader, app *App) *actions {
-	return &actions{reader: r, app: app, jobs: map[string]*input.Node{}}
+	return &actions{reader: r, app: app, names: map[string]*input.Node{}}
 }
 
-func (a *actions) readHooks(n *input.Node) {
+// later is a field whose action is read by resolve.
+func (a *actions) later(hook spec.Hook) field {
+	return field{schema: anAction, read: func(n *input.Node) {
+		a.pending, a.app.written[hook] = append(a.pending, place{hook: hook, at: n}), n
+	}}
+}
+
+func (a *actions) unused() field {
+	return field{schema: anAction, read: func(n *input.Node) {
+		a.pending = append(a.pending, place{at: n})
+		a.app.notes = append(a.app.notes, spec.Note{Field: n.Field, Message: "never runs: this server has no backups"})
+	}}
+}
+
+func (a *actions) hooksField() field {
 	known := fields{}
-	for _, event := range []string{"install", "uninstall", "upgrade", "backup", "restore"} {
-		read := func(n *input.Node) { a.hooks = append(a.hooks, n) }
-		if event == "backup" || event == "restore" {
-			read = a.unused("never runs: this server has no " + event)
+	for _, when := range []string{"pre_", "post_"} {
+		for _, event := range []string{"install", "uninstall", "upgrade"} {
+			known[when+event] = a.later(spec.Hook(when + event))
 		}
-		known["pre_"+event], known["post_"+event] = read, read
+		known[when+"backup"], known[when+"restore"] = a.unused(), a.unused()
 	}
-	a.mapping(n, known)
+	return a.object(known)
 }
 
-func (a *actions) unused(note string) func(*input.Node) {
-	return func(n *input.Node) {
-		a.others = append(a.others, n)
-		a.app.note(n, note)
-	}
+func (a *actions) section(name string, item func() *schema) field {
+	return a.named(item, func(n *input.Node) { a.add(name, n.Key, n) })
 }
 
-func (a *actions) readWorkflows(n *input.Node) {
-	for _, item := range a.entries(n) {
-		a.unused("never runs: this server has no workflows")(item)
+func (a *actions) add(section, name string, n *input.Node) {
+	if section == spec.Jobs {
+		n = a.app.takeSchedule(a.reader, name, n)
 	}
-}
-
-func (a *actions) readSockets(n *input.Node) {
-	for _, item := range a.entries(n) {
-		known := fields{"interface": a.text(new(string)), "service": a.text(new(string)), "values": func(n *input.Node) { a.entries(n) }}
-		for _, verb := range []string{"connect", "disconnect", "purge", "dump", "load"} {
-			known[verb] = func(n *input.Node) { a.others = append(a.others, n) }
-		}
-		a.mapping(item, known)
-		a.app.note(item, "has no effect: this server does not connect apps")
+	if a.claim(a.names, name, n) {
+		a.later(spec.HookAt(section, name)).read(n)
 	}
 }
 
-func (a *actions) readJobs(n *input.Node) {
-	for _, item := range a.entries(n) {
-		a.addJob(item.Key, item)
-	}
-}
-
-func (a *actions) addJobFiles(files *bundle.Bundle) {
-	for _, file := range files.Files() {
-		if name, isJob := strings.CutSuffix(file.Path, jobSuffix); isJob && !strings.Contains(name, "/") {
-			if root := a.parse(file.Path, file.Content); root != nil {
-				a.addJob(name, root)
-			}
-		}
-	}
-}
-
-func (a *actions) addJob(name string, n *input.Node) {
-	if first := a.jobs[name]; first != nil {
-		a.fault(n, "job %s is also declared at %s:%d", name, first.File, first.Line)
-	}
-	job := *n
-	job.Items = slices.DeleteFunc(slices.Clone(n.Items), func(item *input.Node) bool { return item.Key == "schedule" })
-	if schedule := n.Get("schedule"); schedule != nil {
-		if !isSchedule(schedule.Text) {
-			a.fault(schedule, `must be a cron schedule without a time zone, such as "0 7 * * *"`)
-		}
-		a.app.note(schedule, "has no effect: this server runs job "+name+" only from hooks")
-	}
-	a.jobs[name], a.others = &job, append(a.others, &job)
-}
-
-func isSchedule(text string) bool {
-	if strings.Contains(text, "TZ=") { // the parser would read the zone from the server's disk
-		return false
-	}
-	_, err := cron.ParseStandard(text)
-	return err == nil
-}
+func (a *actions) jobSchema() *schema { return a.schemaWith(new(schedule).fields(a.reader)) }
 
 func (a *actions) resolve() {
-	for _, n := range a.others {
-		a.action(n, nil)
-	}
-	for _, n := range a.hooks {
-		if a.hook = spec.Hook(n.Key); a.app.hooks == nil {
-			a.app.hooks = spec.Hooks{}
+	for _, p := range a.pending {
+		a.hook = p.hook
+		if action := a.action(p.at, nil); p.hook != "" {
+			if a.app.hooks == nil {
+				a.app.hooks = spec.Hooks{}
+			}
+			a.app.hooks[p.hook] = action
 		}
-		a.app.hooks[a.hook] = a.action(n, nil)
 	}
-	// A job's faults come up at each use.
-	seen := map[string]bool{}
-	a.faults = slices.DeleteFunc(a.faults, func(f errs.Finding) bool {
-		twice := seen[f.String()]
-		seen[f.String()] = true
-		return twice
-	})
 }
 
-// action reads a command or a block. known holds the further keys that it may have.
-func (a *actions) action(n *input.Node, known fields) (action spec.Action) {
+// written is an action as app.yaml has it.
+type written struct {
+	spec.Action
+	timeout       time.Duration
+	job, workflow string
+}
+
+func (a *actions) fields(w *written) fields {
+	phase := func(into **spec.Action) field {
+		return field{func(n *input.Node) { *into = new(a.action(n, nil)) }, anAction}
+	}
+	return fields{
+		"name":     a.text(&w.Name).about("Labels the step."),
+		"timeout":  a.duration(&w.timeout).about("Such as 90s. A command has 15m unless it gives one."),
+		"run":      a.command(&w.Run).about("A string runs in sh, and a list as it is."),
+		"service":  a.text(&w.Service).about("Run in a throwaway container like this service."),
+		"image":    a.text(&w.Image).about("Run in a throwaway container of this image."),
+		"exec":     a.text(&w.Exec).about("Run in this service's running container."),
+		"host":     a.flag(&w.Host).about("Run on the node, which needs the grant host-command."),
+		"job":      a.text(&w.job).about("Run the job of this name."),
+		"workflow": a.text(&w.workflow).about("Run the workflow of this name."),
+		"push":     a.text(&w.Push).about("Push this service's image."),
+		"to":       a.text(&w.To).about("The name to push it under. It may hold vars."),
+		"sequence": a.block(&w.Sequence).about("In order, until one fails."),
+		"parallel": a.block(&w.Parallel).about("At once; waits for all."),
+		"nodes":    a.nodes(&w.Nodes).about("One at a time, each after its deps."),
+		"try":      phase(&w.Try), "catch": phase(&w.Catch), "finally": phase(&w.Finally),
+	}
+}
+
+func (a *actions) schemaWith(more fields) *schema {
+	all := a.fields(new(written))
+	maps.Copy(all, more)
+	return all.schema()
+}
+
+// action reads a command or a block. more holds the further keys that it may have.
+func (a *actions) action(n *input.Node, more fields) spec.Action {
 	if a.count++; a.count > maxActions {
 		if a.count == maxActions+1 {
 			a.fault(n, "with its jobs filled in, the app has more than %d actions", maxActions)
 		}
-		return action
+		return spec.Action{}
 	}
-	var timeout time.Duration
-	var job string
-	phase := func(into **spec.Action) func(*input.Node) {
-		return func(n *input.Node) { *into = new(a.action(n, nil)) }
-	}
-	all := fields{
-		"timeout": a.duration(&timeout), "job": a.text(&job), "run": a.command(&action.Run),
-		"service": a.text(&action.Service), "image": a.text(&action.Image), "exec": a.text(&action.Exec), "host": a.flag(&action.Host),
-		"sequence": a.block(&action.Sequence), "parallel": a.block(&action.Parallel), "nodes": a.nodes(&action.Nodes),
-		"try": phase(&action.Try), "catch": phase(&action.Catch), "finally": phase(&action.Finally),
-		"push": a.text(new(string)), "to": a.text(new(string)),
-	}
-	maps.Copy(all, known)
+	var w written
+	all := a.fields(&w)
+	maps.Copy(all, more)
 	a.mapping(n, all)
-	if a.checkShape(n, action); job != "" {
-		action = a.job(n.Get("job"), job)
+	a.checkShape(n, w)
+	action := w.Action
+	if w.job != "" {
+		action = a.call(n.Get("job"), spec.HookAt(spec.Jobs, w.job))
+	} else if w.workflow != "" {
+		action = a.call(n.Get("workflow"), spec.HookAt(spec.Workflows, w.workflow))
 	}
-	action.Timeout = cmp.Or(spec.Duration(timeout), action.Timeout)
+	action.Name, action.Timeout = cmp.Or(w.Name, action.Name), cmp.Or(spec.Duration(w.timeout), action.Timeout)
 	return action
 }
 
-func (a *actions) checkShape(n *input.Node, action spec.Action) {
+func (a *actions) checkShape(n *input.Node, w written) {
 	count := func(keys ...string) int {
-		return len(slices.DeleteFunc(keys, func(key string) bool { return n.Get(key) == nil || n.Get(key).Kind == input.Null }))
+		return len(slices.DeleteFunc(keys, func(key string) bool {
+			value := n.Get(key)
+			return value == nil || value.Kind == input.Null || value.Kind == input.Scalar && value.Text == "" && key != "run"
+		}))
 	}
 	places := count("service", "image", "exec", "host")
 	switch {
-	case count("run", "job", "push", "sequence", "parallel", "nodes", "try") != 1:
-		a.fault(n, "needs exactly one of run, job, sequence, parallel, nodes and try")
-	case count("push") == 1 && a.hook != "":
-		a.fault(n, "push is not supported")
-	case count("catch", "finally") > 0 && action.Try == nil:
+	case count("run", "job", "workflow", "push", "sequence", "parallel", "nodes", "try") != 1:
+		a.fault(n, "needs exactly one of run, job, workflow, push, sequence, parallel, nodes and try")
+	case count("push") != count("to"):
+		a.fault(n, "push and to go together")
+	case count("catch", "finally") > 0 && w.Try == nil:
 		a.fault(n, "catch and finally go only with try")
-	case places != count("run") || places == 1 && action.Service+action.Image+action.Exec == "" && !action.Host:
+	case places != count("run") || places == 1 && w.Service+w.Image+w.Exec == "" && !w.Host:
 		a.fault(n, "run goes with exactly one of service, image, exec and host: true")
-	case action.Exec != "" && a.hook == spec.PostUninstall:
+	case w.Exec != "" && a.hook == spec.PostUninstall:
 		a.fault(n, "post_uninstall runs when the containers are gone; use service instead of exec")
-	case places == 1:
-		a.app.places = append(a.app.places, place{action, a.hook, n})
+	case w.IsCommand():
+		a.app.places = append(a.app.places, place{w.Action, a.hook, n})
 	}
 }
 
-func (a *actions) command(into *[]string) func(*input.Node) {
-	return func(n *input.Node) {
-		if a.texts(into)(n); len(*into) == 0 || (*into)[0] == "" {
+func (a *actions) command(into *[]string) field {
+	words := a.texts(into)
+	return field{schema: words.schema, read: func(n *input.Node) {
+		if words.read(n); len(*into) == 0 || (*into)[0] == "" {
 			a.fault(n, "is empty")
 		} else if n.Kind == input.Scalar {
 			*into = []string{"sh", "-c", n.Text}
 		}
-	}
+	}}
 }
 
-func (a *actions) job(at *input.Node, name string) spec.Action {
-	switch {
-	case a.jobs[name] == nil:
-		a.fault(at, "there is no job %q", name)
+// call returns the action of a job or a workflow.
+func (a *actions) call(at *input.Node, called spec.Hook) spec.Action {
+	switch name := at.Text; {
+	case a.app.written[called] == nil && a.app.Extends != "": // it may be the parent's
+	case a.app.written[called] == nil:
+		a.fault(at, "there is no %s %q", at.Key, name)
 	case slices.Contains(a.entering, name):
-		a.fault(at, "job %s runs itself", name)
+		a.fault(at, "%s %s runs itself", at.Key, name)
 	default:
 		a.entering = append(a.entering, name)
 		defer func() { a.entering = a.entering[:len(a.entering)-1] }()
-		action := a.action(a.jobs[name], nil)
+		action := a.action(a.app.written[called], nil)
 		action.Name = name
 		return action
 	}
@@ -221,36 +211,43 @@ func (a *actions) children(n *input.Node) []*input.Node {
 	return n.Items
 }
 
-func (a *actions) block(into *[]spec.Action) func(*input.Node) {
-	return func(n *input.Node) {
+func (a *actions) block(into *[]spec.Action) field {
+	return field{schema: listOf(anAction), read: func(n *input.Node) {
 		for _, item := range a.children(n) {
 			*into = append(*into, a.action(item, nil))
 		}
-	}
+	}}
 }
 
-func (a *actions) nodes(into *[]spec.Action) func(*input.Node) {
-	return func(n *input.Node) {
+func (a *actions) nodes(into *[]spec.Action) field {
+	aNode := func() *schema {
+		itself := field{}.shaped(schema{Ref: "#/definitions/action/properties/nodes"})
+		return a.schemaWith(fields{"deps": a.texts(nil).about("The nodes that come first."), "nodes": itself})
+	}
+	return field{schema: listOf(aNode), read: func(n *input.Node) {
 		needs := map[string][]string{}
 		for _, item := range a.children(n) {
-			var name string
 			var deps []string
-			action := a.action(item, fields{"name": a.text(&name), "deps": a.texts(&deps)})
-			if _, twice := needs[name]; twice || name == "" {
+			action := a.action(item, fields{"deps": a.texts(&deps)})
+			if _, twice := needs[action.Name]; twice || action.Name == "" {
 				a.fault(item, "needs a name of its own")
 			}
-			action.Name, action.Deps, needs[name] = name, deps, deps
+			action.Deps, needs[action.Name] = deps, deps
 			*into = append(*into, action)
 		}
-		for i, action := range *into {
-			for _, dep := range action.Deps {
-				if _, known := needs[dep]; !known {
-					a.fault(n.Items[i], "there is no node %q beside it", dep)
-				}
+		a.checkDeps(n, *into, needs)
+	}}
+}
+
+func (a *actions) checkDeps(n *input.Node, nodes []spec.Action, needs map[string][]string) {
+	for i, action := range nodes {
+		for _, dep := range action.Deps {
+			if _, known := needs[dep]; !known {
+				a.fault(n.Items[i], "there is no node %q beside it", dep)
 			}
 		}
-		if _, cycle := spec.Sorted(needs); cycle != nil {
-			a.fault(n, "the deps go in a circle: %s", strings.Join(cycle, " → "))
-		}
+	}
+	if _, cycle := spec.Sorted(needs); cycle != nil {
+		a.fault(n, "the deps go in a circle: %s", strings.Join(cycle, " → "))
 	}
 }

@@ -12,29 +12,53 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
 	"shc/modules/spec"
+	"shc/modules/wire"
 )
 
 const (
-	appFile   = "app.yaml"
-	jobSuffix = ".job.yaml"
+	appFile        = "app.yaml"
+	jobSuffix      = ".job.yaml"
+	exporterSuffix = ".exporter.yaml"
 )
 
-// App is what app.yaml and the job files declare.
+// App is what app.yaml and the files beside it declare, with what its VApps add.
 type App struct {
-	Name, Version, Description string
+	identity
+	// Parsed is false if app.yaml is not YAML at all.
+	Parsed bool
 
 	// declared is false for a folder with no app.yaml.
-	declared bool
-	revert   bool
-	root     *input.Node
-	platform spec.Platform
-	storage  spec.Storage
-	vars     []*variable
-	webs     []web
-	hooks    spec.Hooks
-	places   []place
-	plugs    []plug
-	notes    []spec.Note
+	declared  bool
+	revert    bool
+	platform  spec.Platform
+	storage   spec.Storage
+	vars      []*variable
+	byName    map[string]*variable
+	webs      []web
+	hooks     spec.Hooks
+	written   map[spec.Hook]*input.Node
+	places    []place
+	schedules []schedule
+	plugs     []Plug
+	sockets   []socket
+	exporters []exporter
+	notes     []spec.Note
+
+	vapps []identity
+	// overlays are the VApps' compose files.
+	overlays []string
+	// taken has the names of each kind of thing that the app and its VApps share.
+	taken struct{ plugs, sockets, exporters map[string]*input.Node }
+}
+
+// identity is what an app and each of its VApps have apart.
+type identity struct {
+	Name, Version, Description string
+	// Extends is the parent of a VApp, and empty for any other app.
+	Extends string
+
+	parentVersions *semver.Constraints
+	root           *input.Node
 }
 
 type web struct {
@@ -43,35 +67,75 @@ type web struct {
 	at   *input.Node
 }
 
-type plug struct {
-	name     string
-	required bool
-	at       *input.Node
-}
-
 // MarksApp reports whether a folder with a file of that name is an app.
 func MarksApp(name string) bool { return name == appFile || slices.Contains(composeNames(), name) }
 
-// ReadApp reads app.yaml. An app that has none, or gives no name, is named after its folder.
+// definesApp reports whether the file at that path is read before any var is known.
+func definesApp(name string) bool {
+	return MarksApp(name) || !strings.Contains(name, "/") && (strings.HasSuffix(name, jobSuffix) || strings.HasSuffix(name, exporterSuffix))
+}
+
+func newApp(name string) *App {
+	app := &App{identity: identity{Name: name}, Parsed: true, revert: true, byName: map[string]*variable{}, written: map[spec.Hook]*input.Node{}}
+	app.taken.plugs, app.taken.sockets, app.taken.exporters = map[string]*input.Node{}, map[string]*input.Node{}, map[string]*input.Node{}
+	return app
+}
+
+// ReadApp reads app.yaml. An app that has none, or gives no name, is named after its folder. With an error, it still returns what it could read.
 func ReadApp(files *bundle.Bundle, folder string) (*App, error) {
-	app := &App{Name: folder, revert: true}
-	file, declared := files.File(appFile)
-	if !declared {
-		return app, requireComposeFile(files)
+	app, r := newApp(folder), &reader{}
+	actions := newActions(r, app)
+	if _, app.declared = files.File(appFile); app.declared {
+		app.Parsed = app.identity.read(r, files, "", app.fields(r, actions))
+	} else if err := requireComposeFile(files); err != nil {
+		return app, err
 	}
-	r := &reader{}
-	root := r.parse(appFile, file.Content)
-	if app.declared, app.root = true, root; root != nil {
-		if root.Kind == input.Null {
-			r.fault(root, "is empty; a folder with only a compose file needs none")
-		}
-		actions := newActions(r, app)
-		r.mapping(root, app.fields(r, actions))
-		actions.addJobFiles(files)
-		actions.resolve()
-	}
+	app.readBeside(r, actions, files, "")
+	app.readVApps(r, actions, files)
+	actions.resolve()
+	app.checkAsVApp(r, files)
+	app.checkPlugged(r)
 	slices.SortStableFunc(r.faults, func(a, b errs.Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	r.faults = distinct(r.faults)
 	return app, r.refusal(errs.InvalidApp, "the app's files")
+}
+
+// distinct drops repeats: a job's faults come up at each use.
+func distinct(faults []errs.Finding) []errs.Finding {
+	seen := map[errs.Finding]bool{}
+	return slices.DeleteFunc(faults, func(f errs.Finding) bool {
+		twice := seen[f]
+		seen[f] = true
+		return twice
+	})
+}
+
+// read takes the app.yaml whose path starts with prefix, and reports whether it is YAML.
+func (id *identity) read(r *reader, files *bundle.Bundle, prefix string, known fields) bool {
+	file, _ := files.File(prefix + appFile)
+	if id.root = r.parse(prefix+appFile, file.Content); id.root == nil {
+		return false
+	} else if id.root.Kind == input.Null {
+		r.fault(id.root, "is empty; a folder with only a compose file needs none")
+	}
+	r.mapping(id.root, known)
+	return true
+}
+
+// readBeside takes the job and exporter files whose paths are prefix and a name.
+func (a *App) readBeside(r *reader, actions *actions, files *bundle.Bundle, prefix string) {
+	for _, file := range files.Files() {
+		name, beside := strings.CutPrefix(file.Path, prefix)
+		if !beside || file.Dir || MarksApp(name) || !definesApp(name) || strings.HasPrefix(name, ".") {
+			continue
+		}
+		root := r.parse(file.Path, file.Content)
+		if job, isJob := strings.CutSuffix(name, jobSuffix); root != nil && isJob {
+			actions.add(spec.Jobs, job, root)
+		} else if root != nil {
+			a.addExporter(r, strings.TrimSuffix(name, exporterSuffix), root)
+		}
+	}
 }
 
 func requireComposeFile(files *bundle.Bundle) error {
@@ -87,71 +151,75 @@ func requireComposeFile(files *bundle.Bundle) error {
 	return refusal
 }
 
-func (a *App) fields(r *reader, actions *actions) fields {
+// shared are the keys that a VApp may have too.
+func (a *App) shared(r *reader, actions *actions, id *identity) fields {
 	return fields{
-		"name": func(n *input.Node) {
-			if r.text(&a.Name)(n); spec.CheckName("app", a.Name) != nil {
-				r.fault(n, "must be 1 to 40 lower-case letters, digits and dashes, with a letter first and no dash last")
-			}
-		},
-		"version": parsed(r, &a.Version, "a version such as 1.4.0", func(text string) (string, bool) {
-			_, err := semver.NewVersion(text)
-			return text, err == nil
+		"name": r.name(&id.Name).about("Defaults to the folder's."),
+		"version": parsed(r, &id.Version, "a version such as 1.4.0", func(text string) (string, bool) { return text, IsVersion(text) }).
+			about("A semantic version. Defaults to the name of the version's folder."),
+		"description": parsed(r, &id.Description, "text of at most 4,000 bytes", func(text string) (string, bool) {
+			return text, len(text) <= 4000 && CheckValue(text) == ""
 		}),
-		"description": r.text(&a.Description),
-		"platform": func(n *input.Node) {
-			r.mapping(n, fields{"os": r.text(&a.platform.OS), "arch": r.texts(&a.platform.Arch), "features": r.texts(&a.platform.Features)})
-		},
-		"storage": func(n *input.Node) {
-			r.mapping(n, fields{"provider": r.text(&a.storage.Provider), "disk": parsed(r, &a.storage.Disk, wantSize, parseSize)})
-		},
-		"upgrade":   func(n *input.Node) { r.mapping(n, fields{"revert": r.flag(&a.revert)}) },
-		"vars":      func(n *input.Node) { a.readVars(r, n) },
-		"web":       func(n *input.Node) { a.readWebs(r, n) },
-		"plugs":     func(n *input.Node) { a.readPlugs(r, n) },
-		"extends":   func(n *input.Node) { r.fault(n, "apps that extend a running stack are not supported") },
-		"sockets":   actions.readSockets,
-		"hooks":     actions.readHooks,
-		"jobs":      actions.readJobs,
-		"workflows": actions.readWorkflows,
+		"extends":   id.extendsField(r).about("Makes this a VApp, which is laid over a running stack of that app."),
+		"vars":      a.varsField(r).about("What an install can set."),
+		"web":       a.websField(r).about("The services behind the stack's host names."),
+		"plugs":     a.plugsField(r).about("What the app needs of other stacks."),
+		"sockets":   a.socketsField(r, actions).about("What the app offers to other stacks."),
+		"jobs":      actions.section(spec.Jobs, actions.jobSchema).about("Actions that run on a schedule, by `shc run`, or from other actions."),
+		"workflows": actions.section(spec.Workflows, anAction).about("Actions that run by `shc run`, or from other actions."),
 	}
 }
 
-func (a *App) readWebs(r *reader, n *input.Node) {
-	urlPath := func(into *string) func(*input.Node) {
-		return parsed(r, into, "a path that starts with /", func(text string) (string, bool) {
-			return text, strings.HasPrefix(text, "/") && !strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' })
-		})
+func (a *App) fields(r *reader, actions *actions) fields {
+	known := a.shared(r, actions, &a.identity)
+	known["platform"] = r.object(fields{"os": r.text(&a.platform.OS), "arch": r.texts(&a.platform.Arch), "features": r.texts(&a.platform.Features)}).
+		about("What the app needs of a node.")
+	known["storage"] = r.object(fields{"provider": r.text(&a.storage.Provider), "disk": parsed(r, &a.storage.Disk, wantSize, parseSize)})
+	known["upgrade"] = r.object(fields{"revert": r.flag(&a.revert).about("false: a failed upgrade never starts the old code again.")})
+	known["hooks"] = actions.hooksField().about("Actions that run at points of a stack's life.")
+	return known
+}
+
+func (w *web) fields(r *reader) fields {
+	return fields{
+		"service": r.text(&w.Service), "port": parsed(r, &w.Port, wantPort, parsePort),
+		"health": r.urlPath(&w.Health).about("A path that must answer before the service gets requests."),
+		"path":   r.urlPath(&w.Path).about("Only requests under this prefix."),
+		"name":   r.name(&w.name).about("Serves it at NAME.HOST."),
 	}
-	for _, item := range list(n) {
-		w := web{at: item}
-		r.mapping(item, fields{
-			"service": r.text(&w.Service), "port": parsed(r, &w.Port, wantPort, parsePort), "health": urlPath(&w.Health), "path": urlPath(&w.Path),
-			"name": parsed(r, &w.name, "a name of lower-case letters, digits and dashes", func(text string) (string, bool) {
-				return text, spec.CheckName("web", text) == nil
-			}),
-		})
-		w.Path = strings.TrimRight(w.Path, "/")
-		if len(a.webs) == 0 || w.Path != "" { // these are on the stack's own host name
-			w.name = ""
+}
+
+func (a *App) websField(r *reader) field {
+	return field{schema: oneOrMany(func() *schema { return new(web).fields(r).schema() }), read: func(n *input.Node) {
+		for _, item := range list(n) {
+			a.addWeb(r, item)
 		}
-		if item.Get("service") == nil || item.Get("port") == nil {
-			r.fault(item, "needs a service and a port")
-		} else if slices.ContainsFunc(a.webs, func(other web) bool { return other.name == w.name && other.Path == w.Path }) {
-			r.fault(item, "needs a name or a path of its own")
-		}
-		a.webs = append(a.webs, w)
-	}
+	}}
 }
 
-func (a *App) readPlugs(r *reader, n *input.Node) {
-	for _, item := range r.entries(n) {
-		p := plug{name: item.Key, at: item}
-		r.mapping(item, fields{"interface": r.text(new(string)), "required": r.flag(&p.required)})
-		a.plugs = append(a.plugs, p)
+func (a *App) addWeb(r *reader, item *input.Node) {
+	w := web{at: item}
+	r.mapping(item, w.fields(r))
+	w.Path = strings.TrimRight(w.Path, "/")
+	if len(a.webs) == 0 || w.Path != "" { // these are on the stack's own host name
+		w.name = ""
 	}
+	if !r.require(item, "service", "port") {
+		return
+	} else if slices.ContainsFunc(a.webs, func(other web) bool { return other.name == w.name && other.Path == w.Path }) {
+		r.fault(item, "needs a name or a path of its own")
+	}
+	a.webs = append(a.webs, w)
 }
 
-func (a *App) note(n *input.Node, message string) {
-	a.notes = append(a.notes, spec.Note{Field: n.Field, Message: message})
+// Describe lists what the app declares.
+func (a *App) Describe() wire.Declared {
+	declared := wire.Declared{Vars: a.describeVars(), Jobs: a.hooks.Names(spec.Jobs), Workflows: a.hooks.Names(spec.Workflows)}
+	for _, p := range a.plugs {
+		declared.Plugs = append(declared.Plugs, wire.Plug{Name: p.Name, Interface: p.Interface, Required: p.required})
+	}
+	for _, s := range a.sockets {
+		declared.Sockets = append(declared.Sockets, wire.Socket{Name: s.Name, Interface: s.Interface})
+	}
+	return declared
 }

@@ -30,7 +30,7 @@ const (
 type composing struct {
 	reader
 	files   *bundle.Bundle
-	appRoot *input.Node
+	app     *App
 	sources []*source
 	bases   map[string]*source
 	notes   []spec.Note
@@ -55,13 +55,15 @@ func overrideNames() []string {
 }
 
 // composeFiles returns the compose file and its override file, of those that exist.
-func composeFiles(files *bundle.Bundle) (names []string) {
+func composeFiles(files *bundle.Bundle) []string { return composeFilesAt(files, "") }
+
+func composeFilesAt(files *bundle.Bundle, prefix string) (names []string) {
 	for _, candidates := range [][]string{composeNames(), overrideNames()} {
-		at := slices.IndexFunc(candidates, func(name string) bool { _, ok := files.File(name); return ok })
+		at := slices.IndexFunc(candidates, func(name string) bool { _, ok := files.File(prefix + name); return ok })
 		if at < 0 {
 			break
 		}
-		names = append(names, candidates[at])
+		names = append(names, prefix+candidates[at])
 	}
 	return names
 }
@@ -83,10 +85,11 @@ func (c *composing) project(env map[string]string) *types.Project {
 			names[i] = path.Clean(name)
 		}
 	}
-	if names == nil {
+	dir := path.Dir(append(names, ".")[0])
+	if names = append(names, c.app.overlays...); names == nil {
 		return &types.Project{Services: types.Services{}}
 	}
-	model := c.layered(&input.Node{Field: "COMPOSE_FILE"}, names, path.Dir(names[0]), env)
+	model := c.layered(&input.Node{Field: "COMPOSE_FILE"}, names, dir, env)
 	if len(c.faults) > 0 {
 		return nil
 	}

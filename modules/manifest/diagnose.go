@@ -8,6 +8,7 @@ import (
 
 	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
+	"shc/modules/spec"
 )
 
 // Each field costs a run of the loader.
@@ -114,9 +115,10 @@ func descendant(n *input.Node, key string) *input.Node {
 func (c *composing) locate(keys ...string) errs.Finding {
 	var best *input.Node
 	bestDepth := -1
-	roots := []*input.Node{c.appRoot} // policy also asks for hooks
-	if keys[0] != "hooks" {
-		roots = nil
+	var roots []*input.Node
+	if written := c.app.written[spec.HookAt(keys...)]; written != nil { // policy also asks for actions
+		best = written
+	} else {
 		for _, s := range slices.Backward(c.sources) {
 			roots = append(roots, s.root)
 		}

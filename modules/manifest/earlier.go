@@ -35,7 +35,7 @@ func (in *Input) dropVars(app *App) (notes []spec.Note) {
 	req := &in.Request
 	req.Vars, req.Secrets = maps.Clone(req.Vars), maps.Clone(req.Secrets)
 	for _, name := range slices.Sorted(maps.Keys(req.Vars)) {
-		if app.declared && !slices.ContainsFunc(app.vars, func(v *variable) bool { return v.name == name }) &&
+		if app.declared && app.byName[name] == nil &&
 			inherited(in.Earlier, func(r *wire.StackRequest) map[string]string { return r.Vars }, name) &&
 			inherited(in.Earlier, func(r *wire.StackRequest) map[string]string { return r.Secrets }, name) {
 			delete(req.Vars, name)

@@ -29,6 +29,26 @@ type Input struct {
 	GatewayPort, GatewayTLSPort uint16
 	// Exposed returns the TCP ports that an image declares. It is asked only if nothing else names a port.
 	Exposed func(image, platform string) []uint16
+
+	// DataID makes the names of the stack's sockets its own.
+	DataID string
+	// Links are the plugs that are connected. Offering names the stacks that have a socket of an interface.
+	Links    []spec.Link
+	Offering func(iface string) []string
+
+	// Lint hears of the faults that need not end the load. With it, samples stand in for what only an install has.
+	Lint func(error)
+}
+
+func (in Input) linting() bool { return in.Lint != nil }
+
+// endingOn returns err, unless a lint has taken it.
+func (in Input) endingOn(err error) error {
+	if err == nil || !in.linting() {
+		return err
+	}
+	in.Lint(err)
+	return nil
 }
 
 // Loaded is an app that policy has yet to admit.
@@ -62,12 +82,15 @@ func Load(files *bundle.Bundle, app *App, in Input) (*Loaded, error) {
 		}
 	}
 	merged, err := app.mergeVars(in, own, dotEnv)
-	if err != nil {
+	if err := in.endingOn(cmp.Or(app.checkVApps(), err)); err != nil {
+		return nil, err
+	}
+	if files, err = app.overlaid(files); err != nil {
 		return nil, err
 	}
 	loaded := &Loaded{Stack: &spec.Stack{
-		App: app.Name, Version: app.Version, Platform: app.platform, Storage: app.storage, Hooks: app.hooks, Vars: merged.sorted(),
-		NoRevert: !app.revert, Notes: dropped,
+		App: app.Name, Version: app.Version, Platform: app.platform, Storage: app.storage, Vars: merged.sorted(),
+		NoRevert: !app.revert, Notes: dropped, VApps: app.VApps(),
 	}}
 	if err := loaded.fill(files, app, in, merged, hosts); err != nil {
 		return nil, errs.From(err, errs.InvalidCompose).Masked(loaded.Stack.Masker().Text)
@@ -96,17 +119,20 @@ func readDotEnv(files *bundle.Bundle, known ...map[string]string) (map[string]st
 
 func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hosts []binding) (err error) {
 	deadline := time.Now().Add(maxLoadTime)
-	if l.Files, l.Stack.Rendered, err = app.render(files, merged); err != nil {
+	if l.Files, l.Stack.Rendered, err = app.render(files, merged); in.endingOn(err) != nil {
 		return err
 	}
 	c := &composing{
-		files: l.Files, appRoot: app.root, vars: merged, notes: slices.Concat(l.Stack.Notes, app.notes),
+		files: l.Files, app: app, vars: merged, notes: slices.Concat(l.Stack.Notes, app.notes),
 		bases: map[string]*source{}, services: map[string]bool{}, deadline: deadline,
 	}
 	if !app.declared {
 		c.overDotEnv = l.Stack.KeptVars()
 	}
 	defer func() {
+		for _, link := range in.Links {
+			c.secrets = append(c.secrets, link.Secrets()...)
+		}
 		slices.Sort(c.secrets)
 		l.Stack.Secrets, l.Stack.Notes, l.Locate = slices.Compact(c.secrets), c.notes, c.locate
 	}()
@@ -130,7 +156,10 @@ func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hos
 	}
 	c.fillFiles(l.Project, env)
 	l.Request = in.Request
-	if err := cmp.Or(c.err(), l.override(c, in), scale(l.Project, l.Request.Scale), app.checkUses(l.Project)); err != nil {
+	if err := cmp.Or(c.err(), l.override(c, in), scale(l.Project, l.Request.Scale)); err != nil {
+		return err
+	}
+	if err := in.endingOn(app.attach(l.Stack, l.Project, in, merged)); err != nil {
 		return err
 	}
 	r := &routing{composing: c, in: in, project: l.Project, webs: app.webs}

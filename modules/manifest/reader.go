@@ -3,6 +3,7 @@ package manifest
 import (
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
+	"shc/modules/spec"
 )
 
 // reader decodes shc's own files strictly, and gathers every fault.
@@ -22,8 +24,14 @@ type reader struct {
 	overLimit     bool
 }
 
-// fields says what to do with each key that a mapping may have.
-type fields map[string]func(*input.Node)
+// field reads one key's value, and describes it to editors.
+type field struct {
+	read   func(*input.Node)
+	schema func() *schema
+}
+
+// fields has each key that a mapping may have.
+type fields map[string]field
 
 func (r *reader) fault(n *input.Node, format string, args ...any) {
 	r.faults = append(r.faults, n.Fault(format, args...))
@@ -40,8 +48,8 @@ func (r *reader) entries(n *input.Node) []*input.Node {
 
 func (r *reader) mapping(n *input.Node, known fields) {
 	for _, item := range r.entries(n) {
-		if read := known[item.Key]; read != nil {
-			read(item)
+		if f, found := known[item.Key]; found {
+			f.read(item)
 		} else if !strings.HasPrefix(item.Key, "x-") { // a place for anchors
 			r.fault(item, "is not a known key; the keys here are %s", listed(known))
 		}
@@ -60,39 +68,108 @@ func list(n *input.Node) []*input.Node {
 	return []*input.Node{n}
 }
 
-func (r *reader) text(into *string) func(*input.Node) {
-	return func(n *input.Node) {
+func (r *reader) object(known fields) field {
+	return field{func(n *input.Node) { r.mapping(n, known) }, known.schema}
+}
+
+// named reads a mapping whose keys the author chooses. item describes each value.
+func (r *reader) named(item func() *schema, read func(*input.Node)) field {
+	return field{
+		read: func(n *input.Node) {
+			for _, entry := range r.entries(n) {
+				read(entry)
+			}
+		},
+		schema: func() *schema { return &schema{Type: []string{"object", "null"}, Others: item()} },
+	}
+}
+
+func (r *reader) text(into *string) field {
+	return field{schema: scalar, read: func(n *input.Node) {
 		if n.Kind == input.Scalar {
 			*into = n.Text
 		} else if n.Kind != input.Null {
 			r.fault(n, "must be a single value; quote one that starts with [ or {")
 		}
-	}
+	}}
 }
 
-func (r *reader) texts(into *[]string) func(*input.Node) {
-	return func(n *input.Node) {
+func (r *reader) texts(into *[]string) field {
+	return field{schema: oneOrMany(scalar), read: func(n *input.Node) {
 		for _, item := range list(n) {
 			*into = append(*into, "")
-			r.text(&(*into)[len(*into)-1])(item)
+			r.text(&(*into)[len(*into)-1]).read(item)
 		}
-	}
+	}}
+}
+
+// node keeps a single value with its line, for one that is judged later.
+func (r *reader) node(into **input.Node) field {
+	return field{schema: scalar, read: func(n *input.Node) {
+		if r.text(new(string)).read(n); n.Kind == input.Scalar {
+			*into = n
+		}
+	}}
 }
 
 // parsed reads a value with parse, whose failure means that it is not what want says.
-func parsed[V any](r *reader, into *V, want string, parse func(string) (V, bool)) func(*input.Node) {
-	return func(n *input.Node) {
-		var ok bool
-		if *into, ok = parse(n.Text); !ok {
+func parsed[V any](r *reader, into *V, want string, parse func(string) (V, bool)) field {
+	return field{schema: scalar, read: func(n *input.Node) {
+		if value, ok := parse(n.Text); ok && (n.Kind == input.Scalar || n.Kind == input.Null) {
+			*into = value
+		} else {
 			r.fault(n, "must be %s", want)
 		}
-	}
+	}}
 }
 
-func (r *reader) flag(into *bool) func(*input.Node) { return parsed(r, into, wantBool, parseBool) }
+func (r *reader) flag(into *bool) field {
+	return parsed(r, into, wantBool, parseBool).shaped(schema{Type: []string{"boolean"}})
+}
 
-func (r *reader) duration(into *time.Duration) func(*input.Node) {
+func (r *reader) duration(into *time.Duration) field {
 	return parsed(r, into, wantDuration, parseDuration)
+}
+
+func (r *reader) oneOf(into *string, choices ...string) field {
+	chosen := func(text string) (string, bool) { return text, slices.Contains(choices, text) }
+	return parsed(r, into, "one of "+strings.Join(choices, ", "), chosen).shaped(schema{Enum: choices})
+}
+
+func (r *reader) name(into *string) field {
+	return parsed(r, into, "1 to 40 lower-case letters, digits and dashes, with a letter first and no dash last",
+		func(text string) (string, bool) { return text, spec.CheckName("", text) == nil })
+}
+
+func (r *reader) urlPath(into *string) field {
+	return parsed(r, into, "a path that starts with /", func(text string) (string, bool) {
+		return text, strings.HasPrefix(text, "/") && !strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' })
+	})
+}
+
+var keyName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$`)
+
+// claim gives a name to the first that asks for it, and reports whether that is n.
+func (r *reader) claim(taken map[string]*input.Node, name string, n *input.Node) bool {
+	switch first := taken[name]; {
+	case !keyName.MatchString(name):
+		r.fault(n, "%.80q is not a name of up to 63 letters, digits, dashes and underscores", name)
+	case first != nil:
+		r.fault(n, "%s is also declared at %s:%d", name, first.File, first.Line)
+	default:
+		taken[name] = n
+		return true
+	}
+	return false
+}
+
+// require reports the keys that a mapping lacks.
+func (r *reader) require(n *input.Node, keys ...string) bool {
+	lacks := slices.ContainsFunc(keys, func(key string) bool { return n.Get(key) == nil || n.Get(key).Kind == input.Null })
+	if lacks {
+		r.fault(n, "needs %s", strings.Join(keys, " and "))
+	}
+	return !lacks
 }
 
 const (

@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/distribution/reference"
 
 	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
+	"shc/modules/spec"
 )
 
 // profiles are those in COMPOSE_PROFILES, and one for each bool var that is true.
@@ -33,7 +35,7 @@ func (a *App) choose(c *composing, project *types.Project, env map[string]string
 		}
 		service.SetScale(0)
 		project.Services[name] = service
-		if !slices.ContainsFunc(a.places, func(p place) bool { return p.Service == name && p.hook != "" }) {
+		if !slices.ContainsFunc(a.places, func(p place) bool { return p.Service+p.Push == name && p.hook != "" }) {
 			delete(project.Services, name)
 			project.DisabledServices[name] = service
 			c.requireInside(service)
@@ -59,24 +61,79 @@ func runs(project *types.Project, name string) bool {
 	return found && service.GetScale() > 0
 }
 
-// checkUses makes sure of each service that app.yaml names.
-func (a *App) checkUses(project *types.Project) error {
-	var r reader
-	declared := func(at *input.Node, name string) bool {
-		_, enabled := project.Services[name]
-		_, disabled := project.DisabledServices[name]
-		if !enabled && !disabled {
-			r.fault(at, "the compose file has no service %q", name)
-		}
-		return enabled || disabled
+// attaching gives a stack what app.yaml says of its services.
+type attaching struct {
+	reader
+	project *types.Project
+	vars    vars
+}
+
+// declared makes sure of a service that app.yaml names.
+func (t *attaching) declared(at *input.Node, name string) bool {
+	_, enabled := t.project.Services[name]
+	_, disabled := t.project.DisabledServices[name]
+	if !enabled && !disabled {
+		t.fault(at, "the compose file has no service %q", name)
 	}
-	for _, p := range a.places {
-		if name := p.Service + p.Exec; name != "" && declared(p.at, name) && p.Exec != "" && p.hook != "" && !runs(project, name) {
-			r.fault(p.at, "service %s has no container to exec in; use service instead", name)
-		}
+	return enabled || disabled
+}
+
+func (t *attaching) runs(at *input.Node, name string) bool {
+	return t.declared(at, name) && runs(t.project, name)
+}
+
+// expanded returns a value with its vars filled in. It is shown and stored in the clear, so none may be secret.
+func (t *attaching) expanded(n *input.Node) string {
+	if n == nil {
+		return ""
 	}
+	secret := false
+	value, fault := expand(n.Text, func(name string) (string, bool) {
+		secret = secret || t.vars[name].Secret
+		return t.vars.lookup(name)
+	})
+	if secret {
+		value, fault = "", "cannot take a secret var"
+	}
+	if fault != "" {
+		t.fault(n, "%s", fault)
+	}
+	return value
+}
+
+// attach fills in the stack's actions, sockets, links, schedules and exporters.
+func (a *App) attach(st *spec.Stack, project *types.Project, in Input, merged vars) error {
+	t := &attaching{project: project, vars: merged}
 	for _, w := range a.webs {
-		declared(w.at, w.Service)
+		t.declared(w.at, w.Service)
 	}
-	return errs.InvalidApp.Faults("app.yaml does not suit the compose file", slices.Compact(r.faults))
+	st.Hooks = t.hooks(a)
+	st.Sockets, st.Links = t.sockets(a, in), t.links(a, in.Links)
+	st.Schedules, st.Exporters = t.schedules(a, in), t.exporters(a)
+	return errs.InvalidApp.Faults("app.yaml does not suit the compose file and the vars", distinct(t.faults))
+}
+
+func (t *attaching) hooks(a *App) spec.Hooks {
+	targets := map[string]string{}
+	for _, p := range a.places {
+		name := p.Service + p.Exec + p.Push
+		// A job may be for a service that is switched off, and then fails only if it is run.
+		if name != "" && t.declared(p.at, name) && p.Exec != "" && p.hook != "" && p.hook.Keys()[0] == "hooks" && !runs(t.project, name) {
+			t.fault(p.at, "service %s has no container to exec in; use service instead", name)
+		}
+		if p.Push != "" {
+			targets[p.To] = t.expanded(p.at.Get("to"))
+			if _, err := reference.ParseDockerRef(targets[p.To]); err != nil && !strings.Contains(p.To, "$") {
+				t.fault(p.at.Get("to"), "is not an image's name: %v", err)
+			}
+		}
+	}
+	hooks := maps.Clone(a.hooks)
+	for hook, action := range hooks {
+		hooks[hook] = action.Map(func(command spec.Action) spec.Action {
+			command.To = targets[command.To]
+			return command
+		})
+	}
+	return hooks
 }

@@ -103,7 +103,7 @@ func (a *App) render(files *bundle.Bundle, merged vars) (*bundle.Bundle, []spec.
 			continue
 		}
 		parsed, fault := r.parse(file)
-		if _, taken := files.File(name); taken || MarksApp(name) {
+		if _, taken := files.File(name); taken || definesApp(name) {
 			fault = []errs.Finding{{File: file.Path, Message: "cannot become " + name + ", which exists or is never a template"}}
 		}
 		if faults = append(faults, fault...); fault != nil {

@@ -47,38 +47,40 @@ func checkVarName(name string) string {
 	return ""
 }
 
-func oneOf(r *reader, into *string, choices ...string) func(*input.Node) {
-	return parsed(r, into, "one of "+strings.Join(choices, ", "), func(text string) (string, bool) { return text, slices.Contains(choices, text) })
+func (v *variable) fields(r *reader) fields {
+	return fields{
+		"type":        r.oneOf(&v.kind, "string", "int", "bool", "enum", "size", "duration"),
+		"description": r.text(&v.description),
+		"values":      r.texts(&v.values).about("An enum's choices."),
+		"required":    r.flag(&v.required).about("The value may not be empty."),
+		"secret":      r.flag(&v.secret).about("The value is masked everywhere, and kept with the stack's data."),
+		"default":     r.node(&v.fallback).about("It may name other vars as ${name}, or be integration+PLUG://KEY."),
+		"generate":    v.generatorField(r).about("Makes a secret, once: a length, or a kind and a length."),
+		"pattern": parsed(r, &v.pattern, "a regular expression", func(text string) (*regexp.Regexp, bool) {
+			pattern, err := regexp.Compile("^(?:" + text + ")$")
+			return pattern, err == nil
+		}).about("A regular expression for the whole value."),
+	}
 }
 
-func (a *App) readVars(r *reader, n *input.Node) {
-	for _, item := range r.entries(n) {
+func (a *App) varsField(r *reader) field {
+	return r.named(func() *schema { return new(variable).fields(r).schema() }, func(item *input.Node) {
 		v := &variable{name: item.Key, at: item}
-		r.mapping(item, fields{
-			"type": oneOf(r, &v.kind, "string", "int", "bool", "enum", "size", "duration"), "description": r.text(&v.description),
-			"values": r.texts(&v.values), "required": r.flag(&v.required), "secret": r.flag(&v.secret),
-			"default": func(n *input.Node) {
-				if r.text(new(string))(n); n.Kind == input.Scalar {
-					v.fallback = n
-				}
-			},
-			"generate": func(n *input.Node) { v.readGenerator(r, n) },
-			"pattern": parsed(r, &v.pattern, "a regular expression", func(text string) (*regexp.Regexp, bool) {
-				pattern, err := regexp.Compile("^(?:" + text + ")$")
-				return pattern, err == nil
-			}),
-		})
+		r.mapping(item, v.fields(r))
 		v.infer()
 		switch fault := checkVarName(v.name); {
 		case fault != "":
 			r.fault(item, "%s", fault)
+		case a.byName[v.name] != nil:
+			r.fault(item, "is also declared at %s:%d", a.byName[v.name].at.File, a.byName[v.name].at.Line)
+			return
 		case (v.kind == "enum") != (len(v.values) > 0):
 			r.fault(item, "values go with type enum, which needs them")
 		case v.generator != "" && v.fallback != nil:
 			r.fault(item, "cannot have both a default and generate")
 		}
-		a.vars = append(a.vars, v)
-	}
+		a.vars, a.byName[v.name] = append(a.vars, v), v
+	})
 }
 
 // infer takes a missing type from the other keys.
@@ -95,17 +97,27 @@ func (v *variable) infer() {
 	v.secret = v.secret || v.generator != ""
 }
 
-func (v *variable) readGenerator(r *reader, n *input.Node) {
-	v.generator, v.length = "alnum", 32
+func (v *variable) generatorField(r *reader) field {
 	length := parsed(r, &v.length, "a length from 8 to 4096", func(text string) (int, bool) {
 		length, err := strconv.Atoi(text)
 		return length, err == nil && length >= 8 && length <= 4096
 	})
-	if n.Kind != input.Map {
-		length(n)
-		return
+	long := r.object(fields{"kind": r.oneOf(&v.generator, "alnum", "hex", "base64", "uuid", "jwt"), "length": length})
+	return field{schema: either(length.schema, long.schema), read: func(n *input.Node) {
+		if v.generator, v.length = "alnum", 32; n.Kind == input.Map {
+			long.read(n)
+		} else {
+			length.read(n)
+		}
+	}}
+}
+
+// sample stands in for a value that only an install has.
+func (v *variable) sample() string {
+	if len(v.values) > 0 {
+		return v.values[0]
 	}
-	r.mapping(n, fields{"kind": oneOf(r, &v.generator, "alnum", "hex", "base64", "uuid", "jwt"), "length": length})
+	return cmp.Or(map[string]string{"bool": "true", "size": "1GiB", "duration": "1m"}[v.kind], "1024")
 }
 
 func (v *variable) generate() string {
@@ -175,8 +187,8 @@ func (v *variable) check(value string) (checked, want string) {
 	return value, want
 }
 
-// DescribeVars lists the declared vars, in the file's order.
-func (a *App) DescribeVars() []wire.AppVar {
+// describeVars keeps the file's order.
+func (a *App) describeVars() []wire.AppVar {
 	var vars []wire.AppVar
 	for _, v := range a.vars {
 		shown := wire.AppVar{

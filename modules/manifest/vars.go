@@ -28,7 +28,7 @@ func (vs vars) sorted() []spec.Var {
 	return slices.SortedFunc(maps.Values(vs), func(a, b spec.Var) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// merging takes, for each var: the request's value, a kept secret, a generated one, or the default.
+// merging takes, for each var: a plug's value, the request's, a kept secret, a generated one, or the default.
 type merging struct {
 	reader
 	in       Input
@@ -39,10 +39,7 @@ type merging struct {
 
 // mergeVars adds to own, which holds shc's vars. An app with no app.yaml takes any var, over its .env.
 func (a *App) mergeVars(in Input, own vars, dotEnv map[string]string) (vars, error) {
-	m := &merging{in: in, declared: map[string]*variable{}, merged: own}
-	for _, v := range a.vars {
-		m.declared[v.name] = v
-	}
+	m := &merging{in: in, declared: a.byName, merged: own}
 	for _, name := range slices.Sorted(maps.Keys(in.Request.Vars)) {
 		fault := cmp.Or(checkVarName(name), CheckValue(in.Request.Vars[name]))
 		if a.declared && m.declared[name] == nil {
@@ -60,7 +57,7 @@ func (a *App) mergeVars(in Input, own vars, dotEnv map[string]string) (vars, err
 	}
 	m.checkPlugs(a)
 	if err := errs.InvalidVars.Faults("the vars do not suit the app", m.faults); err != nil {
-		return nil, errs.From(err, errs.InvalidVars).Hint("set each with --var NAME=VALUE")
+		return m.merged, errs.From(err, errs.InvalidVars).Hint("set a var with --var NAME=VALUE, and connect a plug with --integrate STACK")
 	}
 	return m.merged, nil
 }
@@ -83,7 +80,14 @@ func (m *merging) resolve(v *variable) spec.Var {
 	merged := spec.Var{Name: v.name, Secret: v.secret || fromSecret}
 	given, isGiven := m.in.Request.Vars[v.name]
 	kept, isKept := m.in.Kept[v.name]
+	plug, _ := v.plugged()
+	link, connected := spec.LinkOf(m.in.Links, plug)
 	switch {
+	case m.in.linting() && (plug != "" || v.required && v.fallback == nil):
+		m.merged[v.name] = spec.Var{Name: v.name, Value: v.sample()}
+		return m.merged[v.name]
+	case connected:
+		merged = m.fromPlug(v, link, isGiven)
 	case isGiven:
 		merged.Value = given
 	case isKept && v.secret:
@@ -92,7 +96,7 @@ func (m *merging) resolve(v *variable) spec.Var {
 		merged.Value = m.in.Generated[v.name]
 	case v.generator != "":
 		merged.Value = v.generate()
-	case v.fallback != nil && pluggedTo(v) == "":
+	case v.fallback != nil && plug == "":
 		merged = m.fromDefault(v)
 	default:
 		merged.Default = true
@@ -120,56 +124,40 @@ func (m *merging) fromDefault(v *variable) spec.Var {
 	}
 	m.entering = append(m.entering, v.name)
 	defer func() { m.entering = m.entering[:len(m.entering)-1] }()
-	unknown := ""
-	lookup := func(name string) (string, bool) {
+	value, fault := expand(v.fallback.Text, func(name string) (string, bool) {
 		other, known := m.merged[name]
 		if declared := m.declared[name]; declared != nil {
 			other, known = m.resolve(declared), true
 		}
-		if merged.Secret = merged.Secret || other.Secret; !known {
-			unknown = name
-		}
+		merged.Secret = merged.Secret || other.Secret
 		return other.Value, known
-	}
-	if input.Crowded(v.fallback.Text) != "" || input.Expansion(v.fallback.Text, lookup) > 2*maxValue {
-		m.fault(v.fallback, "is too long")
-		return merged
-	}
-	unknown = "" // that also saw what follows $$
-	value, err := template.SubstituteWithOptions(v.fallback.Text, lookup, template.WithoutLogging)
-	switch fault := CheckValue(value); {
-	case err != nil || unknown != "":
-		m.fault(v.fallback, "has a $ that names no var of the app; write $$ for a dollar sign")
-	case fault != "":
+	})
+	if merged.Value = value; fault != "" {
 		m.fault(v.fallback, "%s", fault)
-	default:
-		merged.Value = value
 	}
 	return merged
 }
 
-// pluggedTo returns the plug that a default of the form integration+PLUG://VALUE names.
-func pluggedTo(v *variable) string {
-	if v.fallback == nil {
-		return ""
+// expand fills in each ${name} of one of app.yaml's values, or says why it cannot.
+func expand(text string, lookup func(string) (string, bool)) (value, fault string) {
+	if input.Crowded(text) != "" || input.Expansion(text, lookup) > 2*maxValue {
+		return "", "is too long"
 	}
-	rest, plugged := strings.CutPrefix(v.fallback.Text, "integration+")
-	if name, _, found := strings.Cut(rest, "://"); plugged && found {
-		return name
+	unknown := false
+	value, err := template.SubstituteWithOptions(text, func(name string) (string, bool) {
+		value, known := lookup(name)
+		unknown = unknown || !known
+		return value, known
+	}, template.WithoutLogging)
+	if err != nil || unknown {
+		return "", "has a $ that names no var of the app; write $$ for a dollar sign"
+	} else if fault := CheckValue(value); fault != "" {
+		return "", fault
 	}
-	return ""
+	return value, ""
 }
 
-func (m *merging) checkPlugs(a *App) {
-	for _, p := range a.plugs {
-		var unset []string
-		for _, v := range a.vars {
-			if pluggedTo(v) == p.name && m.merged[v.name].Value == "" {
-				unset = append(unset, v.name)
-			}
-		}
-		if p.required && len(unset) > 0 {
-			m.fault(p.at, "is required, so set the vars that it would supply: %s", strings.Join(unset, ", "))
-		}
-	}
+func (vs vars) lookup(name string) (string, bool) {
+	v, known := vs[name]
+	return v.Value, known
 }

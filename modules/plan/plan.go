@@ -2,6 +2,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -90,6 +91,10 @@ func (it item) same(other item) bool { return it.resource == other.resource && i
 func (it item) removal(stays bool, data Data) wire.Change {
 	op, cause := "delete", "goes with the stack"
 	switch kept := it.volume != nil && it.volume.Kept(); {
+	case it.resource == "integration" && data.Purge:
+		cause = "with its data in the provider"
+	case it.resource == "integration":
+		cause = "the provider keeps its data"
 	case kept && data.Purge:
 		cause = "with all its data"
 	case kept && stays:
@@ -117,6 +122,15 @@ func itemsOf(stack *spec.Stack) []item {
 		if service.Replicas > 0 {
 			items = append(items, item{"service", service.Name, describeService(service), nil})
 		}
+	}
+	for _, vapp := range stack.VApps {
+		items = append(items, item{"vapp", vapp.Name, "version " + cmp.Or(vapp.Version, "unknown"), nil})
+	}
+	for _, link := range stack.Links {
+		items = append(items, item{"integration", link.Plug, "to " + link.Provider + "/" + link.Socket, nil})
+	}
+	for _, schedule := range stack.Schedules {
+		items = append(items, item{"schedule", schedule.Job, schedule.Cron + " in " + cmp.Or(schedule.TimeZone, "UTC"), nil})
 	}
 	for _, route := range stack.Routes {
 		items = append(items, item{"host", route.Host + route.Path, fmt.Sprintf("to %s:%d", route.Service, route.Port), nil})

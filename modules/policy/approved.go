@@ -24,6 +24,11 @@ func OnlySettingsDiffer(approved, after *spec.Stack) bool {
 
 func code(st *spec.Stack) []byte {
 	part := spec.Stack{Networks: st.Networks, Volumes: st.Volumes, Hooks: st.Hooks, Grants: st.Grants}
+	// Each of these opens a service to the environment's other stacks.
+	part.Sockets, part.Exporters = st.Sockets, st.Exporters
+	for _, link := range st.Links {
+		part.Links = append(part.Links, spec.Link{ID: link.ID, Services: link.Services})
+	}
 	for _, service := range st.Services {
 		service.Env = maps.Clone(service.Env)
 		for name := range service.Env {

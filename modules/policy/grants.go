@@ -108,7 +108,7 @@ func (a *admission) needs() needs {
 		n.add(volume.Driver != "" || len(volume.Options) > 0, "driver-options", "volumes", volume.Name)
 	}
 	for _, hook := range slices.Sorted(maps.Keys(a.stack.Hooks)) {
-		n.add(slices.ContainsFunc(a.stack.Hooks[hook].Commands(), func(c spec.Action) bool { return c.Host }), "host-command", "hooks", string(hook))
+		n.add(slices.ContainsFunc(a.stack.Hooks[hook].Commands(), func(c spec.Action) bool { return c.Host }), "host-command", hook.Keys()...)
 	}
 	return n
 }

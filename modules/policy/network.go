@@ -171,27 +171,3 @@ func (t *translation) hold(port spec.Port) {
 		t.to.Ports, t.ports = append(t.to.Ports, port), append(t.ports, port)
 	}
 }
-
-// connectRoutes readies the routed services for the environment's shared network.
-func (a *admission) connectRoutes() {
-	for i := range a.stack.Services {
-		service := &a.stack.Services[i]
-		for _, route := range slices.Backward(a.stack.RoutesTo(service.Name)) {
-			port := spec.ContainerPort{Number: route.Port, Protocol: "tcp"}
-			service.Expose = append([]spec.ContainerPort{port}, slices.DeleteFunc(service.Expose, func(p spec.ContainerPort) bool { return p == port })...)
-		}
-		if !a.stack.JoinsShared(service.Name) {
-			continue
-		}
-		if service.NetworkMode != "" {
-			a.refuse([]string{"services", service.Name, "network_mode"}, "the gateway cannot reach a service with network_mode: %s", service.NetworkMode)
-		}
-		if service.Hostname != "" { // it would be a name on the shared network too
-			a.note([]string{"services", service.Name, "hostname"}, "becomes an alias inside the stack")
-			for n := range service.Networks {
-				service.Networks[n].Aliases = append(service.Networks[n].Aliases, service.Hostname)
-			}
-			service.Hostname = ""
-		}
-	}
-}

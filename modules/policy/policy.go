@@ -64,11 +64,11 @@ func Admit(stack *spec.Stack, in Input) error {
 	for _, name := range in.Project.ServiceNames() {
 		stack.Services = append(stack.Services, a.service(in.Project.Services[name]))
 	}
-	if a.checkOrder() {
-		a.connectRoutes()
-	}
 	a.fillFolders()
 	a.gather()
+	if a.checkOrder() {
+		a.connectShared()
+	}
 	running := a.needs()
 	stack.Grants, _ = running.check(allowed, in.Locate)
 	_, err = append(running, a.disabledNeeds()...).check(allowed, in.Locate)

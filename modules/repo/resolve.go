@@ -1,14 +1,15 @@
 package repo
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"io/fs"
-	"path"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+	"gorm.io/gorm"
 
 	"shc/modules/bundle"
 	"shc/modules/manifest"
@@ -18,67 +19,167 @@ import (
 
 // Entry is one version of an app in a repo.
 type Entry struct {
-	Repo    Repo
-	Name    string
-	Version string
-	// Bundle and App are nil if Err says why the app cannot be read.
+	Repo *Repo
+	manifest.Found
+	// Only Resolve gives these two.
 	Bundle *bundle.Bundle
 	App    *manifest.App
-	Err    error
+
+	digest string
 }
 
-// Query selects an app. Only Name is required.
+// Query selects an app. Only Name is required. Repo is NAME or TENANT/NAME.
 type Query struct{ Name, Repo, Version string }
 
-// Apps returns every version of every app that an environment sees, without their bundles.
-func (c *Catalogue) Apps(ctx context.Context, scope spec.Scope) ([]Entry, error) {
-	repos, err := c.List(ctx, scope)
-	var entries []Entry
-	for _, repo := range repos {
-		err = cmp.Or(err, c.scan(repo, "*", func(entry Entry) {
-			entry.Bundle = nil
+// Names reports whether the query can mean no other tenant's repo than this one.
+func (q Query) Names(repo *Repo) bool { return q.Repo == repo.Tenant+"/"+repo.Name }
+
+// entries returns all of a repo's apps, or the versions of one.
+func (c *Catalogue) entries(ctx context.Context, repo Repo, only string) (entries []Entry, _ error) {
+	if repo.stored() {
+		query := appsOf(c.db.Read(ctx), repo).Select("folder", "name", "version", "description", "digest", "error")
+		if only != "" {
+			query = query.Where("name = ?", only)
+		}
+		var rows []appRow
+		err := query.Order("name, folder").Find(&rows).Error
+		for _, row := range rows {
+			entry := Entry{Repo: &repo, Found: manifest.Found{Name: row.Name, Version: row.Version, Description: row.Description, Folder: row.Folder}, digest: row.Digest}
+			if row.Error != nil {
+				entry.Err = row.Error
+			}
 			entries = append(entries, entry)
-		}))
+		}
+		return entries, err
 	}
-	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Or(strings.Compare(a.Name, b.Name), preferred(a, b)) })
+	files, done, err := c.open(repo)
+	if err != nil {
+		return nil, err
+	}
+	defer done() //nolint:errcheck // nothing was written
+	found, err := manifest.Scan(ctx, files, repo.Name, only)
+	for _, app := range found {
+		entries = append(entries, Entry{Repo: &repo, Found: app})
+	}
 	return entries, err
+}
+
+// Apps returns every version of each app that an environment sees, whose name or description holds every one of the words.
+// Those with the words in their names come first.
+func (c *Catalogue) Apps(ctx context.Context, scope spec.Scope, search string) (all []Entry, _ error) {
+	repos, err := c.visible(ctx, scope)
+	for _, repo := range repos {
+		entries, unread := c.entries(ctx, repo, "")
+		if all = append(all, entries...); !errs.Is(unread, errs.InvalidRepo) { // the list of repos shows one whose folder is gone
+			err = cmp.Or(err, unread)
+		}
+	}
+	words := strings.Fields(strings.ToLower(search))
+	lacking := func(text string) (count int) {
+		for _, word := range words {
+			if !strings.Contains(text, word) {
+				count++
+			}
+		}
+		return count
+	}
+	all = slices.DeleteFunc(all, func(e Entry) bool { return lacking(strings.ToLower(e.Name+" "+e.Description)) > 0 })
+	slices.SortStableFunc(all, func(a, b Entry) int {
+		if order := cmp.Or(lacking(a.Name)-lacking(b.Name), strings.Compare(a.Name, b.Name)); order != 0 {
+			return order
+		}
+		return preferred(a, b)
+	})
+	return all, err
 }
 
 // Resolve picks the app from the repo of the lowest priority, then the highest version.
 func (c *Catalogue) Resolve(ctx context.Context, scope spec.Scope, q Query) (Entry, error) {
-	if spec.CheckName("app", q.Name) != nil {
-		return Entry{}, q.notFound(nil).Hint("list apps with `shc app list`; a folder's path starts with ./ or /")
-	}
-	repos, err := c.List(ctx, scope)
+	repos, err := c.visible(ctx, scope)
 	if err != nil {
 		return Entry{}, err
 	}
-	var best *Entry
+	entry, err := c.choose(ctx, repos, q)
+	if err = cmp.Or(err, entry.Err); err == nil {
+		entry.Bundle, err = c.files(ctx, entry)
+	}
+	if err == nil {
+		entry.App, err = entry.Read(entry.Bundle)
+	}
+	return entry, err
+}
+
+// Upgrades returns the function that finds a version above the given one, or "". It asks about each app once.
+func (c *Catalogue) Upgrades(ctx context.Context, scope spec.Scope) (func(q Query, version string) string, error) {
+	repos, err := c.visible(ctx, scope)
+	newest := map[Query]Entry{}
+	return func(q Query, version string) string {
+		entry, asked := newest[q]
+		if !asked {
+			entry, _ = c.choose(ctx, repos, q) // a stack needs no repo
+			newest[q] = entry
+		}
+		if entry.Err != nil || manifest.CompareVersions(entry.Version, version) <= 0 {
+			return ""
+		}
+		return entry.Version
+	}, err
+}
+
+func (c *Catalogue) choose(ctx context.Context, repos []Repo, q Query) (best Entry, _ error) {
+	parts := strings.Split(q.Name, "/")
+	if len(parts) > 2 || slices.ContainsFunc(parts, func(part string) bool { return spec.CheckName("app", part) != nil }) {
+		return best, q.notFound(nil).Hint("list apps with `shc app list`; a folder's path starts with ./ or /")
+	}
 	var others []string
 	for _, repo := range repos {
-		if q.Repo != "" && q.Repo != repo.Name || best != nil && best.Repo.Priority < repo.Priority {
+		if q.Repo != "" && q.Repo != repo.Name && !q.Names(&repo) || best.Repo != nil && best.Repo.Priority < repo.Priority {
 			continue
 		}
-		err := c.scan(repo, q.Name, func(entry Entry) {
-			if !q.allows(entry) {
-				others = append(others, entry.Version)
-			} else if best == nil || preferred(entry, *best) < 0 {
-				best = &entry
-			}
-		})
+		entries, err := c.entries(ctx, repo, q.Name)
 		if err != nil {
 			return Entry{}, err
 		}
+		for _, entry := range entries {
+			if !q.allows(entry) {
+				others = append(others, cmp.Or(entry.Version, "(none)"))
+			} else if best.Repo == nil || preferred(entry, best) < 0 {
+				best = entry
+			}
+		}
 	}
-	if best == nil {
-		return Entry{}, q.notFound(others)
+	if best.Repo == nil {
+		return best, q.notFound(others)
 	}
-	return *best, best.Err
+	return best, nil
+}
+
+func (c *Catalogue) files(ctx context.Context, entry Entry) (*bundle.Bundle, error) {
+	if !entry.Repo.stored() {
+		files, done, err := c.open(*entry.Repo)
+		if err != nil {
+			return nil, err
+		}
+		defer done() //nolint:errcheck // nothing was written
+		return entry.Files(files)
+	}
+	var row appRow
+	err := appsOf(c.db.Read(ctx), *entry.Repo).Select("sealed").Where("folder = ? AND digest = ?", entry.Folder, entry.digest).Take(&row).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return nil, errs.Conflict.Newf("repo %s has just changed", entry.Repo.Name).Hint("try again")
+	} else if err != nil {
+		return nil, err
+	}
+	packed, err := c.sealer.Open(entry.Repo.owner()+" "+entry.digest, row.Sealed)
+	if err != nil {
+		return nil, err
+	}
+	return bundle.Unpack(bytes.NewReader(packed))
 }
 
 func (q Query) allows(entry Entry) bool {
 	// An app that is too broken to tell its version is chosen, so that its error is seen.
-	if q.Version == "" || q.Version == entry.Version || entry.Version == "" && entry.Err != nil {
+	if q.Version == "" || q.Version == "latest" || q.Version == entry.Version || entry.Version == "" && entry.Err != nil {
 		return true
 	}
 	constraint, err := semver.NewConstraint(q.Version)
@@ -92,68 +193,13 @@ func (q Query) notFound(versions []string) *errs.Error {
 		where = "repo " + q.Repo
 	}
 	if len(versions) > 0 {
-		return errs.AppNotFound.Newf("there is no version %.60q of %s in %.70s", q.Version, q.Name, where).
-			Hint("the versions are: %s", strings.Join(versions, ", "))
+		return errs.AppNotFound.Newf("there is no version %.60q of %s in %.90s", q.Version, q.Name, where).
+			Hint("the versions are: %.1000s", strings.Join(versions, ", "))
 	}
-	return errs.AppNotFound.Newf("there is no app %.60q in %.70s", q.Name, where).
-		Hint("list apps with `shc app list`; for a folder, write ./%.60s", q.Name)
+	return errs.AppNotFound.Newf("there is no app %.90q in %.90s", q.Name, where).
+		Hint("list apps with `shc app list`; for a folder, write ./%.90s", q.Name)
 }
 
 func preferred(a, b Entry) int {
-	return cmp.Or(cmp.Compare(a.Repo.Priority, b.Repo.Priority), versionOf(b).Compare(versionOf(a)))
-}
-
-func versionOf(entry Entry) *semver.Version {
-	if version, err := semver.NewVersion(entry.Version); err == nil {
-		return version
-	}
-	return semver.New(0, 0, 0, "0", "")
-}
-
-// scan visits the apps whose names match the pattern. A repo holds APP/ or APP/VERSION/ folders.
-func (c *Catalogue) scan(repo Repo, pattern string, visit func(Entry)) error {
-	files, done, err := c.open(repo)
-	if err != nil {
-		return err
-	}
-	defer done() //nolint:errcheck // nothing was written
-	names, err := fs.Glob(files, pattern)
-	for _, name := range names {
-		if spec.CheckName("app", name) != nil {
-			continue
-		}
-		if holdsApp(files, name) {
-			visit(read(repo, files, name, ""))
-			continue
-		}
-		versions, _ := fs.ReadDir(files, name) // a plain file is no app
-		for _, version := range versions {
-			if holdsApp(files, path.Join(name, version.Name())) {
-				visit(read(repo, files, name, version.Name()))
-			}
-		}
-	}
-	return err
-}
-
-func holdsApp(files fs.FS, dir string) bool {
-	entries, _ := fs.ReadDir(files, dir) // a plain file is no app
-	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return manifest.MarksApp(entry.Name()) })
-}
-
-func read(repo Repo, files fs.FS, name, version string) Entry {
-	entry := Entry{Repo: repo, Name: name, Version: version}
-	folder, err := fs.Sub(files, path.Join(name, version))
-	if err == nil {
-		entry.Bundle, err = bundle.FromFS(folder)
-	}
-	if err == nil {
-		entry.App, err = manifest.ReadApp(entry.Bundle, name)
-	}
-	if err != nil {
-		return Entry{Repo: repo, Name: name, Version: version, Err: err}
-	}
-	entry.App.Version = cmp.Or(entry.App.Version, version)
-	entry.Version = entry.App.Version
-	return entry
+	return cmp.Or(cmp.Compare(a.Repo.Priority, b.Repo.Priority), manifest.CompareVersions(b.Version, a.Version))
 }

@@ -17,9 +17,9 @@ type addresses struct {
 	shared  map[spec.Container]netip.Addr
 }
 
-func (d composeDriver) addressesOf(ctx context.Context, t Target, service spec.Service) (a addresses, err error) {
-	if a.subnets, err = d.networks.Subnets(ctx, t.Scope, t.ID); err == nil && t.Spec().JoinsShared(service.Name) {
-		a.shared, err = d.Endpoints(ctx, t)
+func addressesOf(ctx context.Context, networks *network.Service, t Target, service string) (a addresses, err error) {
+	if a.subnets, err = networks.Subnets(ctx, t.Scope, t.ID); err == nil && t.Spec().JoinsShared(service) {
+		a.shared, err = networks.Addresses(ctx, t.Host, t.Scope, t.ID)
 	}
 	return a, err
 }
@@ -41,9 +41,11 @@ func (a addresses) private(t Target, service spec.Service, replica int, named bo
 
 func (a addresses) endpoints(t Target, service spec.Service, replica int, named bool) []docker.Endpoint {
 	endpoints := a.private(t, service, replica, named)
-	if address, routed := a.shared[t.Current.Layout.Container(service.Name, replica)]; routed {
-		// It gets no alias there: the network is shared with the environment's other stacks.
-		endpoints = append(endpoints, fixedAt(network.SharedName(t.Host, t.Scope), address.String(), nil))
+	if address, joins := a.shared[t.Current.Layout.Container(service.Name, replica)]; joins {
+		if !named {
+			service.SharedAliases = nil
+		}
+		endpoints = append(endpoints, fixedAt(network.SharedName(t.Host, t.Scope), address.String(), service.SharedAliases))
 	}
 	return endpoints
 }
@@ -61,13 +63,13 @@ func fixedAddress(endpoint *docker.EndpointConfig) string {
 
 // doConnect gives replicas whichever of their aliases and seats they lack.
 func (r *Runtime) doConnect(ctx context.Context, _ *steps.Step, t Target, o serviceOptions) error {
-	subnets, err := r.networks.Subnets(ctx, t.Scope, t.ID)
+	addresses, err := addressesOf(ctx, r.networks, t, o.Service)
 	if err != nil {
 		return err
 	}
 	return each(ctx, o.Only, func(replica int) error {
 		c, err := t.inspectReplica(ctx, o.Service, replica)
-		for _, want := range (addresses{subnets: subnets}).private(t, t.service(o.Service), replica, true) {
+		for _, want := range addresses.endpoints(t, t.service(o.Service), replica, true) {
 			if err != nil {
 				break
 			}

@@ -79,7 +79,7 @@ func (d composeDriver) create(ctx context.Context, t Target, service spec.Servic
 	if err != nil {
 		return err
 	}
-	addresses, err := d.addressesOf(ctx, t, service)
+	addresses, err := addressesOf(ctx, d.networks, t, service.Name)
 	if err != nil {
 		return err
 	}

@@ -113,7 +113,7 @@ func needOf(service spec.Service) imageNeed {
 func servicesInUse(stack *spec.Stack) []spec.Service {
 	commands := stack.Hooks.Commands()
 	return slices.DeleteFunc(slices.Clone(stack.Services), func(service spec.Service) bool {
-		return service.Replicas == 0 && !slices.ContainsFunc(commands, func(c spec.Action) bool { return c.Service == service.Name })
+		return service.Replicas == 0 && !slices.ContainsFunc(commands, func(c spec.Action) bool { return c.Service+c.Push == service.Name })
 	})
 }
 

@@ -159,15 +159,20 @@ func (h *head) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// unanswered says which route's port or page does not answer yet where the gateway will ask.
+// unanswered says which port or page does not answer yet where the gateway, or a consumer, will ask.
 func (s sighting) unanswered(ctx context.Context) string {
 	type probe struct {
 		port uint16
 		page string
 	}
 	answered := map[probe]bool{}
-	for _, route := range s.target.Spec().RoutesTo(s.service.Name) {
+	routes := s.target.Spec().RoutesTo(s.service.Name)
+	for _, socket := range s.target.Spec().SocketsOf(s.service.Name) {
+		routes = append(routes, spec.Route{Port: socket.Port})
+	}
+	for _, route := range routes {
 		switch {
+		case route.Port == 0:
 		case answered[probe{route.Port, route.Health}]:
 		case !s.accepts(ctx, s.shared, int(route.Port)):
 			return fmt.Sprintf("port %d to accept connections on every address", route.Port)

@@ -35,6 +35,7 @@ type Runtime struct {
 	driver   Driver
 	logins   *secret.Shelf
 	firewall Firewall
+	private  PrivateRegistries
 
 	getImage                                    steps.Maker[imageOptions]
 	createNetwork                               steps.Maker[networkOptions]
@@ -53,8 +54,8 @@ type Runtime struct {
 }
 
 // New defines the runtime's kinds of step.
-func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks *network.Service, data *storage.Store, logins *secret.Shelf, firewall Firewall) *Runtime {
-	r := &Runtime{stacks: stacks, nodes: nodes, networks: networks, data: data, driver: composeDriver{networks}, logins: logins, firewall: firewall}
+func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks *network.Service, data *storage.Store, logins *secret.Shelf, firewall Firewall, private PrivateRegistries) *Runtime {
+	r := &Runtime{stacks: stacks, nodes: nodes, networks: networks, data: data, driver: composeDriver{networks}, logins: logins, firewall: firewall, private: private}
 	r.defineImages(engine)
 	r.defineNetworks(engine)
 	r.defineVolumes(engine)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"shc/modules/network"
 	"shc/modules/placement"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/steps"
@@ -46,7 +47,12 @@ func (r *Runtime) Throwaway(ctx context.Context, s *steps.Step, installed *stack
 	if err != nil {
 		return docker.ContainerRequest{}, err
 	}
-	return t.request(shape, t.throwawayName(s), 1, spec.LabelRole, spec.RoleThrowaway, spec.LabelDeployment, s.Run().ID)
+	req, err := t.request(shape, t.throwawayName(s), 1, spec.LabelRole, spec.RoleThrowaway, spec.LabelDeployment, s.Run().ID)
+	// It has every var, and may be the one to migrate a provider's database. The engine chooses its address.
+	if len(t.Spec().Links) > 0 && service.NetworkMode == "" {
+		req.Endpoints = append(req.Endpoints, docker.Endpoint{Network: network.SharedName(t.Host, t.Scope)})
+	}
+	return req, err
 }
 
 func (t Target) lender(command spec.Action) spec.Service {
@@ -54,8 +60,8 @@ func (t Target) lender(command spec.Action) spec.Service {
 		return t.service(command.Service)
 	}
 	service := placement.Cap(spec.Service{Image: command.Image}, t.Current.Terms.Caps)
-	for _, network := range t.Spec().Networks {
-		service.Networks = append(service.Networks, spec.Attachment{Network: network.Name})
+	for _, private := range t.Spec().Networks {
+		service.Networks = append(service.Networks, spec.Attachment{Network: private.Name})
 	}
 	if len(service.Networks) == 0 {
 		service.NetworkMode = "none"

@@ -32,6 +32,8 @@ import (
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
+	"shc/modules/tenant"
+	"shc/modules/wire"
 	"shc/modules/zone"
 )
 
@@ -98,20 +100,28 @@ func (s *server) wire(ctx context.Context, instance string) (*app.Service, error
 		return nil, err
 	}
 	p := app.Parts{
-		DB: s.database, Secrets: secrets, Nodes: node.NewNodes(local), Catalogue: repo.New(s.database, apps.FS()),
-		Stacks: stack.NewStore(s.database, sealer), Data: storage.NewStore(s.database, sealer),
+		DB: s.database, Secrets: secrets, Nodes: node.NewNodes(local),
+		Catalogue: repo.New(s.database, sealer, apps.FS(), s.allowed(func(a wire.Allowances) []string { return a.RepoHosts })),
+		Stacks:    stack.NewStore(s.database, sealer), Data: storage.NewStore(s.database, sealer),
 		Shelf: secret.NewShelf(s.database, secrets), Sealer: sealer, LocalImages: s.localImages,
 	}
 	p.Firewall = ingress.NewFirewall(p.Nodes, s.fence, s.log)
 	networks := network.New(s.database, s.pools)
 	p.Steps = steps.New(s.database, s.log, s.deploymentsAtOnce, p.Stacks.Mask, s.intercept)
-	p.Runtime = runtime.New(p.Steps, p.Stacks, p.Nodes, networks, p.Data, p.Shelf, p.Firewall)
+	p.Runtime = runtime.New(p.Steps, p.Stacks, p.Nodes, networks, p.Data, p.Shelf, p.Firewall, s.allowed(func(a wire.Allowances) []string { return a.Registries }))
 	p.Zones = zone.New(p.Steps, s.database, p.Stacks, p.Shelf)
 	if p.Certificates, err = certificate.Open(ctx, s.issuing, s.database, sealer, p.Nodes, p.Zones, s.log); err != nil {
 		return nil, err
 	}
 	p.Ingress = ingress.New(p.Steps, s.database, p.Stacks, p.Nodes, networks, s.site, p.Runtime.Endpoints, p.Certificates.SetHosts)
 	return app.New(p), nil
+}
+
+func (s *server) allowed(list func(wire.Allowances) []string) func(context.Context, string) ([]string, error) {
+	return func(ctx context.Context, name string) ([]string, error) {
+		allowed, err := tenant.Allowed(s.database.Read(ctx), name)
+		return list(allowed), err
+	}
 }
 
 func (s *server) serve(ctx context.Context) error {
@@ -128,6 +138,8 @@ func (s *server) serve(ctx context.Context) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer end(nil)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	running.Go(manifest.Warm)
 	running.Go(func() { s.engine.FollowEvents(background, docker.Labels{spec.LabelInstance: instance}) })
 	if vault, ok := service.Secrets.(*secret.Vault); ok {
@@ -148,6 +160,8 @@ func (s *server) serve(ctx context.Context) error {
 	running.Go(func() { service.Certificates.Run(background) })
 	running.Go(func() { service.Ingress.FollowHealth(background, node.LocalName, s.log) })
 	running.Go(func() { s.sweep(background, service, machine.accounts) })
+	running.Go(func() { service.RunSchedules(ctx, s.log) })
+	running.Go(func() { service.SyncRepos(ctx, s.log) })
 	access := api.Access{Accounts: machine.accounts, Authenticate: machine.authenticate, CallsPerSecond: s.callsPerSecond}
 	web := &http.Server{
 		Handler: api.New(service, access, s.log), BaseContext: func(net.Listener) context.Context { return background },

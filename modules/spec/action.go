@@ -3,9 +3,10 @@ package spec
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
-// Hook names a point in a stack's life.
+// Hook says when an action runs: at a point in a stack's life, as a job or a workflow, or for a socket.
 type Hook string
 
 // The hooks that deployments run.
@@ -18,11 +19,51 @@ const (
 	PostUninstall Hook = "post_uninstall"
 )
 
-// SetsVars reports whether the hook runs while a revision is being made, and so may add to it.
-func (h Hook) SetsVars() bool { return h != PreUninstall && h != PostUninstall }
+// The sections of app.yaml whose actions run by name.
+const (
+	Jobs      = "jobs"
+	Workflows = "workflows"
+	Sockets   = "sockets"
+)
 
-// Hooks are an app's actions by hook, with every {job: NAME} already replaced by that job.
+// The actions of a socket.
+const (
+	Connect    = "connect"
+	Disconnect = "disconnect"
+	Purge      = "purge"
+)
+
+// HookAt returns the Hook of the action under those keys of app.yaml. No key holds a dot.
+func HookAt(keys ...string) Hook { return Hook(strings.TrimPrefix(strings.Join(keys, "."), "hooks.")) }
+
+// Keys is the reverse of HookAt.
+func (h Hook) Keys() []string {
+	if !strings.Contains(string(h), ".") {
+		return []string{"hooks", string(h)}
+	}
+	return strings.Split(string(h), ".")
+}
+
+// Name is the hook's last key.
+func (h Hook) Name() string { return string(h[strings.LastIndex(string(h), ".")+1:]) }
+
+// SetsVars reports whether the hook runs while a revision is being made, and so may add to it.
+func (h Hook) SetsVars() bool {
+	return slices.Contains([]Hook{PreInstall, PostInstall, PreUpgrade, PostUpgrade}, h)
+}
+
+// Hooks are an app's actions, with every {job: NAME} and {workflow: NAME} already replaced.
 type Hooks map[Hook]Action
+
+// Names returns those of the jobs, or of the workflows, in order.
+func (h Hooks) Names(section string) (names []string) {
+	for _, hook := range slices.Sorted(maps.Keys(h)) {
+		if hook.Keys()[0] == section {
+			names = append(names, hook.Name())
+		}
+	}
+	return names
+}
 
 // Commands returns the commands of every hook, in the order of the hooks' names.
 func (h Hooks) Commands() []Action {
@@ -35,7 +76,7 @@ func (h Hooks) Commands() []Action {
 
 // Action is a command, or a block of further actions.
 type Action struct {
-	// Name labels the step: a job's name, or a node's in Nodes.
+	// Name labels the step: it is the author's, or that of the job that the action stands for.
 	Name    string   `json:"name,omitempty"`
 	Timeout Duration `json:"timeout,omitempty"`
 
@@ -47,6 +88,10 @@ type Action struct {
 	Exec    string   `json:"exec,omitempty"`
 	Host    bool     `json:"host,omitempty"`
 
+	// Push is a service whose image goes to a registry, under the name To.
+	Push string `json:"push,omitempty"`
+	To   string `json:"to,omitempty"`
+
 	Sequence []Action `json:"sequence,omitempty"`
 	Parallel []Action `json:"parallel,omitempty"`
 	Try      *Action  `json:"try,omitempty"`
@@ -57,9 +102,12 @@ type Action struct {
 	Deps []string `json:"deps,omitempty"`
 }
 
+// IsCommand reports whether the action is no block.
+func (a Action) IsCommand() bool { return len(a.Run) > 0 || a.Push != "" }
+
 // Commands returns every command in the action, however deeply nested.
 func (a Action) Commands() []Action {
-	if len(a.Run) > 0 {
+	if a.IsCommand() {
 		return []Action{a}
 	}
 	var commands []Action
@@ -74,6 +122,25 @@ func (a Action) Commands() []Action {
 		}
 	}
 	return commands
+}
+
+// Map returns a copy of the action, with change applied to each command.
+func (a Action) Map(change func(Action) Action) Action {
+	if a.IsCommand() {
+		return change(a)
+	}
+	for _, block := range []*[]Action{&a.Sequence, &a.Parallel, &a.Nodes} {
+		*block = slices.Clone(*block)
+		for i, child := range *block {
+			(*block)[i] = child.Map(change)
+		}
+	}
+	for _, phase := range []**Action{&a.Try, &a.Catch, &a.Finally} {
+		if *phase != nil {
+			*phase = new((*phase).Map(change))
+		}
+	}
+	return a
 }
 
 // Grant is an operator's permission to reach the host, such as "privileged" or "host-path:/srv".

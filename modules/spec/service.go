@@ -50,6 +50,8 @@ type Service struct {
 	DNSOptions  []string     `json:"dns_opt,omitempty"`
 	DNSSearch   []string     `json:"dns_search,omitempty"`
 	ExtraHosts  []string     `json:"extra_hosts,omitempty"` // NAME:ADDRESS
+	// SharedAliases are its generated names in the environment's shared network.
+	SharedAliases []string `json:"shared_aliases,omitempty"`
 	// Ports are published, or with network_mode: host only reserved.
 	Ports []Port `json:"ports,omitempty"`
 	// Expose lists every port that the compose file or a route declares, published or not.

@@ -20,6 +20,13 @@ type Stack struct {
 	Routes   []Route   `json:"routes,omitempty"`   // the first one's host is shc_host
 	Hooks    Hooks     `json:"hooks,omitempty"`
 	Grants   []Grant   `json:"grants,omitempty"` // those that the stack uses
+
+	Sockets   []Socket   `json:"sockets,omitempty"`
+	Links     []Link     `json:"links,omitempty"` // sorted by plug
+	Schedules []Schedule `json:"schedules,omitempty"`
+	Exporters []Exporter `json:"exporters,omitempty"`
+	VApps     []VApp     `json:"vapps,omitempty"` // sorted by name
+
 	// NoRevert keeps a failed upgrade from starting old code on data that the new may have migrated.
 	NoRevert bool `json:"no_revert,omitempty"`
 	// Rendered holds the .tmpl files rendered with masks for secrets, for the stack's directory.
@@ -58,6 +65,21 @@ type Var struct {
 	Secret bool   `json:"secret,omitempty"`
 	// Default marks a value that is not kept for a reinstall, such as one that nobody gave and shc did not generate.
 	Default bool `json:"default,omitempty"`
+}
+
+// VApp is an app that has been laid over the stack's own.
+type VApp struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+}
+
+// Exporter is a service's page of metrics.
+type Exporter struct {
+	Name    string            `json:"name"`
+	Service string            `json:"service"`
+	Port    uint16            `json:"port"`
+	Path    string            `json:"path"`
+	Labels  map[string]string `json:"labels,omitempty"`
 }
 
 // Note tells the user of a rewrite, or of something that has no effect.
@@ -274,12 +296,26 @@ func (s *Stack) NetworkOwner(name string) string {
 	return name
 }
 
-// JoinsShared reports whether the gateway must reach the service's network stack.
-func (s *Stack) JoinsShared(name string) bool {
+// Routed reports whether the gateway must reach the service's network stack.
+func (s *Stack) Routed(name string) bool {
 	return slices.ContainsFunc(s.Routes, func(route Route) bool { return s.NetworkOwner(route.Service) == name })
+}
+
+// JoinsShared reports whether the service's network stack is in the environment's shared network.
+func (s *Stack) JoinsShared(name string) bool {
+	owned := func(service string) bool { return s.NetworkOwner(service) == name }
+	return s.Routed(name) ||
+		slices.ContainsFunc(s.Sockets, func(socket Socket) bool { return owned(socket.Service) }) ||
+		slices.ContainsFunc(s.Exporters, func(exporter Exporter) bool { return owned(exporter.Service) }) ||
+		slices.ContainsFunc(s.Links, func(link Link) bool { return slices.ContainsFunc(link.Services, owned) })
+}
+
+// UsesShared reports whether any of the stack's containers may be in the shared network.
+func (s *Stack) UsesShared() bool {
+	return len(s.Routes)+len(s.Sockets)+len(s.Exporters)+len(s.Links) > 0
 }
 
 // MayFinish reports whether exit 0 makes the service a finished one-shot.
 func (s *Stack) MayFinish(service Service) bool {
-	return service.Restart.MayFinish() && len(s.RoutesTo(service.Name)) == 0
+	return service.Restart.MayFinish() && len(s.RoutesTo(service.Name))+len(s.SocketsOf(service.Name)) == 0
 }

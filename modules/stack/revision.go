@@ -27,6 +27,8 @@ type Revision struct {
 	Reinstall bool        `json:"reinstall,omitempty"`
 	Terms     Terms       `json:"terms,omitzero"`
 	Layout    spec.Layout `json:"layout,omitzero"`
+	// ByMember says that a member of the tenant has had a hand in the stack, and not only operators.
+	ByMember bool `json:"by_member,omitempty"`
 	// From is the good revision that this one replaces, and Restores the one that a rollback made it of.
 	From     int `json:"from,omitempty"`
 	Restores int `json:"restores,omitempty"`
@@ -122,7 +124,7 @@ func (s *Store) seal(i *Installed) (revisionRow, error) {
 	plain, err := spec.Pack(i.Current)
 	return revisionRow{
 		Scope: i.Scope, StackID: i.ID, Number: i.Revision, Bundle: i.Current.Bundle,
-		Version: i.Spec().Version, Summary: Summarise(i.Spec()),
+		Version: i.Spec().Version, Summary: i.Current.Summary(),
 		Fingerprint: s.sealer.Fingerprint(plain), Sealed: s.sealer.Seal(sealOwner(i.Stack), plain),
 	}, err
 }

@@ -11,6 +11,7 @@ import (
 	"shc/modules/platform/db"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
+	"shc/modules/wire"
 )
 
 // Status is what a stack should be doing.
@@ -55,6 +56,17 @@ type Summary struct {
 	Services []ServiceSummary `json:"services"`
 	Routes   []string         `json:"routes"` // HOST or HOST/PATH
 	Ports    []string         `json:"ports"`
+
+	// Listed is the name that the catalogue was asked for, and Repo the repo. Both are empty for a folder.
+	Listed string `json:"listed,omitempty"`
+	Repo   string `json:"repo,omitempty"`
+
+	VApps     []spec.VApp     `json:"vapps,omitempty"`
+	Sockets   []wire.Socket   `json:"sockets,omitempty"`
+	Jobs      []string        `json:"jobs,omitempty"`
+	Workflows []string        `json:"workflows,omitempty"`
+	Schedules []spec.Schedule `json:"schedules,omitempty"`
+	Exporters []spec.Exporter `json:"exporters,omitempty"`
 }
 
 // ServiceSummary describes a service that has replicas.
@@ -65,9 +77,16 @@ type ServiceSummary struct {
 	MayFinish bool   `json:"may_finish,omitempty"`
 }
 
-// Summarise picks what lists show.
-func Summarise(s *spec.Stack) Summary {
-	summary, mask := Summary{Ports: []string{}}, s.Masker()
+// Summary picks what lists show.
+func (r Revision) Summary() Summary {
+	s, mask := r.Spec, r.Spec.Masker()
+	summary := Summary{
+		Ports: []string{}, Listed: r.Request.App, Repo: r.Request.Repo, VApps: s.VApps,
+		Jobs: s.Hooks.Names(spec.Jobs), Workflows: s.Hooks.Names(spec.Workflows), Schedules: s.Schedules, Exporters: s.Exporters,
+	}
+	for _, socket := range s.Sockets {
+		summary.Sockets = append(summary.Sockets, wire.Socket{Name: socket.Name, Interface: socket.Interface})
+	}
 	for _, service := range s.Services {
 		if service.Replicas > 0 {
 			summary.Services = append(summary.Services,

@@ -2,6 +2,7 @@ package tenant
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,19 +21,20 @@ const (
 	domain   = "domain"
 	ports    = "ports"
 	registry = "registry"
+	repoHost = "repo host"
 )
 
 type allowance struct{ Tenant, Kind, Value string }
 
 func listsOf(a *wire.Allowances) map[string]*[]string {
-	return map[string]*[]string{grant: &a.Grants, domain: &a.Domains, ports: &a.Ports, registry: &a.Registries}
+	return map[string]*[]string{grant: &a.Grants, domain: &a.Domains, ports: &a.Ports, registry: &a.Registries, repoHost: &a.RepoHosts}
 }
 
 // Allowed returns what the operator has allowed the tenant.
 func Allowed(query *gorm.DB, tenant string) (wire.Allowances, error) {
 	var rows []allowance
 	err := query.Where("tenant = ?", tenant).Order("value").Find(&rows).Error
-	allowed := wire.Allowances{Grants: []string{}, Domains: []string{}, Ports: []string{}, Registries: []string{}}
+	allowed := wire.Allowances{Grants: []string{}, Domains: []string{}, Ports: []string{}, Registries: []string{}, RepoHosts: []string{}}
 	lists := listsOf(&allowed)
 	for _, row := range rows {
 		*lists[row.Kind] = append(*lists[row.Kind], row.Value)
@@ -51,7 +53,7 @@ func rowsOf(tenant string, given wire.Allowances) (rows []allowance, err error) 
 		}
 	}
 	if len(rows) == 0 {
-		return nil, errs.BadRequest.Newf("name a grant, a domain, ports or a registry")
+		return nil, errs.BadRequest.Newf("name a grant, a domain, ports, a registry or a repo host")
 	}
 	return rows, nil
 }
@@ -67,6 +69,12 @@ func spell(kind, text string) (string, error) {
 			return "", errs.BadRequest.Newf("%.260q is not a domain such as example.com", text)
 		}
 		return name, nil
+	case repoHost:
+		parsed, err := url.Parse("//" + strings.ToLower(text))
+		if err != nil || parsed.Host != strings.ToLower(text) || parsed.Hostname() == "" {
+			return "", errs.BadRequest.Newf("a repo host is HOST or HOST:PORT, with no scheme, login or path")
+		}
+		return parsed.Host, nil
 	case ports:
 		first, last := portRange(text)
 		if first == 0 || last < first {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"html/template"
 	"io"
 	"net/http"
@@ -14,7 +15,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/crypto/bcrypt"
 
+	"shc/modules/platform/disk"
 	"shc/modules/spec"
 	"shc/modules/storage"
 )
@@ -64,5 +67,16 @@ func SyncFiles() *cobra.Command {
 			return err
 		}
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(result)
+	}}
+}
+
+// Htpasswd returns the program with which built-in apps turn a generated password into a file of bcrypt hashes.
+func Htpasswd() *cobra.Command {
+	return &cobra.Command{Use: "htpasswd FILE", Hidden: true, Args: cobra.ExactArgs(1), RunE: func(_ *cobra.Command, args []string) error {
+		hash, err := bcrypt.GenerateFromPassword([]byte(os.Getenv("PASSWORD")), bcrypt.DefaultCost)
+		if err != nil {
+			return err
+		}
+		return disk.Replace(args[0], fmt.Appendf(nil, "%s:%s\n", os.Getenv("USERNAME"), hash))
 	}}
 }

@@ -10,7 +10,8 @@ import (
 // Deployment is one run of a step tree against a stack.
 type Deployment struct {
 	ID          string      `json:"id"`
-	Kind        string      `json:"kind" enum:"install,upgrade,rollback,uninstall,stop,start,restart,down"`
+	Kind        string      `json:"kind" enum:"install,upgrade,rollback,uninstall,stop,start,restart,down,job,workflow"`
+	Task        string      `json:"task,omitempty" doc:"The name of the job or the workflow."`
 	Status      string      `json:"status" enum:"queued,running,succeeded,failed,cancelled"`
 	Tenant      string      `json:"tenant"`
 	Environment string      `json:"environment"`

@@ -10,19 +10,20 @@ import (
 // StackRequest asks for a stack. Only the server defaults and validates it.
 type StackRequest struct {
 	Name    string `json:"name,omitempty" doc:"Defaults to the app's name, else the folder's."`
-	App     string `json:"app,omitempty" doc:"An app of the catalogue. Give this or bundle."`
-	Repo    string `json:"repo,omitempty"`
+	App     string `json:"app,omitempty" doc:"An app of the catalogue. Give this or bundle. A VApp is PARENT/CHILD, and is laid over the stack that name gives."`
+	Repo    string `json:"repo,omitempty" doc:"NAME, or TENANT/NAME."`
 	Version string `json:"version,omitempty" doc:"An exact version, or a constraint such as ^1.2."`
 	Bundle  string `json:"bundle,omitempty" doc:"The digest of an uploaded bundle."`
 	Folder  string `json:"folder,omitempty" doc:"The name of the bundle's folder; it names an app that has no app.yaml."`
 
-	Vars    map[string]string `json:"vars,omitempty"`
-	Secrets map[string]string `json:"secrets,omitempty" doc:"Vars that take the value of one of the environment's secrets, which each names."`
-	Hosts   []string          `json:"hosts,omitzero" doc:"Each is NAME[/PATH][=SERVICE[:PORT]]."`
-	Ports   []string          `json:"ports,omitzero" doc:"Each is N/tcp or N/tcp=SERVICE:PORT; udp works too."`
-	Scale   map[string]int    `json:"scale,omitempty" doc:"Replicas by service."`
-	Images  map[string]string `json:"images,omitempty" doc:"Images by service, in place of those in the compose file."`
-	Allow   []string          `json:"allow,omitempty" doc:"Grants. Only an operator may give them."`
+	Vars      map[string]string `json:"vars,omitempty"`
+	Secrets   map[string]string `json:"secrets,omitempty" doc:"Vars that take the value of one of the environment's secrets, which each names."`
+	Hosts     []string          `json:"hosts,omitzero" doc:"Each is NAME[/PATH][=SERVICE[:PORT]]."`
+	Ports     []string          `json:"ports,omitzero" doc:"Each is N/tcp or N/tcp=SERVICE:PORT; udp works too."`
+	Scale     map[string]int    `json:"scale,omitempty" doc:"Replicas by service."`
+	Images    map[string]string `json:"images,omitempty" doc:"Images by service, in place of those in the compose file."`
+	Integrate []string          `json:"integrate,omitempty" maxItems:"100" doc:"Stacks to connect the app's plugs to. Each is STACK[/SOCKET][:PLUG]."`
+	Allow     []string          `json:"allow,omitempty" doc:"Grants. Only an operator may give them."`
 
 	Runtime         string   `json:"runtime,omitempty" doc:"compose, the default."`
 	Nodes           []string `json:"nodes,omitempty"`
@@ -34,13 +35,15 @@ type StackRequest struct {
 	Timeout         string `json:"timeout,omitempty" doc:"Bounds the whole deployment, such as 10m."`
 }
 
-// UpgradeRequest changes a stack. What it omits is kept: its maps and allow add to the stack's, and its other lists replace them.
+// UpgradeRequest changes a stack. What it omits is kept: its maps, integrate and allow add to the stack's, and its other lists replace them.
 type UpgradeRequest struct {
 	StackRequest
-	Tag   string   `json:"tag,omitempty" doc:"A new tag for the app's own image: that of its first route's service, else its only one."`
-	Pull  bool     `json:"pull,omitempty" doc:"Ask the registries what each image's tag stands for now."`
-	Unset []string `json:"unset,omitempty" doc:"Vars that go back to their defaults."`
-	Clear []string `json:"clear,omitempty" enum:"hosts,ports,scale,images,allow" doc:"Fields whose earlier values are dropped."`
+	Tag         string   `json:"tag,omitempty" doc:"A new tag for the app's own image: that of its first route's service, else its only one."`
+	Pull        bool     `json:"pull,omitempty" doc:"Ask the registries what each image's tag stands for now."`
+	Unset       []string `json:"unset,omitempty" doc:"Vars that go back to their defaults."`
+	Disconnect  []string `json:"disconnect,omitempty" maxItems:"100" doc:"Plugs, or their providers, to disconnect. Their data is kept."`
+	RemoveVApps []string `json:"remove_vapps,omitempty" maxItems:"100" doc:"VApps to take out of the stack. Their data is kept."`
+	Clear       []string `json:"clear,omitempty" enum:"hosts,ports,scale,images,allow" doc:"Fields whose earlier values are dropped."`
 
 	SkipHooks        bool `json:"skip_hooks,omitempty" doc:"Do not run pre_upgrade and post_upgrade."`
 	ExpectedRevision int  `json:"expected_revision,omitempty" minimum:"1" doc:"Refuse unless the stack has this revision."`
@@ -59,7 +62,7 @@ type RollbackRequest struct {
 // Removal says how to uninstall a stack. Its fields are query parameters.
 type Removal struct {
 	Volumes   bool   `query:"volumes" doc:"Also delete the stack's volumes and secrets."`
-	SkipHooks bool   `query:"skip_hooks" doc:"Do not run pre_uninstall and post_uninstall."`
+	SkipHooks bool   `query:"skip_hooks" doc:"Do not run pre_uninstall and post_uninstall, and go on if a provider's disconnect or purge fails."`
 	Timeout   string `query:"timeout" doc:"Bounds the whole deployment, such as 10m."`
 }
 
@@ -72,6 +75,9 @@ type Stack struct {
 	Revision    int       `json:"revision"`
 	App         string    `json:"app"`
 	Version     string    `json:"version"`
+	Upgrade     string    `json:"upgrade,omitempty" doc:"A higher version, which an upgrade to latest would take."`
+	VApps       []VApp    `json:"vapps,omitempty"`
+	Sockets     []Socket  `json:"sockets,omitempty"`
 	Runtime     string    `json:"runtime"`
 	Node        string    `json:"node"`
 	Services    []Service `json:"services"`
@@ -81,7 +87,15 @@ type Stack struct {
 	CreatedBy   string    `json:"created_by"`
 	CreatedAt   time.Time `json:"created_at"`
 
-	Vars map[string]string `json:"vars,omitempty" doc:"Secrets are masked. Lists leave this out."`
+	Vars         map[string]string `json:"vars,omitempty" doc:"Secrets are masked. Lists leave this out."`
+	Integrations []Integration     `json:"integrations,omitempty" doc:"Those of its plugs and its sockets. Lists leave this out."`
+}
+
+// VApp is an app that is laid over a stack's own.
+type VApp struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+	Upgrade string `json:"upgrade,omitempty" doc:"A higher version in the catalogue."`
 }
 
 // Service is one service of a stack, as the engine reports it.
@@ -118,7 +132,7 @@ type Plan struct {
 // Change is one line of a plan.
 type Change struct {
 	Op         string `json:"op" doc:"create, keep, update, replace, scale, start or delete."`
-	Resource   string `json:"resource" enum:"service,volume,network,host,port"`
+	Resource   string `json:"resource" enum:"service,volume,network,host,port,integration,vapp,schedule"`
 	Name       string `json:"name"`
 	Cause      string `json:"cause"`
 	Interrupts bool   `json:"interrupts,omitempty" doc:"The service is away for a time. The gateway holds its requests meanwhile."`

@@ -28,6 +28,7 @@ type Allowances struct {
 	Domains    []string `json:"domains" required:"false" doc:"Each allows itself and every name under it."`
 	Ports      []string `json:"ports" required:"false" doc:"The node's ports, each N or FIRST-LAST."`
 	Registries []string `json:"registries" required:"false" doc:"Registries on private addresses, each HOST or HOST:PORT."`
+	RepoHosts  []string `json:"repo_hosts" required:"false" doc:"Servers of repos on private addresses, each HOST or HOST:PORT."`
 }
 
 // QuotaRequest changes the limits that it names. Each may be none.

@@ -21,12 +21,13 @@ var ladder = []string{"nobody", "viewer", "deployer", "environment admin", "tena
 var leastCaller = map[string]string{
 	"nobody": "log-in",
 	"viewer": `whoami log-out change-password list-tenants get-tenant list-environments get-tenant-quota get-environment-quota list-secrets list-registries
-		list-stacks get-stack stack-logs list-deployments get-deployment deployment-logs watch-deployment list-volumes list-repos list-apps get-app list-certificates`,
+		list-stacks get-stack stack-logs list-deployments get-deployment deployment-logs watch-deployment list-volumes list-repos list-apps get-app list-certificates
+		list-jobs list-runs list-exporters list-integrations`,
 	"deployer": `upload-bundle install upgrade rollback uninstall stop start restart exec cancel-deployment delete-deployment remove-volumes
-		set-secret remove-secret reveal-secrets upload-certificate remove-certificate retry-certificate`,
-	"environment admin": "create-token list-tokens revoke-token create-user list-users remove-user set-password list-audit-events",
+		set-secret remove-secret reveal-secrets upload-certificate remove-certificate retry-certificate run sync-repo`,
+	"environment admin": "create-token list-tokens revoke-token create-user list-users remove-user set-password list-audit-events add-repo upload-repo remove-repo",
 	"tenant admin":      "create-environment remove-environment set-registry remove-registry",
-	"operator":          "create-tenant remove-tenant allow disallow set-tenant-quota set-environment-quota add-repo remove-repo list-zones set-zone remove-zone",
+	"operator":          "create-tenant remove-tenant allow disallow set-tenant-quota set-environment-quota list-zones set-zone remove-zone",
 }
 
 // These are about the caller or the whole installation, whichever tenant that is.
@@ -64,7 +65,7 @@ type target struct{ tenant, deployment, token string }
 
 func (c apiCall) make(caller *world.Server, at target) world.Reply {
 	id := map[bool]string{true: at.token, false: at.deployment}[c.id == "revoke-token"]
-	path, body := strings.NewReplacer("{tenant}", at.tenant, "{environment}", "production", "{name}", "hello", "{id}", id).Replace(c.path), "{}"
+	path, body := strings.NewReplacer("{tenant}", at.tenant, "{environment}", "production", "{name}", "hello", "{job}", "hello", "{id}", id).Replace(c.path), "{}"
 	switch c.id {
 	case "list-tokens", "list-audit-events":
 		path += "?environment=production&tenant=" + at.tenant
@@ -80,7 +81,9 @@ func TestEveryCallKeepsToItsRule(t *testing.T) {
 	owner.Must(t, "env", "create", "staging")
 	owner.Must(t, "secret", "set", "hello", "a value")
 	token := world.Decode[wire.Token](t, owner.Call(http.MethodPost, "/api/v1/tokens", wire.TokenRequest{Role: "viewer", Environment: "production"}), http.StatusCreated)
-	victim := target{"acme", owner.Install(t, wire.StackRequest{App: "hello"}).ID, token.ID}
+	hello := compose("services: {web: {image: shc.invalid/self, command: [hello]}}")
+	hello["hello.job.yaml"] = "exec: web\nrun: [/shc, version]"
+	victim := target{"acme", owner.Install(t, upload(t, owner, "hello", hello)).ID, token.ID}
 	absent := target{"none", strings.Repeat("a", len(victim.deployment)), strings.Repeat("b", len(victim.token))}
 	members := []*world.Server{
 		server.As(""), server.As(token.Token), server.Member(t, "acme", "", "deployer"), server.Member(t, "acme", "production", "admin"), owner,

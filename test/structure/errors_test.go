@@ -17,7 +17,7 @@ import (
 	"shc/modules/platform/errs"
 )
 
-var update = flag.Bool("update", false, "write docs/errors.md")
+var update = flag.Bool("update", false, "write the generated docs")
 
 const referenceHead = "<!-- Generated from modules/platform/errs by `make docs`. -->\n\n# Error codes\n\n" +
 	"A code is `X`, or `A` for an audit event, then an HTTP status, a serial and six letters.\n" +
@@ -37,17 +37,20 @@ func errorReference() string {
 		"\n## Audit events\n\n| Code | Event |\n|---|---|\n" + events.String()
 }
 
-func TestErrorReferenceIsCurrent(t *testing.T) {
-	page := filepath.Join(root, "docs", "errors.md")
+func requireGenerated(t *testing.T, name, want string) {
+	t.Helper()
+	page := filepath.Join(root, "docs", name)
 	if *update {
-		if err := os.WriteFile(page, []byte(errorReference()), 0o644); err != nil {
+		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if text, err := os.ReadFile(page); err != nil || string(text) != errorReference() {
-		t.Errorf("docs/errors.md is not what the catalogue gives (%v); run `make docs`", err)
+	if text, err := os.ReadFile(page); err != nil || string(text) != want {
+		t.Errorf("docs/%s is not what the code gives (%v); run `make docs`", name, err)
 	}
 }
+
+func TestErrorReferenceIsCurrent(t *testing.T) { requireGenerated(t, "errors.md", errorReference()) }
 
 func TestCodesAreWellFormedAndUnique(t *testing.T) {
 	form := regexp.MustCompile(`^([XA]\d{6})([A-Z]{6})$`)

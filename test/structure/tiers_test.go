@@ -6,13 +6,13 @@ import (
 	"testing"
 )
 
-var platform = []string{"platform/control", "platform/db", "platform/disk", "platform/docker", "platform/errs", "platform/input", "platform/limit", "platform/steps", "platform/yamlout"}
+var platform = []string{"platform/control", "platform/db", "platform/disk", "platform/dial", "platform/docker", "platform/errs", "platform/input", "platform/limit", "platform/steps", "platform/yamlout"}
 
 // tiers lists the modules from tier 0 up, with the places kept for those to come.
 var tiers = [][]string{
 	0: {"bundle", "spec", "wire", "client"},
 	1: {"manifest", "importer", "policy", "placement", "plan"},
-	2: {"stack", "repo", "quota", "storage", "network", "secret", "node", "tenant", "auth", "audit"},
+	2: {"stack", "repo", "quota", "storage", "network", "secret", "node", "tenant", "auth", "audit", "lint"},
 	3: {"action", "runtime", "ingress", "zone", "build"},
 	4: {"certificate", "job", "integration"},
 	5: {"app"},

@@ -9,12 +9,16 @@ import (
 	"shc/modules/wire"
 )
 
-// Culprits names the actions that failed, else those that a timeout or a cancel cut short.
+// Culprits names the actions that failed, each with any error beside the deployment's own, else those that a timeout or a cancel cut short.
 func Culprits(d wire.Deployment) []screen.Line {
 	byStatus := map[string][]screen.Line{}
 	for step := range Actions(d.Steps) {
 		if step.Status == failed || step.StartedAt != nil {
-			byStatus[step.Status] = append(byStatus[step.Status], screen.Text(fmt.Sprintf("%s #%d", label(step), step.ID)))
+			line := screen.Text(fmt.Sprintf("%s #%d", label(step), step.ID))
+			if step.Status == failed && step.Error != nil && d.Error != nil && step.Error.Message != d.Error.Message {
+				line = line.Add(screen.Red, step.Error.Error())
+			}
+			byStatus[step.Status] = append(byStatus[step.Status], line)
 		}
 	}
 	if len(byStatus[failed]) > 0 {

@@ -134,3 +134,14 @@ func (c *Client) Tag(ctx context.Context, ref, name string) error {
 	defer cancel()
 	return c.api.ImageTag(ctx, ref, name)
 }
+
+// SaveImage copies a local image, as the archive that `docker save` writes.
+func (c *Client) SaveImage(ctx context.Context, id string, to io.Writer) error {
+	archive, err := c.api.ImageSave(ctx, []string{id})
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	_, err = io.Copy(to, archive)
+	return err
+}

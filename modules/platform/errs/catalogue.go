@@ -12,6 +12,7 @@ const (
 	InvalidRepo        Code = "X400075INVREP"
 	Unsupported        Code = "X400076UNSUPP"
 	InvalidCertificate Code = "X400077INVCRT"
+	InvalidIntegration Code = "X400078INVINT"
 
 	Unauthenticated Code = "X401001NOAUTH"
 	LoginFailed     Code = "X401002NOLOGN"
@@ -39,6 +40,8 @@ const (
 	FileConflict  Code = "X409008FILCNF"
 	OtherRevision Code = "X409009STKREV"
 	KeyReused     Code = "X409010IDMKEY"
+	HasConsumers  Code = "X409011HASCON"
+	StillRunning  Code = "X409012JOBBSY"
 
 	TooLarge    Code = "X413001TOOBIG"
 	RateLimited Code = "X429001TOOMNY"
@@ -52,6 +55,7 @@ const (
 	HookFailed     Code = "X500906HOKFAL"
 	StackFailed    Code = "X500907STKFAL"
 	DNSFailed      Code = "X500908DNSFAL"
+	PushFailed     Code = "X500909IMGPSH"
 
 	Unavailable Code = "X503001UNAVLB"
 	SecretsAway Code = "X503002SECRET"
@@ -71,8 +75,10 @@ const (
 	DataRemoved         Code = "A200110DATREM"
 	StackTakenDown      Code = "A200111STKDWN"
 	DeploymentDeleted   Code = "A200112DEPDEL"
+	TaskRun             Code = "A200113JOBRUN"
 	RepoAdded           Code = "A200120REPADD"
 	RepoRemoved         Code = "A200121REPREM"
+	RepoSynced          Code = "A200122REPSYN"
 	TenantCreated       Code = "A200130TENADD"
 	TenantRemoved       Code = "A200131TENREM"
 	Allowed             Code = "A200132TENALW"
@@ -119,6 +125,7 @@ func Catalogue() []Entry {
 		{InvalidRepo, "Bad repo", "The repo's source cannot be read."},
 		{Unsupported, "Not supported", "This version of shc, or this engine, cannot do what was asked."},
 		{InvalidCertificate, "Bad certificate", "The certificate or its key is not PEM, they do not match, or it is not valid now."},
+		{InvalidIntegration, "Bad integration", "An `--integrate` or `--disconnect` fits no plug and socket, or more than one. The message lists the candidates."},
 		{Unauthenticated, "Not signed in", "The bearer token is missing, unknown, expired or revoked."},
 		{LoginFailed, "Login failed", "The tenant, user or password is wrong."},
 		{Forbidden, "Not allowed", "The token does not allow this call."},
@@ -128,7 +135,7 @@ func Catalogue() []Entry {
 		{NoCapacity, "No room on the node", "The stack reserves more CPU or memory than the node has free."},
 		{NoSubnet, "No free addresses", "The ranges of `--subnet-pool`, or an environment's shared network, are used up."},
 		{ImageRefused, "Image not allowed", "The tenant's own login cannot pull the image, and it does not match `--local-images`."},
-		{NotAllowed, "Not the tenant's", "The host name, port or private registry has not been given to the tenant."},
+		{NotAllowed, "Not the tenant's", "The host name, port, private registry or private repo host has not been given to the tenant."},
 		{NoFirewall, "No firewall", "The node cannot enforce its firewall, and the operator has not waived it."},
 		{NotFound, "Not found", "The object does not exist, or belongs to another tenant."},
 		{AppNotFound, "No such app", "No visible repo has the app at that version."},
@@ -142,6 +149,8 @@ func Catalogue() []Entry {
 		{FileConflict, "File conflict", "A mounted file changed both in the bundle and in the app's volume."},
 		{OtherRevision, "Not the expected revision", "The stack does not have the revision that `expected_revision` names."},
 		{KeyReused, "Idempotency key reused", "The key came with another request before."},
+		{HasConsumers, "Has consumers", "Other stacks are connected to a socket that the change would take away."},
+		{StillRunning, "Still running", "The job or workflow has a run that has not finished."},
 		{TooLarge, "Too large", "The input is past a stated limit."},
 		{RateLimited, "Too many calls", "The caller is past a limit on calls, failed logins or work in progress. `Retry-After` says how long to wait."},
 		{Internal, "Internal error", "The server failed. Its log has the cause."},
@@ -150,9 +159,10 @@ func Catalogue() []Entry {
 		{TimedOut, "Timed out", "A step, a block or the whole deployment passed its deadline."},
 		{OutcomeUnknown, "Outcome unknown", "The server stopped while a hook ran. A hook never runs twice, so the deployment fails."},
 		{PullFailed, "Pull failed", "The engine could not get an image."},
-		{HookFailed, "Hook failed", "A hook exited with an error. The exit code and output are attached."},
+		{HookFailed, "Hook failed", "A command of a hook, job, workflow or socket exited with an error. The exit code and output are attached."},
 		{StackFailed, "Stack failed to start", "A service crashed or never became ready. The exit code and output are attached."},
 		{DNSFailed, "DNS provider failed", "The zone's provider could not be reached, or refused a change."},
+		{PushFailed, "Push failed", "An action could not push an image to its registry."},
 		{Unavailable, "Unavailable", "The server is stopping, or cannot reach its engine or database."},
 		{SecretsAway, "Secret store unavailable", "Vault is sealed, stopped, or refuses the server. No secret is made anew meanwhile."},
 		{CleanupFailed, "Clean-up step failed", "An undo failed. The others still ran, and shc retries this one."},
@@ -169,8 +179,10 @@ func Catalogue() []Entry {
 		{DataRemoved, "Kept data removed", "Audit event."},
 		{StackTakenDown, "Stack taken down", "Audit event."},
 		{DeploymentDeleted, "Deployment's record deleted", "Audit event."},
+		{TaskRun, "Job or workflow run", "Audit event."},
 		{RepoAdded, "Repo added", "Audit event."},
 		{RepoRemoved, "Repo removed", "Audit event."},
+		{RepoSynced, "Repo's apps changed", "Audit event."},
 		{TenantCreated, "Tenant created", "Audit event."},
 		{TenantRemoved, "Tenant removed", "Audit event."},
 		{Allowed, "Allowance given", "Audit event."},

@@ -16,6 +16,9 @@ import (
 // ErrLocked says that another run holds the subject.
 var ErrLocked = errors.New("another deployment holds the lock")
 
+// ErrOverlap says that a run of the same task has not finished.
+var ErrOverlap = errors.New("the task is still running")
+
 // Direction says whether a step is being done or undone.
 type Direction string
 

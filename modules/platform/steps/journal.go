@@ -94,7 +94,7 @@ func (r *activeRun) flush() error {
 		return errShutdown // an earlier batch may have been lost with it
 	}
 	b := r.takeBatch()
-	if b.run == nil && len(b.steps)+len(b.logs) == 0 {
+	if r.inline || b.run == nil && len(b.steps)+len(b.logs) == 0 {
 		return nil
 	}
 	return r.commit(b.write)
@@ -167,7 +167,9 @@ func (r *activeRun) end(outcome func(*Run)) error {
 }
 
 func (r *activeRun) insert(tx *gorm.DB) error {
-	if err := tx.Create(new(r.row)).Error; errors.Is(err, gorm.ErrDuplicatedKey) {
+	if err := tx.Create(new(r.row)).Error; errors.Is(err, gorm.ErrDuplicatedKey) && r.row.Task != "" {
+		return ErrOverlap
+	} else if errors.Is(err, gorm.ErrDuplicatedKey) {
 		return ErrLocked
 	} else if err != nil {
 		return err

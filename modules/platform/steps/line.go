@@ -3,6 +3,7 @@ package steps
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"shc/modules/platform/db"
 	"shc/modules/platform/errs"
@@ -16,24 +17,45 @@ const (
 	maxQueued = 20
 )
 
-func (r *activeRun) line() string { return cmp.Or(r.row.Line, r.row.Tenant) }
+// Tasks have a line of their own, since they may last for hours.
+func (r *activeRun) line() string {
+	if r.row.Task != "" {
+		return r.row.Tenant + "/tasks"
+	}
+	return cmp.Or(r.row.Line, r.row.Tenant)
+}
+
+func (r *activeRun) lockKey() *string {
+	return new(strings.TrimSuffix(r.row.SubjectID+" "+r.row.Task, " "))
+}
+
+func (r *activeRun) joinSubject() {
+	join := r.engine.queues.Join
+	if r.row.Task != "" {
+		join = r.engine.queues.Share
+	}
+	r.queued, r.counted = join(r.row.SubjectID), r.engine.unfinished.Join(r.line())
+}
 
 // joinQueue takes a new run's places. It joins its tenant's line only once it has its subject, so that
 // one long queue does not hold up the tenant's other subjects.
 func (r *activeRun) joinQueue(mayQueue bool) error {
 	e := r.engine
-	r.queued, r.counted, r.row.CreatedAt = e.queues.Join(r.row.SubjectID), e.unfinished.Join(r.line()), db.Now()
+	r.joinSubject()
+	if r.row.CreatedAt = db.Now(); r.row.Task != "" {
+		r.row.LockKey = r.lockKey()
+	}
 	switch {
 	case r.counted.Waited():
 		return errs.RateLimited.Newf("tenant %s has %d unfinished deployments, and may have no more", r.row.Tenant, maxUnfinished).Hint("wait for some, or cancel them")
 	case !r.queued.Waited():
-		r.row.LockKey = new(r.row.SubjectID)
+		r.row.LockKey = r.lockKey()
 		if r.ticket = e.lines.Join(r.line()); r.ticket.Waited() {
 			r.row.Status = Queued
 		}
 	case !mayQueue:
 		return ErrLocked
-	case r.queued.Ahead > maxQueued:
+	case r.row.Task == "" && e.queues.Alone(r.row.SubjectID) > maxQueued+1:
 		return errs.StackBusy.Newf("%d deployments are waiting for %s, and no more may", maxQueued, r.row.Subject).
 			Hint("wait for some, or cancel them; see them with: shc deployments %s", r.row.Subject)
 	default:
@@ -44,9 +66,8 @@ func (r *activeRun) joinQueue(mayQueue bool) error {
 
 // rejoin takes the places of a run that an earlier server left.
 func (r *activeRun) rejoin() {
-	e := r.engine
-	if r.queued, r.counted = e.queues.Join(r.row.SubjectID), e.unfinished.Join(r.line()); r.row.LockKey != nil {
-		r.ticket = e.lines.Join(r.line())
+	if r.joinSubject(); r.row.LockKey != nil && (r.row.Task == "" || r.row.Status != Queued) {
+		r.ticket = r.engine.lines.Join(r.line())
 	}
 }
 
@@ -73,7 +94,7 @@ func (r *activeRun) awaitTurn(ctx context.Context) bool {
 		} else if ctx.Err() != nil {
 			return true
 		}
-		r.change(func(row *Run) { row.LockKey = new(row.SubjectID) })
+		r.change(func(row *Run) { row.LockKey = r.lockKey() })
 		r.ticket = r.engine.lines.Join(r.line())
 	}
 	if !r.await(ctx, r.ticket) {

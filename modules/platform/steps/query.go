@@ -52,17 +52,29 @@ func (e *Engine) List(ctx context.Context, tenant, environment, subject string, 
 	return rows, nil
 }
 
-// Holder returns the run that holds a subject's lock.
-func (e *Engine) Holder(ctx context.Context, tenant, environment, subjectID string) (Run, bool, error) {
+// Holder returns the change that holds a subject's lock.
+func Holder(query *gorm.DB, tenant, environment, subjectID string) (Run, bool, error) {
 	var row Run
-	found := db.Within(e.db.Read(ctx), tenant, environment).Where("lock_key = ?", subjectID).Limit(1).Find(&row)
+	found := db.Within(query, tenant, environment).Where("lock_key = ?", subjectID).Limit(1).Find(&row)
 	return row, found.RowsAffected > 0, found.Error
 }
 
+// OfTask returns the runs of one of a subject's tasks, newest first.
+func OfTask(query *gorm.DB, subjectID, task string, limit int) (rows []Run, err error) {
+	err = query.Where("subject_id = ? AND task = ?", subjectID, task).Order("created_at DESC").Limit(limit).Find(&rows).Error
+	return rows, err
+}
+
+// Prune deletes the finished runs of a task, beyond its newest.
+func Prune(tx *gorm.DB, run Run, keep int) error {
+	newest := tx.Model(&Run{}).Select("id").Where("subject_id = ? AND task = ?", run.SubjectID, run.Task).Order("created_at DESC").Limit(keep)
+	return tx.Where("subject_id = ? AND task = ? AND NOT "+unfinished+" AND id NOT IN (?)", run.SubjectID, run.Task, newest).Delete(&Run{}).Error
+}
+
 // ByKey returns the run that has an idempotency key.
-func (e *Engine) ByKey(ctx context.Context, tenant, environment, key string) (Run, bool, error) {
+func ByKey(query *gorm.DB, tenant, environment, key string) (Run, bool, error) {
 	var row Run
-	found := db.Within(e.db.Read(ctx), tenant, environment).Where("idempotency_key = ?", key).Limit(1).Find(&row)
+	found := db.Within(query, tenant, environment).Where("idempotency_key = ?", key).Limit(1).Find(&row)
 	return row, found.RowsAffected > 0, found.Error
 }
 

@@ -62,7 +62,7 @@ func TestAStuckRunKeepsItsLockAndReservationsUntilItsUndoWorks(t *testing.T) {
 	for r.ended(run).Rollback != steps.RollbackDone {
 		time.Sleep(time.Millisecond)
 	}
-	if _, held, err := r.engine.Holder(t.Context(), "t", "e", run.SubjectID); held || err != nil || r.ended(run).Root.Steps[0].State.Undo != steps.UndoDone {
+	if _, held, err := steps.Holder(r.db.Read(t.Context()), "t", "e", run.SubjectID); held || err != nil || r.ended(run).Root.Steps[0].State.Undo != steps.UndoDone {
 		t.Errorf("held %t (%v), with steps %+v", held, err, r.ended(run).Root.Steps)
 	}
 }

@@ -15,6 +15,8 @@ type activeRun struct {
 	root   *Step
 	shared sync.Map
 	cancel context.CancelCauseFunc
+	// inline marks a run that is never stored.
+	inline bool
 	// Its places in its subject's queue, among its tenant's unfinished runs, and in its tenant's line.
 	queued, counted, ticket *limit.Ticket
 

@@ -61,7 +61,10 @@ type Run struct {
 	Fingerprint    string
 	// Line names the runs that take turns with this one. It is the tenant's if empty, as after a restart.
 	Line string `gorm:"-"`
-	// LockKey is the subject's id from the run's turn until it and its clean-up are over; it is unique.
+	// Task makes the run share its subject with other tasks. Only one run of a task is unfinished at a time.
+	Task string
+	// LockKey is unique, and set until the run and its clean-up are over: to the subject's id from a
+	// change's turn on, and to that with the Task from the start.
 	LockKey    *string
 	Status     Status
 	Rollback   Rollback

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"shc/modules/platform/errs"
 )
 
 // Step is an action's handle on its own row. Only the engine writes its status.
@@ -46,6 +48,12 @@ func (s *Step) Raised(flag string) bool {
 
 // Cut reports whether the step's Do did not get to its end.
 func (s *Step) Cut() bool { return s.current().Status != Succeeded }
+
+// Unfinished reports whether the step's Do may never have returned, as when a server stopped during it.
+func (s *Step) Unfinished() bool {
+	state := s.current()
+	return state.Status == Cancelled || state.Error != nil && state.Error.Code == errs.OutcomeUnknown
+}
 
 // LeftInPlace reports whether the run, if it failed now, would not be undone.
 func (s *Step) LeftInPlace() bool { return s.run.leftInPlace() }

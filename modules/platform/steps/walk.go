@@ -143,7 +143,7 @@ func (s *Step) guarded(ctx context.Context, direction Direction, h handler) (err
 		}
 		return h(ctx, s)
 	}
-	if e.intercept == nil || direction == salvaging {
+	if e.intercept == nil || s.run.inline || direction == salvaging {
 		return call()
 	}
 	return e.intercept(ctx, s, direction, call)

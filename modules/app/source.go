@@ -1,0 +1,78 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"shc/modules/bundle"
+	"shc/modules/manifest"
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+	"shc/modules/stack"
+	"shc/modules/wire"
+)
+
+// sourceOf returns the stack's files, with those that the upgrade names in place of the app's or of one VApp's: a new var never
+// brings a new version. It records in req where new files of the app are from.
+func (s *Service) sourceOf(ctx context.Context, o *Order, installed *stack.Installed, req *wire.StackRequest) (from source, err error) {
+	if from.files, err = s.Stacks.Bundle(ctx, installed.Scope, installed.Current.Bundle); err != nil {
+		return from, err
+	}
+	version := installed.Spec().Version // the catalogue may have taken it from a folder's name
+	if asked := askedSource(o.Request.StackRequest, *req); asked.App+asked.Bundle != "" {
+		given, err := s.resolve(ctx, o, asked, installed.App)
+		switch {
+		case err != nil:
+		case given.app.Extends != "":
+			from.files, err = withVApp(o, installed, from.files, given)
+		case given.app.Name != installed.App:
+			err = errs.DataKept.Newf("stack %s runs the app %q, and these are the files of %q", installed.Name, installed.App, given.app.Name).
+				Hint("install that under another --stack")
+		default:
+			req.App, req.Repo, req.Version, req.Bundle, version = asked.App, asked.Repo, asked.Version, asked.Bundle, given.app.Version
+			from.files, err = manifest.Rebase(from.files, given.files)
+		}
+		if err != nil {
+			return from, err
+		}
+	}
+	for _, name := range o.Request.RemoveVApps {
+		if name = strings.TrimPrefix(name, installed.App+"/"); !hasVApp(installed, name) {
+			return from, errs.NotFound.Newf("stack %s has no VApp %.90q", installed.Name, name).Hint("see those that it has with: shc stack show %s", installed.Name)
+		}
+		from.files = manifest.Retract(from.files, name)
+	}
+	from.app, err = manifest.ReadApp(from.files, installed.App)
+	from.app.Version = version
+	return from, err
+}
+
+// askedSource fills in what an upgrade leaves out of the app's source. A VApp's owes nothing to its parent's.
+func askedSource(asked, earlier wire.StackRequest) wire.StackRequest {
+	if asked.Bundle == "" && asked.App+asked.Repo+asked.Version != "" && !strings.Contains(asked.App, "/") {
+		asked.App, asked.Repo = cmp.Or(asked.App, earlier.App), cmp.Or(asked.Repo, earlier.Repo)
+	}
+	return asked
+}
+
+func hasVApp(installed *stack.Installed, name string) bool {
+	return slices.ContainsFunc(installed.Spec().VApps, func(v spec.VApp) bool { return v.Name == name })
+}
+
+func withVApp(o *Order, installed *stack.Installed, files *bundle.Bundle, given source) (*bundle.Bundle, error) {
+	vapp := given.app
+	if !vapp.Named() && o.Request.Bundle != "" {
+		vapp.Name = o.Request.Folder
+	}
+	switch whole := vapp.Extends + "/" + vapp.Name; {
+	case vapp.Extends != installed.App:
+		return nil, errs.InvalidApp.Newf("%s extends %s, and stack %s runs %s", vapp.Name, vapp.Extends, installed.Name, installed.App)
+	case o.Adds && hasVApp(installed, vapp.Name):
+		return nil, errs.StackExists.Newf("stack %s already has the VApp %s", installed.Name, vapp.Name).Hint("run: shc upgrade %s %s", installed.Name, whole)
+	case o.Adds && installed.Status != stack.Running:
+		return nil, errs.Conflict.Newf("stack %s is %s, and a VApp extends a stack that is running", installed.Name, installed.Status)
+	}
+	return manifest.Extend(files, given.files, vapp)
+}

@@ -1,0 +1,188 @@
+package integration
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"shc/modules/action"
+	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
+	"shc/modules/runtime"
+	"shc/modules/spec"
+	"shc/modules/stack"
+)
+
+type connectOptions struct {
+	Link string `json:"link"`
+	// Made says that this deployment made the credentials, and Held that an earlier one left them connected.
+	Made bool `json:"made,omitempty"`
+	Held bool `json:"held,omitempty"`
+}
+
+// purges reports whether an undo deletes the link's data. As with a new volume, an upgrade's hook or visitors may have put theirs there.
+func (o connectOptions) purges(step *steps.Step, consumer *stack.Installed) bool {
+	return o.Made && (consumer.Previous == nil || !step.Raised(runtime.ComposeStarted))
+}
+
+type leaveOptions struct {
+	Link  string `json:"link"`
+	Purge bool   `json:"purge,omitempty"`
+	// Force goes on if the provider's actions fail.
+	Force bool `json:"force,omitempty"`
+}
+
+func (o leaveOptions) verbs(r row) (verbs []string) {
+	if r.Connected {
+		verbs = append(verbs, spec.Disconnect)
+	}
+	if o.Purge {
+		verbs = append(verbs, spec.Purge)
+	}
+	return verbs
+}
+
+func (s *Service) defineSteps() {
+	s.reserved = steps.Define(s.engine, steps.Kind[connectOptions]{Name: "link.reserve", Undo: stack.With(s.stacks, s.undoReserve), Releases: true})
+	s.connect = steps.Define(s.engine, steps.Kind[connectOptions]{Name: "link.connect", Do: s.doConnect, Undo: stack.With(s.stacks, s.undoConnect)})
+	s.leave = steps.Define(s.engine, steps.Kind[leaveOptions]{Name: "link.leave", Do: func(ctx context.Context, step *steps.Step, o leaveOptions) error {
+		return s.doLeave(ctx, step, stack.ScopeOf(step.Run()), o)
+	}})
+}
+
+func (s *Service) undoReserve(ctx context.Context, step *steps.Step, consumer *stack.Installed, o connectOptions) error {
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
+		if o.purges(step, consumer) {
+			return forget(tx, consumer.Scope, o.Link)
+		}
+		return setConnected(tx, consumer.Scope, o.Link, o.Held)
+	})
+}
+
+func (s *Service) doConnect(ctx context.Context, step *steps.Step, o connectOptions) error {
+	r, err := byID(s.db.Read(ctx), stack.ScopeOf(step.Run()), o.Link)
+	if err != nil {
+		return err
+	}
+	// Without this mark the undo asks nothing of a provider that was never reached.
+	return s.run(ctx, step, r, func() error { return step.Save(true) }, spec.Connect)
+}
+
+func (s *Service) undoConnect(ctx context.Context, step *steps.Step, consumer *stack.Installed, o connectOptions) error {
+	if reached, err := step.Saved(new(bool)); err != nil || !reached || o.Held {
+		return err
+	}
+	r, err := byID(s.db.Read(ctx), consumer.Scope, o.Link)
+	if err != nil {
+		return err
+	}
+	return s.run(ctx, step, r, nil, leaveOptions{Purge: o.purges(step, consumer)}.verbs(r)...)
+}
+
+// doLeave takes a nil step outside a deployment.
+func (s *Service) doLeave(ctx context.Context, step *steps.Step, scope spec.Scope, o leaveOptions) error {
+	r, err := byID(s.db.Read(ctx), scope, o.Link)
+	if err != nil || r.ID == "" {
+		return err
+	}
+	if err := s.run(ctx, step, r, nil, o.verbs(r)...); err != nil && (!o.Force || ctx.Err() != nil) {
+		return err
+	} else if err != nil {
+		step.Logf(ctx, "the login %s may be left in %s: %v", r.Login, r.Provider, err)
+	}
+	return s.db.Write(ctx, func(tx *gorm.DB) error {
+		if o.Purge {
+			return forget(tx, scope, r.ID)
+		}
+		return setConnected(tx, scope, r.ID, false)
+	})
+}
+
+// Purge deletes, in each provider, the data of a stack that has been uninstalled. It may be repeated.
+func (s *Service) Purge(ctx context.Context, scope spec.Scope, consumerData string) error {
+	rows, err := rowsOf(s.db.Read(ctx), scope, consumerData)
+	for _, r := range rows {
+		if err := s.doLeave(ctx, nil, scope, leaveOptions{Link: r.ID, Purge: true}); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// RequirePurgeable refuses what would stop Purge at its start.
+func (s *Service) RequirePurgeable(ctx context.Context, scope spec.Scope, consumerData string) error {
+	rows, err := rowsOf(s.db.Read(ctx), scope, consumerData)
+	for _, r := range rows {
+		err = cmp.Or(err, s.requireRunning(ctx, r, spec.Purge))
+	}
+	return err
+}
+
+// run takes the socket's actions in order, in the provider, while no deployment changes it. before may be nil.
+func (s *Service) run(ctx context.Context, step *steps.Step, r row, before func() error, verbs ...string) error {
+	if len(verbs) == 0 {
+		return nil
+	}
+	credentials, err := s.credentials(r)
+	if err != nil {
+		return err
+	}
+	provider, socket, err := s.providerOf(ctx, r)
+	if err != nil {
+		return err
+	}
+	var log bytes.Buffer
+	err = s.engine.Walk(ctx, steps.Inline{
+		SubjectID: provider.ID, Within: step, Log: &log,
+		Plan: func(ctx context.Context) (run steps.Run, tree steps.Node, err error) {
+			if provider, socket, err = s.providerOf(ctx, r); err == nil { // it may have changed during the wait
+				err = s.checkRunning(ctx, provider, socket, verbs)
+			}
+			if err == nil && before != nil {
+				err = before()
+			}
+			if err != nil {
+				return run, tree, err
+			}
+			return inlineRun(r, provider, verbs), s.tree(provider, socket, verbs), nil
+		},
+		Prepare: func(root *steps.Step) { steps.Share(root, new(action.Extra(credentials.Vars(socket)))) },
+	})
+	return blame(ctx, step, r, spec.NewMasker([]string{credentials.Password}), log.String(), err)
+}
+
+// inlineRun has an id that is the same after a restart, so that a throwaway container is found again.
+func inlineRun(r row, provider *stack.Installed, verbs []string) steps.Run {
+	return steps.Run{
+		ID: fmt.Sprint(r.ID, "-", verbs[0], len(verbs)), Tenant: r.Tenant, Environment: r.Environment,
+		Subject: provider.Name, SubjectID: provider.ID, Revision: provider.Revision,
+	}
+}
+
+func (s *Service) tree(provider *stack.Installed, socket spec.Socket, verbs []string) steps.Node {
+	var nodes []steps.Node
+	for _, verb := range verbs {
+		nodes = append(nodes, s.actions.Hook(provider, spec.HookAt(spec.Sockets, socket.Name, verb)))
+	}
+	return steps.Sequence(socket.Name, nodes...)
+}
+
+// blame gives the step the actions' log, and says in which stack they failed.
+func blame(ctx context.Context, step *steps.Step, r row, mask spec.Masker, log string, err error) error {
+	if step != nil && log != "" {
+		step.Logf(ctx, "%s", strings.TrimSuffix(mask.Text(log), "\n"))
+	}
+	failure, coded := errors.AsType[*errs.Error](err)
+	if !coded || failure.Code.Status() < http.StatusInternalServerError || errors.Is(err, context.Cause(ctx)) {
+		return err
+	}
+	failure = failure.Masked(mask.Text)
+	failure.Message = "in stack " + r.Provider + ", " + failure.Message
+	return failure.Hint("look at it with: shc stack logs %s", r.Provider)
+}

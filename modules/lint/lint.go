@@ -1,0 +1,140 @@
+// Package lint finds what would keep an app from being installed, with no server and no engine.
+package lint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"shc/modules/bundle"
+	"shc/modules/manifest"
+	"shc/modules/platform/errs"
+	"shc/modules/policy"
+	"shc/modules/wire"
+)
+
+// Report is what was found in one version of an app.
+type Report struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+	Folder  string `json:"folder"`
+	// OK says that it loads and passes policy, given values for its required vars and the Grants.
+	OK     bool     `json:"ok"`
+	Grants []string `json:"grants"`
+	// Problems have paths that start at the app's folder.
+	Problems []errs.Finding `json:"problems"`
+	// Unchecked says what could not be looked at.
+	Unchecked string `json:"unchecked,omitempty"`
+}
+
+// shelf is a repo, with its apps.
+type shelf struct {
+	files fs.FS
+	apps  []manifest.Found
+}
+
+// Folder checks one app, or each app of a repo. A VApp is laid over its parent, from the folder or else from builtin.
+func Folder(ctx context.Context, folder fs.FS, name string, builtin fs.FS) ([]Report, error) {
+	own, err := manifest.Scan(ctx, folder, name, "")
+	known, unread := manifest.Scan(ctx, builtin, "", "")
+	if err := cmp.Or(err, unread); err != nil {
+		return nil, err
+	} else if len(own) == 0 {
+		return nil, errs.InvalidBundle.Newf("there is no app in %s", name).Hint("an app's folder has an app.yaml or a compose.yaml, and a repo has APP/ or APP/VERSION/ folders")
+	}
+	reports := make([]Report, len(own))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, app := range own {
+		group.Go(func() error {
+			reports[i] = check(app, []shelf{{folder, own}, {builtin, known}})
+			return nil
+		})
+	}
+	return reports, group.Wait()
+}
+
+func check(found manifest.Found, shelves []shelf) Report {
+	r := Report{Name: found.Name, Version: found.Version, Folder: found.Folder, Grants: []string{}, Problems: []errs.Finding{}}
+	r.add(found.Err)
+	if files, err := found.Files(shelves[0].files); err != nil {
+		r.add(err)
+	} else if app, err := found.Read(files); r.add(err) || !app.Parsed {
+		r.Unchecked = "its other files, since its own cannot be read"
+	} else if app.Extends == "" {
+		r.load(files, app)
+	} else {
+		r.loadOverParent(files, app, shelves)
+	}
+	slices.SortStableFunc(r.Problems, func(a, b errs.Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	slices.Sort(r.Grants)
+	r.OK, r.Grants = len(r.Problems) == 0, slices.Compact(r.Grants)
+	return r
+}
+
+// add takes an error's findings, and reports whether it says that a limit was passed.
+func (r *Report) add(err error) (overLimit bool) {
+	if err == nil {
+		return false
+	}
+	coded := errs.From(err, errs.InvalidApp)
+	findings := coded.Findings
+	if len(findings) == 0 {
+		findings = []errs.Finding{{Message: coded.Message}}
+	}
+	for _, finding := range findings {
+		if finding.File = manifest.OwnPath(finding.File); finding.Grant != "" {
+			r.Grants = append(r.Grants, finding.Grant)
+		} else if !slices.Contains(r.Problems, finding) {
+			r.Problems = append(r.Problems, finding)
+		}
+	}
+	return coded.Code == errs.TooLarge
+}
+
+func (r *Report) load(files *bundle.Bundle, app *manifest.App) {
+	loaded, err := manifest.Load(files, app, manifest.Input{
+		Request: wire.StackRequest{Name: "lint"}, DefaultHost: "lint.example.com", GatewayPort: 80, GatewayTLSPort: 443,
+		URL: func(route string) string { return "https://" + route }, Lint: func(err error) { r.add(err) },
+	})
+	if r.add(err); err == nil {
+		r.add(policy.Admit(loaded.Stack, policy.Input{Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate}))
+	}
+}
+
+func (r *Report) loadOverParent(files *bundle.Bundle, vapp *manifest.App, shelves []shelf) {
+	parent, parentFiles, err := parentOf(vapp, shelves)
+	if err != nil {
+		r.Unchecked = "how it suits " + vapp.Extends + ", " + err.Error()
+		return
+	}
+	if files, err = manifest.Extend(parentFiles, files, vapp); r.add(err) || err != nil {
+		return
+	}
+	app, err := parent.Read(files)
+	r.add(err)
+	r.load(files, app)
+}
+
+// parentOf takes the newest version that the VApp says it suits.
+func parentOf(vapp *manifest.App, shelves []shelf) (manifest.Found, *bundle.Bundle, error) {
+	for _, s := range shelves {
+		suited := slices.DeleteFunc(slices.Clone(s.apps), func(f manifest.Found) bool { return f.Name != vapp.Extends || !vapp.Suits(f.Version) })
+		if len(suited) == 0 {
+			continue
+		}
+		parent := slices.MaxFunc(suited, func(a, b manifest.Found) int { return manifest.CompareVersions(a.Version, b.Version) })
+		files, err := parent.Files(s.files)
+		if err != nil || parent.Err != nil {
+			return parent, nil, errors.New("which has faults of its own")
+		}
+		return parent, files, nil
+	}
+	return manifest.Found{}, nil, errors.New("which is neither here nor built in, in a version that it suits")
+}

@@ -1,0 +1,164 @@
+package repo
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"gorm.io/gorm"
+
+	"shc/modules/manifest"
+	"shc/modules/platform/db"
+	"shc/modules/platform/errs"
+	"shc/modules/repo/fetch"
+	"shc/modules/spec"
+)
+
+// The limits of what a tenant's members store, and of any repo's apps.
+const (
+	maxRepos       = 100
+	maxStoredBytes = 1 << 30
+	maxApps        = 20_000
+)
+
+// appRow is one version of an app, as a sync found it.
+type appRow struct {
+	spec.Scope
+	Repo, Folder               string
+	Name, Version, Description string
+	Digest                     string
+	Size                       int64
+	Error                      *errs.Error `gorm:"serializer:json"`
+	Sealed                     []byte
+}
+
+func (appRow) TableName() string { return "repo_apps" }
+
+func appsOf(query *gorm.DB, repo Repo) *gorm.DB {
+	return db.Within(query, repo.Tenant, repo.Environment).Model(&appRow{}).Where("repo = ?", repo.Name)
+}
+
+// printable makes another's text fit to store and to show.
+func printable(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, ""), unicode.IsControl), " ")
+}
+
+// store makes the fetched files the repo's apps, all at once. It writes only those that have changed.
+func (c *Catalogue) store(ctx context.Context, repo Repo, fetched fetch.Result, event errs.Code, record Record) (Repo, error) {
+	var old []appRow
+	if err := appsOf(c.db.Read(ctx), repo).Omit("sealed").Find(&old).Error; err != nil {
+		return repo, err
+	}
+	stale := map[string]appRow{}
+	for _, row := range old {
+		stale[row.Folder] = row
+	}
+	changed := repo.Revision != fetched.Revision
+	repo.Status = Status{Revision: fetched.Revision, SyncedAt: new(db.Now()), DueAt: repo.nextSync()}
+	fresh, err := c.index(ctx, &repo, fetched.Files.FS(), stale)
+	if err != nil {
+		return repo, err
+	}
+	return repo, c.db.Write(ctx, func(tx *gorm.DB) (err error) {
+		if changed {
+			err = record(tx, event, repo)
+		}
+		if err == nil && event == errs.RepoAdded {
+			err = tx.Create(&repo).Error
+		} else if err == nil {
+			err = repo.in(tx).Select("*").Updates(&repo).Error
+		}
+		for folders := range slices.Chunk(slices.Collect(maps.Keys(stale)), 500) {
+			err = cmp.Or(err, appsOf(tx, repo).Where("folder IN ?", folders).Delete(&appRow{}).Error)
+		}
+		if err == nil && len(fresh) > 0 {
+			err = tx.CreateInBatches(fresh, 20).Error // SQLite's driver takes quadratic time over a statement's values
+		}
+		if err != nil || !repo.ByMember {
+			return err
+		}
+		return requireRoom(tx, repo.Tenant)
+	})
+}
+
+// index returns the rows to write, and takes those that are to stay out of stale.
+func (c *Catalogue) index(ctx context.Context, repo *Repo, files fs.FS, stale map[string]appRow) (fresh []appRow, _ error) {
+	files, err := appsFolder(files, *repo)
+	if err != nil {
+		return nil, err
+	}
+	found, err := manifest.Scan(ctx, files, repo.Name, "")
+	if repo.Apps = len(found); err != nil {
+		return nil, err
+	} else if len(found) > maxApps {
+		return nil, errs.TooLarge.Newf("the repo has %d apps, and may have %d", len(found), maxApps)
+	}
+	for _, app := range found {
+		row, err := c.rowOf(*repo, app, files, stale[app.Folder])
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+			return nil, err
+		} else if row.Error != nil {
+			repo.Broken++
+		}
+		if row.Error == nil && row.Sealed == nil {
+			delete(stale, app.Folder)
+		} else {
+			fresh = append(fresh, row)
+		}
+	}
+	return fresh, nil
+}
+
+// rowOf has neither an Error nor Sealed if the old row is right.
+func (c *Catalogue) rowOf(repo Repo, app manifest.Found, files fs.FS, old appRow) (appRow, error) {
+	row := appRow{Scope: repo.Scope, Repo: repo.Name, Folder: app.Folder, Name: app.Name, Version: app.Version, Description: app.Description}
+	own, err := app.Files(files)
+	if err = cmp.Or(app.Err, err); err != nil {
+		row.Error = errs.From(err, errs.InvalidBundle)
+		return row, nil
+	}
+	if row.Digest = own.Digest(); row.Digest == old.Digest && row.Name == old.Name && row.Version == old.Version {
+		return row, nil
+	}
+	packed, err := own.Pack()
+	row.Sealed, row.Size = c.sealer.Seal(repo.owner()+" "+row.Digest, packed), int64(len(packed))
+	return row, err
+}
+
+// appsFolder also steps into the one folder that an archive has around everything, unless that is itself an app with its versions.
+func appsFolder(files fs.FS, repo Repo) (fs.FS, error) {
+	isDir := func(name string) bool {
+		info, err := fs.Stat(files, name)
+		return err == nil && info.IsDir()
+	}
+	folder := cmp.Or(repo.Subfolder, ".")
+	if top, _ := fs.ReadDir(files, "."); repo.Kind == Archive && len(top) == 1 && top[0].IsDir() { // the top is always there
+		inner, _ := fs.ReadDir(files, top[0].Name())
+		isApp := spec.CheckName("app", top[0].Name()) == nil && slices.ContainsFunc(inner, func(entry fs.DirEntry) bool {
+			return manifest.MarksApp(entry.Name()) || manifest.IsVersion(entry.Name())
+		})
+		if folder == "." && !isApp || !isDir(folder) {
+			folder = path.Join(top[0].Name(), folder)
+		}
+	}
+	if !isDir(folder) {
+		return nil, errs.InvalidRepo.Newf("repo %s has no folder %s", repo.Name, repo.Subfolder)
+	}
+	return fs.Sub(files, folder)
+}
+
+func requireRoom(tx *gorm.DB, tenant string) error {
+	var repos, size int64
+	err := cmp.Or(tx.Model(&Repo{}).Where("tenant = ?", tenant).Count(&repos).Error,
+		tx.Model(&appRow{}).Where("tenant = ?", tenant).Select(db.Sum("size + length(description) + COALESCE(length(error), 0)")).Scan(&size).Error)
+	if err == nil && (repos > maxRepos || size > maxStoredBytes) {
+		return errs.TooLarge.Newf("tenant %s would have %d repos with %d MiB of apps, and may have %d with %d MiB", tenant, repos, size>>20, maxRepos, maxStoredBytes>>20).
+			Hint("remove a repo")
+	}
+	return err
+}

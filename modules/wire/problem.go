@@ -1,0 +1,29 @@
+package wire
+
+import "shc/modules/platform/errs"
+
+// Problem is an RFC 9457 error reply.
+type Problem struct {
+	Title      string         `json:"title"`
+	Status     int            `json:"status"`
+	Detail     string         `json:"detail"`
+	Code       errs.Code      `json:"code"`
+	Hint       string         `json:"hint,omitempty" doc:"What to do next."`
+	Findings   []errs.Finding `json:"findings,omitempty"`
+	Output     string         `json:"output,omitempty"`
+	ExitCode   *int           `json:"exit_code,omitempty"`
+	Deployment string         `json:"deployment,omitempty" doc:"The deployment that failed."`
+}
+
+// NewProblem renders a coded error.
+func NewProblem(err *errs.Error) Problem {
+	return Problem{
+		Title: err.Code.Title(), Status: err.Code.Status(), Detail: err.Message, Code: err.Code,
+		Hint: err.Next, Findings: err.Findings, Output: err.Output, ExitCode: err.ExitCode,
+	}
+}
+
+// Err is the coded error that the problem renders.
+func (p Problem) Err() *errs.Error {
+	return &errs.Error{Code: p.Code, Message: p.Detail, Next: p.Hint, Findings: p.Findings, Output: p.Output, ExitCode: p.ExitCode}
+}
