@@ -41,7 +41,7 @@ jobs:
       require 'wp-admin/includes/upgrade.php';
       add_filter('pre_http_request', fn() => new WP_Error('unrouted', 'The site has no route yet.'));
       if (!is_blog_installed()) {
-        wp_install(wp_slash(getenv('title')), getenv('admin_user'), getenv('admin_email'), true, '', wp_slash(getenv('admin_password')));
+        wp_install(getenv('title'), getenv('admin_user'), getenv('admin_email'), true, '', wp_slash(getenv('admin_password')));
       }
       // WordPress ends with 0 after most of its errors.
       touch('/tmp/set-up');

@@ -85,7 +85,10 @@ func (r *Runner) Hook(installed *stack.Installed, hook spec.Hook) steps.Node {
 	if !declared {
 		return steps.Node{}
 	}
-	b := builder{runner: r, hook: hook}
+	b := builder{runner: r, hook: hook, stack: installed.Scope.Path() + "/" + installed.Name}
+	if hook.Keys()[0] == spec.Jobs {
+		action.Job = cmp.Or(action.Job, hook.Name())
+	}
 	if installed.Current.Terms.Caps.Memory > 0 {
 		b.turn = installed.ExtraTurn()
 	}
@@ -100,12 +103,23 @@ func (r *Runner) Hook(installed *stack.Installed, hook spec.Hook) steps.Node {
 type builder struct {
 	runner   *Runner
 	hook     spec.Hook
+	stack    string
 	commands int
 	// turn is what a throwaway container waits for.
 	turn string
 }
 
 func (b *builder) node(a spec.Action) steps.Node {
+	node := b.plain(a)
+	if a.Job == "" {
+		return node
+	} else if node.Turn != "" {
+		node = steps.Sequence(a.Job, node)
+	}
+	return node.Taking("job " + a.Job + " of " + b.stack)
+}
+
+func (b *builder) plain(a spec.Action) steps.Node {
 	timeout := time.Duration(a.Timeout)
 	switch {
 	case a.IsCommand():

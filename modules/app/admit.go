@@ -102,9 +102,9 @@ func checkRequest(req wire.StackRequest) error {
 func (s *Service) resolve(ctx context.Context, o *Order, req wire.StackRequest, unnamed string) (source, error) {
 	switch {
 	case req.App != "":
-		q := repo.Query{Name: req.App, Repo: req.Repo, Version: req.Version}
-		entry, err := s.Catalogue.Resolve(ctx, o.Scope, q)
-		if err == nil && entry.Repo.ByMember && !q.Names(entry.Repo) {
+		entry, err := s.Catalogue.Resolve(ctx, o.Scope, repo.Query{Name: req.App, Repo: req.Repo, Version: req.Version})
+		// Only this order's own word counts, since a member may have given the stack its repo.
+		if err == nil && entry.Repo.ByMember && o.Request.Repo != entry.Repo.Qualified() {
 			err = o.standDown(entry)
 		}
 		return source{files: entry.Bundle, app: entry.App}, err
@@ -123,7 +123,7 @@ func (s *Service) resolve(ctx context.Context, o *Order, req wire.StackRequest, 
 func (o *Order) standDown(entry repo.Entry) error {
 	if o.Operator = false; len(o.Request.Allow) > 0 {
 		return errs.GrantNeeded.Newf("%s would come from repo %s, which a member of tenant %s added, and so gets no grant", entry.Name, entry.Repo.Name, entry.Repo.Tenant).
-			Hint("name the repo that you mean, such as --repo system/builtin; to trust this one, write --repo %s/%s", entry.Repo.Tenant, entry.Repo.Name)
+			Hint("name the repo that you mean, such as --repo system/builtin; to trust this one, write --repo %s", entry.Repo.Qualified())
 	}
 	return nil
 }

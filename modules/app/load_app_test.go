@@ -43,7 +43,7 @@ func TestHooksTakeInTheirJobsAndSwitchedOffServices(t *testing.T) {
 	stack := composed("services:\n  web: {image: a}\n  tool: {image: a, profiles: [tools]}\n  debug: {image: a, profiles: [debug]}\n  extra: {image: a, profiles: [extra]}").
 		with("app.yaml", "vars: {extra: {default: true}}\nhooks:\n  pre_install: {job: seed, timeout: 1m}\n  pre_backup: {exec: web, run: x}").
 		with("seed.job.yaml", "service: tool\nrun: ./seed\nschedule: '0 7 * * *'").must(t)
-	requireJSON(t, stack.Hooks, `{"jobs.seed":{"run":["sh","-c","./seed"],"service":"tool"},"pre_install":{"name":"seed","timeout":"1m0s","run":["sh","-c","./seed"],"service":"tool"}}`)
+	requireJSON(t, stack.Hooks, `{"jobs.seed":{"run":["sh","-c","./seed"],"service":"tool"},"pre_install":{"name":"seed","timeout":"1m0s","job":"seed","run":["sh","-c","./seed"],"service":"tool"}}`)
 	requireJSON(t, stack.Schedules, `[{"job":"seed","cron":"0 7 * * *"}]`)
 	var replicas []string
 	for _, service := range stack.Services {

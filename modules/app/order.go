@@ -300,8 +300,7 @@ func (s *Service) subjectOf(ctx context.Context, o *Order) (row stack.Stack, wai
 	case o.holder && row.ID != o.stackID:
 		err = errs.StackNotFound.Newf("stack %s was uninstalled while this deployment waited, and another has its name", o.Name)
 	case holder.Rollback == steps.RollbackStuck:
-		err = errs.StackBusy.Newf("the clean-up of stack %s is stuck, and shc keeps retrying it", row.Name).
-			Hint("see what is in the way with: shc deployments get %s", holder.ID)
+		err = stack.RequireUnstuck(holder)
 	case o.Expected > 0 && o.Expected != row.Revision && (!waits || o.Expected < row.Revision):
 		err = errs.OtherRevision.Newf("stack %s has revision %d, and %d was expected", row.Name, row.Revision, o.Expected).
 			Hint("see what has changed with: shc deployments %s", row.Name)

@@ -30,6 +30,9 @@ func (s *Service) sourceOf(ctx context.Context, o *Order, installed *stack.Insta
 		case given.app.Name != installed.App:
 			err = errs.DataKept.Newf("stack %s runs the app %q, and these are the files of %q", installed.Name, installed.App, given.app.Name).
 				Hint("install that under another --stack")
+		case len(o.Request.Allow) > 0 && installed.Current.ByMember && len(installed.Spec().VApps) > len(o.Request.RemoveVApps):
+			err = errs.GrantNeeded.Newf("the grant would also cover the VApps of stack %s, which a member may have written: %v", installed.Name, installed.Spec().VApps).
+				Hint("take them out with --remove-vapp, or trust them first, by an upgrade with --allow and no new files")
 		default:
 			req.App, req.Repo, req.Version, req.Bundle, version = asked.App, asked.Repo, asked.Version, asked.Bundle, given.app.Version
 			from.files, err = manifest.Rebase(from.files, given.files)

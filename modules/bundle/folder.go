@@ -16,7 +16,11 @@ import (
 	"shc/modules/platform/input"
 )
 
-const ignoreFile = ".shcignore"
+const (
+	ignoreFile = ".shcignore"
+	// Each is tried on every path.
+	maxPatterns, maxPattern = 500, 256
+)
 
 // FromFS reads an app's folder, without .git and what .shcignore lists. It follows links as far
 // as folder does, so callers give it that of an os.Root.
@@ -36,6 +40,9 @@ func readIgnored(folder fs.FS) (*patternmatcher.PatternMatcher, error) {
 	}
 	text, faults := input.Text(ignoreFile, content)
 	patterns, err := ignorefile.ReadAll(bytes.NewReader(text))
+	if len(patterns) > maxPatterns || slices.ContainsFunc(patterns, func(pattern string) bool { return len(pattern) > maxPattern }) {
+		return nil, errs.TooLarge.Newf("%s may have %d patterns, of %d bytes each", ignoreFile, maxPatterns, maxPattern)
+	}
 	matcher, badPattern := patternmatcher.New(append(patterns, "**/.git"))
 	if err = cmp.Or(err, badPattern); err != nil {
 		faults = append(faults, errs.Finding{File: ignoreFile, Message: err.Error()})

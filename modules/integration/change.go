@@ -45,7 +45,7 @@ func (s *Service) Plan(ctx context.Context, consumer *stack.Installed, w Wiring,
 			reserved = append(reserved, s.reserved("reserve a login to "+r.Provider, options).AtSubmit())
 			connects = append(connects, s.connect("connect "+r.Plug+" to "+r.Provider, options))
 		case !wanted && r.Connected:
-			leave, refusal := s.leaving(ctx, r, leaveOptions{r.ID, false, force})
+			leave, refusal := s.leaving(ctx, r, leaveOptions{Link: r.ID, Force: force, Retried: true})
 			leaves, err = append(leaves, leave), cmp.Or(err, refusal)
 		}
 	}
@@ -67,7 +67,7 @@ func (s *Service) Leave(ctx context.Context, consumer stack.Stack, purge, force 
 	var leaves []steps.Node
 	for _, r := range rows {
 		if r.Connected || purge {
-			leave, refusal := s.leaving(ctx, r, leaveOptions{r.ID, purge, force})
+			leave, refusal := s.leaving(ctx, r, leaveOptions{Link: r.ID, Purge: purge, Force: force})
 			leaves, err = append(leaves, leave), cmp.Or(err, refusal)
 		}
 	}
@@ -79,7 +79,7 @@ func (s *Service) leaving(ctx context.Context, r row, o leaveOptions) (steps.Nod
 	if o.Purge {
 		label = "delete the data of " + r.Plug + " in " + r.Provider
 	}
-	err := s.requireRunning(ctx, r, o.verbs(r)...)
+	err := s.requireRunning(ctx, r, o.verbs()...)
 	if coded, ok := errors.AsType[*errs.Error](err); ok && o.Force {
 		err = nil
 	} else if ok {
@@ -94,10 +94,16 @@ func (s *Service) requireRunning(ctx context.Context, r row, verbs ...string) er
 		return err
 	}
 	// During a deployment its containers come and go, and the action will wait for that to end.
-	if _, busy, err := steps.Holder(s.db.Read(ctx), r.Tenant, r.Environment, provider.ID); err != nil || busy && provider.Status == stack.Running {
+	if busy, err := s.busy(ctx, provider); err != nil || busy && provider.Status == stack.Running {
 		return err
 	}
 	return s.checkRunning(ctx, provider, socket, verbs)
+}
+
+// busy reports whether a change has the provider, and refuses one that may have it for ever.
+func (s *Service) busy(ctx context.Context, provider *stack.Installed) (bool, error) {
+	holder, held, err := steps.Holder(s.db.Read(ctx), provider.Tenant, provider.Environment, provider.ID)
+	return held, cmp.Or(err, stack.RequireUnstuck(holder))
 }
 
 // checkRunning asks nothing of a provider that has nothing to run when a consumer leaves.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -36,29 +37,49 @@ type leaveOptions struct {
 	Purge bool   `json:"purge,omitempty"`
 	// Force goes on if the provider's actions fail.
 	Force bool `json:"force,omitempty"`
+	// Retried marks a step that is tried again until it succeeds.
+	Retried bool `json:"retried,omitempty"`
 }
 
-func (o leaveOptions) verbs(r row) (verbs []string) {
-	if r.Connected {
-		verbs = append(verbs, spec.Disconnect)
-	}
+const (
+	// A clean-up then gives up on its provider, or neither of the two stacks could ever be removed.
+	mostAttempts = 5
+	// How long an action waits for the deployments of its provider.
+	longestWait = 10 * time.Minute
+)
+
+// progress is what a step saves.
+type progress struct {
+	// Reached says that connect began. Without it the undo asks nothing of the provider.
+	Reached  bool `json:"reached,omitempty"`
+	Failures int  `json:"failures,omitempty"`
+}
+
+// verbs disconnects even a kept link before its purge: the earlier try may have been given up.
+func (o leaveOptions) verbs() []string {
 	if o.Purge {
-		verbs = append(verbs, spec.Purge)
+		return []string{spec.Disconnect, spec.Purge}
 	}
-	return verbs
+	return []string{spec.Disconnect}
 }
 
 func (s *Service) defineSteps() {
 	s.reserved = steps.Define(s.engine, steps.Kind[connectOptions]{Name: "link.reserve", Undo: stack.With(s.stacks, s.undoReserve), Releases: true})
 	s.connect = steps.Define(s.engine, steps.Kind[connectOptions]{Name: "link.connect", Do: s.doConnect, Undo: stack.With(s.stacks, s.undoConnect)})
 	s.leave = steps.Define(s.engine, steps.Kind[leaveOptions]{Name: "link.leave", Do: func(ctx context.Context, step *steps.Step, o leaveOptions) error {
-		return s.doLeave(ctx, step, stack.ScopeOf(step.Run()), o)
+		if err := s.doLeave(ctx, step, stack.ScopeOf(step.Run()), o); !errors.As(err, new(steps.ShortfallError)) {
+			return err
+		}
+		return nil
 	}})
 }
 
+// undoReserve leaves a link that the undo of its connect has seen to.
 func (s *Service) undoReserve(ctx context.Context, step *steps.Step, consumer *stack.Installed, o connectOptions) error {
 	return s.db.Write(ctx, func(tx *gorm.DB) error {
-		if o.purges(step, consumer) {
+		if r, err := byID(tx, consumer.Scope, o.Link); err != nil || !r.Connected {
+			return err
+		} else if o.purges(step, consumer) {
 			return forget(tx, consumer.Scope, o.Link)
 		}
 		return setConnected(tx, consumer.Scope, o.Link, o.Held)
@@ -70,38 +91,48 @@ func (s *Service) doConnect(ctx context.Context, step *steps.Step, o connectOpti
 	if err != nil {
 		return err
 	}
-	// Without this mark the undo asks nothing of a provider that was never reached.
-	return s.run(ctx, step, r, func() error { return step.Save(true) }, spec.Connect)
+	return s.run(ctx, step, r, func() error { return step.Save(progress{Reached: true}) }, spec.Connect)
 }
 
 func (s *Service) undoConnect(ctx context.Context, step *steps.Step, consumer *stack.Installed, o connectOptions) error {
-	if reached, err := step.Saved(new(bool)); err != nil || !reached || o.Held {
+	var so progress
+	if _, err := step.Saved(&so); err != nil || !so.Reached || o.Held {
 		return err
 	}
-	r, err := byID(s.db.Read(ctx), consumer.Scope, o.Link)
-	if err != nil {
-		return err
-	}
-	return s.run(ctx, step, r, nil, leaveOptions{Purge: o.purges(step, consumer)}.verbs(r)...)
+	return s.doLeave(ctx, step, consumer.Scope, leaveOptions{Link: o.Link, Purge: o.purges(step, consumer), Retried: true})
 }
 
-// doLeave takes a nil step outside a deployment.
+// doLeave takes a nil step outside a deployment. It falls short if it gives up, and the link is then kept.
 func (s *Service) doLeave(ctx context.Context, step *steps.Step, scope spec.Scope, o leaveOptions) error {
 	r, err := byID(s.db.Read(ctx), scope, o.Link)
 	if err != nil || r.ID == "" {
 		return err
 	}
-	if err := s.run(ctx, step, r, nil, o.verbs(r)...); err != nil && (!o.Force || ctx.Err() != nil) {
-		return err
-	} else if err != nil {
-		step.Logf(ctx, "the login %s may be left in %s: %v", r.Login, r.Provider, err)
+	failure := s.run(ctx, step, r, nil, o.verbs()...)
+	if failure != nil {
+		if again, err := triesAgain(ctx, step, o); again || err != nil {
+			return cmp.Or(err, failure)
+		}
+		failure = errs.CleanupFailed.Newf("the login %s and its data may be left in %s: %s", r.Login, r.Provider, errs.From(failure, errs.StepFailed).Message)
+		step.Logf(ctx, "%v", failure)
 	}
-	return s.db.Write(ctx, func(tx *gorm.DB) error {
-		if o.Purge {
+	err = s.db.Write(ctx, func(tx *gorm.DB) error {
+		if o.Purge && (failure == nil || o.Force) {
 			return forget(tx, scope, r.ID)
 		}
 		return setConnected(tx, scope, r.ID, false)
 	})
+	return cmp.Or(err, steps.FallShort(failure))
+}
+
+func triesAgain(ctx context.Context, step *steps.Step, o leaveOptions) (bool, error) {
+	if ctx.Err() != nil || o.Force || !o.Retried {
+		return ctx.Err() != nil || !o.Force, nil
+	}
+	var so progress
+	_, err := step.Saved(&so)
+	so.Failures++
+	return so.Failures < mostAttempts, cmp.Or(err, step.Save(so))
 }
 
 // Purge deletes, in each provider, the data of a stack that has been uninstalled. It may be repeated.
@@ -119,16 +150,13 @@ func (s *Service) Purge(ctx context.Context, scope spec.Scope, consumerData stri
 func (s *Service) RequirePurgeable(ctx context.Context, scope spec.Scope, consumerData string) error {
 	rows, err := rowsOf(s.db.Read(ctx), scope, consumerData)
 	for _, r := range rows {
-		err = cmp.Or(err, s.requireRunning(ctx, r, spec.Purge))
+		err = cmp.Or(err, s.requireRunning(ctx, r, leaveOptions{Purge: true}.verbs()...))
 	}
 	return err
 }
 
 // run takes the socket's actions in order, in the provider, while no deployment changes it. before may be nil.
 func (s *Service) run(ctx context.Context, step *steps.Step, r row, before func() error, verbs ...string) error {
-	if len(verbs) == 0 {
-		return nil
-	}
 	credentials, err := s.credentials(r)
 	if err != nil {
 		return err
@@ -137,8 +165,13 @@ func (s *Service) run(ctx context.Context, step *steps.Step, r row, before func(
 	if err != nil {
 		return err
 	}
+	if _, err := s.busy(ctx, provider); err != nil {
+		return err
+	}
+	waiting, cancel := context.WithTimeoutCause(ctx, longestWait, errs.StackBusy.Newf("stack %s has been busy for %s", r.Provider, longestWait))
+	defer cancel()
 	var log bytes.Buffer
-	err = s.engine.Walk(ctx, steps.Inline{
+	err = s.engine.Walk(waiting, steps.Inline{
 		SubjectID: provider.ID, Within: step, Log: &log,
 		Plan: func(ctx context.Context) (run steps.Run, tree steps.Node, err error) {
 			if provider, socket, err = s.providerOf(ctx, r); err == nil { // it may have changed during the wait

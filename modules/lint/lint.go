@@ -62,7 +62,9 @@ func Folder(ctx context.Context, folder fs.FS, name string, builtin fs.FS) ([]Re
 
 func check(found manifest.Found, shelves []shelf) Report {
 	r := Report{Name: found.Name, Version: found.Version, Folder: found.Folder, Grants: []string{}, Problems: []errs.Finding{}}
-	r.add(found.Err)
+	if found.Err != nil && len(errs.From(found.Err, errs.InvalidApp).Findings) == 0 { // any others come again below, in full
+		r.add(found.Err)
+	}
 	if files, err := found.Files(shelves[0].files); err != nil {
 		r.add(err)
 	} else if app, err := found.Read(files); r.add(err) || !app.Parsed {

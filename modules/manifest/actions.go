@@ -197,7 +197,9 @@ func (a *actions) call(at *input.Node, called spec.Hook) spec.Action {
 		a.entering = append(a.entering, name)
 		defer func() { a.entering = a.entering[:len(a.entering)-1] }()
 		action := a.action(a.app.written[called], nil)
-		action.Name = name
+		if action.Name = name; called.Keys()[0] == spec.Jobs {
+			action.Job = cmp.Or(action.Job, name)
+		}
 		return action
 	}
 	return spec.Action{}

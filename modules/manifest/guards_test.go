@@ -83,7 +83,12 @@ func TestSchedulesAreChecked(t *testing.T) {
 	if err := withSchedule("0 7 * * *"); err != nil {
 		t.Error(err)
 	}
-	for _, schedule := range []string{"99 * * * *", "daily", "TZ=UTC"} {
-		requireFault(t, withSchedule(schedule), errs.InvalidApp, `app.yaml:3: jobs.j.schedule: must be a cron schedule without a time zone, such as "0 7 * * *"`)
+	const form = `app.yaml:3: jobs.j.schedule: must be a cron schedule such as "0 7 * * *": `
+	for schedule, want := range map[string]string{
+		"99 * * * *": form + "end of range (99) above maximum (59): 99", "daily": form + "expected exactly 5 fields, found 1: [daily]",
+		"TZ=UTC": form + "the time zone goes in timezone", ", * * * *": form + "a field is empty", "0 0 30 2 *": "names a day that no year has",
+		"@daily', timezone: 'Local": `jobs.j.timezone: "Local" is not a time zone such as Europe/Berlin`,
+	} {
+		requireFault(t, withSchedule(schedule), errs.InvalidApp, want)
 	}
 }

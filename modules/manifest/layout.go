@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -18,8 +19,13 @@ import (
 	"shc/modules/spec"
 )
 
-// A VApp's folder may lie this far inside its parent's, as vapps/NAME/VERSION does.
-const nestedDepth = 3
+const (
+	// A VApp's folder may lie this far inside its parent's, as vapps/NAME/VERSION does.
+	nestedDepth = 3
+	maxApps     = 20_000
+	// A scan keeps only so much of each broken app's faults.
+	keptFaults, keptText = 20, 300
+)
 
 // Found is one version of an app in a repo's folder.
 type Found struct {
@@ -38,15 +44,18 @@ func Scan(ctx context.Context, repo fs.FS, repoName, only string) ([]Found, erro
 		return nil, err
 	}
 	s := &scan{repo: repo, ended: func() bool { return ctx.Err() != nil }}
-	if !slices.ContainsFunc(top, func(entry fs.DirEntry) bool { return entry.Name() == appFile }) {
-		for _, entry := range top {
-			if name := entry.Name(); only == "" || slices.Contains(strings.Split(only, "/"), name) {
-				s.visit(name, name, "", 1)
-			}
+	for _, entry := range top {
+		if name := entry.Name(); !declares(top) && (only == "" || HoldsApp(top) || slices.Contains(strings.Split(only, "/"), name)) {
+			s.visit(name, name, false, 1)
 		}
 	}
-	if len(s.found) == 0 && HoldsApp(top) {
-		s.visit(".", repoName, "", 1)
+	// A compose file at the top is the app, unless the folders beside it look like more than its tests.
+	if HoldsApp(top) && len(s.found) < 2 && !s.declared {
+		s.found = nil
+		s.visit(".", repoName, false, 1)
+	}
+	if len(s.found) > maxApps {
+		return nil, errs.TooLarge.Newf("the repo has more than %d apps", maxApps)
 	}
 	return slices.DeleteFunc(s.found, func(f Found) bool { return only != "" && f.Name != only }), context.Cause(ctx)
 }
@@ -54,7 +63,9 @@ func Scan(ctx context.Context, repo fs.FS, repoName, only string) ([]Found, erro
 type scan struct {
 	repo  fs.FS
 	found []Found
-	ended func() bool
+	// declared says that one of them has an app.yaml.
+	declared bool
+	ended    func() bool
 }
 
 // HoldsApp reports whether the folder of those entries is an app.
@@ -62,50 +73,74 @@ func HoldsApp(entries []fs.DirEntry) bool {
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return MarksApp(entry.Name()) })
 }
 
-// visit looks at a folder that is, or is a version of, the app of that name. Inside a parent it looks only for VApps.
-func (s *scan) visit(dir, name, parent string, depth int) {
-	entries, _ := fs.ReadDir(s.repo, dir) // a plain file is no app
-	if strings.HasPrefix(path.Base(dir), ".") && dir != "." || s.ended() {
+func declares(entries []fs.DirEntry) bool {
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == appFile })
+}
+
+// visit looks at a folder that is, or is a version of, the app of that name. inApp says that an app's folder holds it.
+func (s *scan) visit(dir, name string, inApp bool, depth int) {
+	if strings.HasPrefix(path.Base(dir), ".") && dir != "." || s.ended() || len(s.found) > maxApps {
 		return
-	} else if HoldsApp(entries) {
-		if found := s.describe(dir, name, entries); parent == "" && depth <= 2 || strings.Contains(found.Name, "/") {
-			s.found, parent = append(s.found, found), cmp.Or(parent, name)
+	}
+	entries, _ := fs.ReadDir(s.repo, dir) // a plain file is no app
+	if declares(entries) || HoldsApp(entries) && !inApp {
+		if found, counts := s.describe(dir, name, entries, inApp, depth); counts {
+			found.Err = abridged(found.Err)
+			s.found, s.declared, inApp = append(s.found, found), s.declared || declares(entries), true
 		}
 	}
 	for _, entry := range entries {
-		if inner := path.Join(dir, entry.Name()); !entry.Type().IsRegular() && depth <= nestedDepth+1 {
-			if spec.CheckName("", entry.Name()) == nil && !IsVersion(entry.Name()) && (parent != "" || depth > 1) {
-				s.visit(inner, entry.Name(), parent, depth+1)
-			} else {
-				s.visit(inner, name, parent, depth+1)
-			}
+		switch inner := path.Join(dir, entry.Name()); {
+		case entry.Type().IsRegular() || depth > nestedDepth+1:
+		case IsVersion(entry.Name()):
+			s.visit(inner, name, inApp, depth+1)
+		default:
+			s.visit(inner, entry.Name(), inApp, depth+1)
 		}
 	}
 }
 
-func (s *scan) describe(dir, name string, entries []fs.DirEntry) Found {
-	found := Found{Name: name, Folder: dir}
-	if base := path.Base(dir); base != name && dir != "." {
-		found.Version = base
-	}
+// describe reports whether the folder counts as one of the repo's apps.
+func (s *scan) describe(dir, name string, entries []fs.DirEntry, inApp bool, depth int) (found Found, counts bool) {
 	app, err := s.read(dir, name, entries)
-	if app == nil {
-		found.Err = err
-		return found
+	app = cmp.Or(app, newApp(name))
+	found = Found{Name: name, Version: app.Version, Description: app.Description, Folder: dir}
+	versioned := depth > 1 && IsVersion(path.Base(dir))
+	if versioned {
+		found.Version = cmp.Or(app.Version, path.Base(dir))
 	}
-	switch {
-	case app.Extends != "" && found.Version != "" && !IsVersion(found.Version): // PARENT/CHILD, beside the parent's versions
-		found.Name, found.Version = app.Extends+"/"+found.Version, ""
-	case app.Extends != "" && dir == ".":
-		found.Name = app.Extends + "/" + app.Name
-	case app.Extends != "":
-		found.Name = app.Extends + "/" + name
-	case dir == ".":
+	if dir == "." {
 		found.Name = app.Name
 	}
-	found.Version, found.Description = cmp.Or(app.Version, found.Version), app.Description
-	found.Err = cmp.Or(err, spec.CheckName("app", path.Base(found.Name)))
-	return found
+	found.Err = cmp.Or(err, spec.CheckName("app", found.Name))
+	switch outer := path.Dir(dir); {
+	case app.Extends != "":
+		found.Name = app.Extends + "/" + found.Name
+	case depth == 1 || depth == 2 && versioned:
+	case depth == 2 && !inApp && app.Named() && app.Name == outer: // a version's folder, such as latest
+		found.Name, found.Err = outer, err
+	case depth == 2 && !inApp:
+		found.Name = dir
+		found.Err = cmp.Or[error](err, errs.InvalidRepo.Newf("%.200s is neither APP/ nor APP/VERSION/; for the apps there, give the repo --subfolder %.100s", dir, outer))
+	default:
+		return found, false
+	}
+	return found, true
+}
+
+func abridged(err error) error {
+	coded, ok := errors.AsType[*errs.Error](err)
+	if !ok {
+		return err
+	}
+	short, cut := *coded, func(text string) string { return fmt.Sprintf("%.*s", keptText, text) }
+	if short.Findings = nil; len(coded.Findings) > keptFaults {
+		short.Next = "these are the first; `shc app lint` lists all"
+	}
+	for _, f := range coded.Findings[:min(len(coded.Findings), keptFaults)] {
+		short.Findings = append(short.Findings, errs.Finding{File: f.File, Line: f.Line, Field: cut(f.Field), Message: cut(f.Message)})
+	}
+	return &short
 }
 
 func (s *scan) read(dir, name string, entries []fs.DirEntry) (*App, error) {

@@ -10,6 +10,8 @@ import (
 	"shc/modules/spec"
 )
 
+const maxSchedules = 100
+
 // schedule is a job's, with its vars yet to be filled in.
 type schedule struct {
 	job        string
@@ -37,6 +39,8 @@ func (a *App) takeSchedule(r *reader, job string, n *input.Node) *input.Node {
 	switch {
 	case s.cron == nil && s.zone != nil:
 		r.fault(s.zone, "goes with schedule")
+	case s.cron != nil && len(a.schedules) == maxSchedules:
+		r.tooLarge(n, "an app may have %d schedules", maxSchedules)
 	case s.cron != nil:
 		a.schedules = append(a.schedules, s)
 		if plain := (spec.Schedule{Cron: s.cron.Text, TimeZone: textOf(s.zone)}); !strings.Contains(plain.Cron+plain.TimeZone, "$") {

@@ -146,10 +146,11 @@ func (a *App) overlaid(files *bundle.Bundle) (*bundle.Bundle, error) {
 
 // nestedVApps returns the folders of the VApps that an app's own folder holds.
 func nestedVApps(files *bundle.Bundle, parent string) (dirs []string) {
+	var budget reader // its faults are the VApps' own
 	for _, file := range files.Files() {
 		dir, name := path.Split(file.Path)
 		if name == appFile && dir != "" && !strings.HasPrefix(dir, vappsDir+"/") && strings.Count(dir, "/") <= nestedDepth {
-			if root, _ := input.YAML(file.Path, file.Content); textOf(root.Get("extends").Get("app")) == parent {
+			if root := budget.parse(file.Path, file.Content); textOf(root.Get("extends").Get("app")) == parent {
 				dirs = append(dirs, path.Clean(dir))
 			}
 		}

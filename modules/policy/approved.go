@@ -24,6 +24,11 @@ func OnlySettingsDiffer(approved, after *spec.Stack) bool {
 
 func code(st *spec.Stack) []byte {
 	part := spec.Stack{Networks: st.Networks, Volumes: st.Volumes, Hooks: st.Hooks, Grants: st.Grants}
+	for _, v := range st.Vars {
+		if len(st.Hooks) > 0 { // actions get every var, and with no app.yaml one may be called LD_PRELOAD
+			part.Vars = append(part.Vars, spec.Var{Name: v.Name})
+		}
+	}
 	// Each of these opens a service to the environment's other stacks.
 	part.Sockets, part.Exporters = st.Sockets, st.Exporters
 	for _, link := range st.Links {

@@ -171,17 +171,9 @@ func (c *Catalogue) SyncDue(ctx context.Context, record Record, log *slog.Logger
 }
 
 func (c *Catalogue) refresh(ctx context.Context, repo Repo, known string, record Record) (Repo, error) {
-	var source fetch.Source
-	var fetched fetch.Result
-	plain, err := c.sealer.Open(repo.owner(), repo.Sealed)
-	if err = cmp.Or(err, json.Unmarshal(plain, &source)); err == nil {
-		fetched, err = c.fetch(ctx, repo, source, known)
-	}
-	if err == nil && fetched.Files != nil {
-		var synced Repo
-		if synced, err = c.store(ctx, repo, fetched, errs.RepoSynced, record); err == nil {
-			return synced, nil
-		}
+	synced, stored, err := c.fetchAndStore(ctx, repo, known, record)
+	if stored && err == nil {
+		return synced, nil
 	}
 	if repo.DueAt, repo.Failure = repo.nextSync(), ""; err != nil {
 		repo.Failure = errs.From(err, errs.InvalidRepo).Message
@@ -191,6 +183,25 @@ func (c *Catalogue) refresh(ctx context.Context, repo Repo, known string, record
 	return repo, cmp.Or(err, c.db.Write(context.WithoutCancel(ctx), func(tx *gorm.DB) error {
 		return repo.in(tx).Select("failure", "synced_at", "due_at").Updates(&repo).Error
 	}))
+}
+
+func (c *Catalogue) fetchAndStore(ctx context.Context, repo Repo, known string, record Record) (_ Repo, stored bool, err error) {
+	defer func() { // on a schedule, a parser's panic would end the server after every start
+		if cause := recover(); cause != nil {
+			err = errs.Internal.Newf("the sync of repo %s panicked: %.200v", repo.Name, cause)
+		}
+	}()
+	var source fetch.Source
+	plain, err := c.sealer.Open(repo.owner(), repo.Sealed)
+	if err = cmp.Or(err, json.Unmarshal(plain, &source)); err != nil {
+		return repo, false, err
+	}
+	fetched, err := c.fetch(ctx, repo, source, known)
+	if err != nil || fetched.Files == nil {
+		return repo, false, err
+	}
+	repo, err = c.store(ctx, repo, fetched, errs.RepoSynced, record)
+	return repo, true, err
 }
 
 func (r Repo) nextSync() *time.Time {

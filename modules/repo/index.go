@@ -19,11 +19,10 @@ import (
 	"shc/modules/spec"
 )
 
-// The limits of what a tenant's members store, and of any repo's apps.
+// The limits of what a tenant's members store.
 const (
 	maxRepos       = 100
 	maxStoredBytes = 1 << 30
-	maxApps        = 20_000
 )
 
 // appRow is one version of an app, as a sync found it.
@@ -88,15 +87,13 @@ func (c *Catalogue) store(ctx context.Context, repo Repo, fetched fetch.Result, 
 
 // index returns the rows to write, and takes those that are to stay out of stale.
 func (c *Catalogue) index(ctx context.Context, repo *Repo, files fs.FS, stale map[string]appRow) (fresh []appRow, _ error) {
-	files, err := appsFolder(files, *repo)
+	files, name, err := appsFolder(files, *repo)
 	if err != nil {
 		return nil, err
 	}
-	found, err := manifest.Scan(ctx, files, repo.Name, "")
+	found, err := manifest.Scan(ctx, files, name, "")
 	if repo.Apps = len(found); err != nil {
 		return nil, err
-	} else if len(found) > maxApps {
-		return nil, errs.TooLarge.Newf("the repo has %d apps, and may have %d", len(found), maxApps)
 	}
 	for _, app := range found {
 		row, err := c.rowOf(*repo, app, files, stale[app.Folder])
@@ -130,8 +127,9 @@ func (c *Catalogue) rowOf(repo Repo, app manifest.Found, files fs.FS, old appRow
 	return row, err
 }
 
-// appsFolder also steps into the one folder that an archive has around everything, unless that is itself an app with its versions.
-func appsFolder(files fs.FS, repo Repo) (fs.FS, error) {
+// appsFolder also steps into the one folder that an archive has around everything, unless that holds an app's versions.
+// name is what the folder is called if it is itself an app, and does not say.
+func appsFolder(files fs.FS, repo Repo) (_ fs.FS, name string, _ error) {
 	isDir := func(name string) bool {
 		info, err := fs.Stat(files, name)
 		return err == nil && info.IsDir()
@@ -139,17 +137,18 @@ func appsFolder(files fs.FS, repo Repo) (fs.FS, error) {
 	folder := cmp.Or(repo.Subfolder, ".")
 	if top, _ := fs.ReadDir(files, "."); repo.Kind == Archive && len(top) == 1 && top[0].IsDir() { // the top is always there
 		inner, _ := fs.ReadDir(files, top[0].Name())
-		isApp := spec.CheckName("app", top[0].Name()) == nil && slices.ContainsFunc(inner, func(entry fs.DirEntry) bool {
-			return manifest.MarksApp(entry.Name()) || manifest.IsVersion(entry.Name())
-		})
-		if folder == "." && !isApp || !isDir(folder) {
+		versions := !manifest.HoldsApp(inner) && slices.ContainsFunc(inner, func(entry fs.DirEntry) bool { return entry.IsDir() && manifest.IsVersion(entry.Name()) })
+		if folder == "." && !versions || !isDir(folder) {
 			folder = path.Join(top[0].Name(), folder)
 		}
 	}
-	if !isDir(folder) {
-		return nil, errs.InvalidRepo.Newf("repo %s has no folder %s", repo.Name, repo.Subfolder)
+	if name = path.Base(folder); !isDir(folder) {
+		return nil, "", errs.InvalidRepo.Newf("repo %s has no folder %s", repo.Name, repo.Subfolder)
+	} else if spec.CheckName("app", name) != nil {
+		name = repo.Name
 	}
-	return fs.Sub(files, folder)
+	files, err := fs.Sub(files, folder)
+	return files, name, err
 }
 
 func requireRoom(tx *gorm.DB, tenant string) error {

@@ -31,8 +31,16 @@ type Entry struct {
 // Query selects an app. Only Name is required. Repo is NAME or TENANT/NAME.
 type Query struct{ Name, Repo, Version string }
 
-// Names reports whether the query can mean no other tenant's repo than this one.
-func (q Query) Names(repo *Repo) bool { return q.Repo == repo.Tenant+"/"+repo.Name }
+// Qualified is a name for the repo that no other tenant's has.
+func (r Repo) Qualified() string { return r.Tenant + "/" + r.Name }
+
+// among returns the repos that the query may take from. No member's repo can pass for the operator's of its qualified name.
+func (q Query) among(repos []Repo) []Repo {
+	vouched := slices.ContainsFunc(repos, func(r Repo) bool { return r.Qualified() == q.Repo && !r.ByMember })
+	return slices.DeleteFunc(slices.Clone(repos), func(r Repo) bool {
+		return q.Repo != "" && q.Repo != r.Name && q.Repo != r.Qualified() || vouched && r.ByMember
+	})
+}
 
 // entries returns all of a repo's apps, or the versions of one.
 func (c *Catalogue) entries(ctx context.Context, repo Repo, only string) (entries []Entry, _ error) {
@@ -132,8 +140,8 @@ func (c *Catalogue) choose(ctx context.Context, repos []Repo, q Query) (best Ent
 		return best, q.notFound(nil).Hint("list apps with `shc app list`; a folder's path starts with ./ or /")
 	}
 	var others []string
-	for _, repo := range repos {
-		if q.Repo != "" && q.Repo != repo.Name && !q.Names(&repo) || best.Repo != nil && best.Repo.Priority < repo.Priority {
+	for _, repo := range q.among(repos) {
+		if best.Repo != nil && best.Repo.Priority < repo.Priority {
 			continue
 		}
 		entries, err := c.entries(ctx, repo, q.Name)

@@ -79,6 +79,8 @@ type Action struct {
 	// Name labels the step: it is the author's, or that of the job that the action stands for.
 	Name    string   `json:"name,omitempty"`
 	Timeout Duration `json:"timeout,omitempty"`
+	// Job is the job that the action stands for, which never runs beside itself.
+	Job string `json:"job,omitempty"`
 
 	// Run is a command's arguments; a string in app.yaml is ["sh", "-c", string].
 	// Exactly one of Service, Image, Exec and Host goes with it.

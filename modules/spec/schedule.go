@@ -42,6 +42,8 @@ func (s Schedule) Clock() (Clock, error) {
 	switch {
 	case !byFields:
 		return parsed.Next, nil
+	case min(fields.Minute, fields.Hour, fields.Dom, fields.Month, fields.Dow) == 0: // the library would search five years for it
+		return nil, errors.New("a field is empty")
 	case fields.Hour&allHours == allHours:
 		fields.Location = zone
 		return fields.Next, nil

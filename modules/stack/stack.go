@@ -10,6 +10,7 @@ import (
 
 	"shc/modules/platform/db"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
 	"shc/modules/spec"
 	"shc/modules/wire"
 )
@@ -195,4 +196,13 @@ func NameOf(query *gorm.DB, scope spec.Scope, id string) (string, error) {
 func ByID(query *gorm.DB, scope spec.Scope, id string) (row Stack, err error) {
 	err = within(query, scope).Where("id = ?", id).Take(&row).Error
 	return row, err
+}
+
+// RequireUnstuck refuses to wait for a run that holds its stack with a clean-up that keeps failing.
+func RequireUnstuck(holder steps.Run) error {
+	if holder.Rollback != steps.RollbackStuck {
+		return nil
+	}
+	return errs.StackBusy.Newf("the clean-up of stack %s is stuck, and shc keeps retrying it", holder.Subject).
+		Hint("see what is in the way with: shc deployments get %s", holder.ID)
 }

@@ -163,7 +163,7 @@ services:
 }
 
 func TestALinkOutOfTheFolderIsNotUploaded(t *testing.T) {
-	server, app := world.Serve(t), world.Folder(t, "app", compose(webService).filled())
+	server, app := world.Serve(t), world.Folder(t, "app", compose(webService).Filled())
 	if err := os.Symlink(filepath.Join(server.DataDir, "admin.token"), filepath.Join(app, "token")); err != nil {
 		t.Fatal(err)
 	}

@@ -29,7 +29,7 @@ func lines(count int, format string) string {
 	return text.String()
 }
 
-func (f files) withMany(count int, name, content string) files {
+func withMany(f files, count int, name, content string) files {
 	for i := range count {
 		f[fmt.Sprintf(name, i)] = content
 	}
@@ -39,7 +39,7 @@ func (f files) withMany(count int, name, content string) files {
 func oversizedApps() map[string]files {
 	laughs := "x-0: &a0 [a, a, a, a, a, a, a, a, a]\n" + lines(12, "x-@: &a@ [*a#, *a#, *a#, *a#, *a#, *a#, *a#, *a#, *a#]")
 	wide := "x-0: &a0 [a, a, a, a, a, a, a, a, a]\n" + lines(4, "x-@: &a@ [*a#, *a#, *a#, *a#, *a#, *a#, *a#, *a#, *a#]")
-	template := func(text string) files { return hooked("").withMany(30, "%d.tmpl", text) }
+	template := func(text string) files { return withMany(hooked(""), 30, "%d.tmpl", text) }
 	return map[string]files{
 		"is larger than 1 MiB":            compose(webService + strings.Repeat("#", 1<<20)),
 		"with its aliases expanded":       compose(laughs + webService),
@@ -48,8 +48,8 @@ func oversizedApps() map[string]files {
 		"has 100000 containers":           compose("services: {web: {image: IMAGE, scale: 100000}}"),
 		"more than 4096 ports":            compose(`services: {web: {image: IMAGE, ports: ["1-65535:1-65535"]}}`),
 		"read more than 200 times":        {"compose.yaml": "include:\n" + lines(99, "  - b.yaml"), "b.yaml": "include:\n" + lines(99, "  - c.yaml"), "c.yaml": webService},
-		"YAML files pass 100000 values":   hooked("").withMany(2000, "j%d.job.yaml", wide+"image: IMAGE\nrun: id\n"),
-		"YAML files pass 4 MiB":           compose("include:\n"+lines(20, "  - #.yaml")).withMany(20, "%d.yaml", strings.Repeat("# a comment\n", 80_000)+webService),
+		"YAML files pass 100000 values":   withMany(hooked(""), 2000, "j%d.job.yaml", wide+"image: IMAGE\nrun: id\n"),
+		"YAML files pass 4 MiB":           withMany(compose("include:\n"+lines(20, "  - #.yaml")), 20, "%d.yaml", strings.Repeat("# a comment\n", 80_000)+webService),
 		"the compose files pass 16 MiB":   {".env": "A=" + strings.Repeat("a", 100_000), "compose.yaml": webService + "x: \n" + lines(1000, "  - ${A}")},
 		"a function more than 1 MiB":      template(`{{$a := "0123456789"}}` + strings.Repeat("{{$a = print $a $a}}", 60)),
 		"templates make more than 32 MiB": template(`{{$a := printf "%999s" ""}}{{$a = print` + strings.Repeat(" $a", 500) + "}}" + strings.Repeat("{{$a}}", 1000)),

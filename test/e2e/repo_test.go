@@ -14,7 +14,7 @@ func TestAPathRepoShadowsTheBuiltInOne(t *testing.T) {
 	source := world.Folder(t, "repo", files{
 		"hello/1.9.0/compose.yaml": webService, "hello/1.10.0/compose.yaml": webService, "README.md": "",
 		"broken/app.yaml": "name: broken\nnonsense: 1\n",
-	}.filled())
+	}.Filled())
 	world.Decode[wire.Repo](t, server.Call(http.MethodPost, server.Scope()+"/repos", wire.RepoRequest{Name: "ours", Source: source}), http.StatusCreated)
 	for query, want := range map[string]string{"": "ours 1.10.0", "?version=~1.9": "ours 1.9.0", "?repo=builtin": "builtin 1.0.0", "?version=1.0.0": "builtin 1.0.0"} {
 		app := world.Decode[wire.App](t, server.Call(http.MethodGet, server.Scope()+"/apps/hello"+query, nil), http.StatusOK)

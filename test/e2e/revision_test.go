@@ -74,7 +74,7 @@ func TestAnUpgradeThatChangesNothingRestartsNothing(t *testing.T) {
 	folder := world.Folder(t, "s", files{
 		"compose.yaml": "services:\n  web: {image: IMAGE, command: [testapp], expose: [8080], env_file: [.env], volumes: [./site:/site]}\n  once: {image: IMAGE, command: ['true']}\n",
 		".env":         "A=1\n", "site/index": "hello",
-	}.filled())
+	}.Filled())
 	server.Must(t, "install", folder, "--host", "s.example.com", "--var", "B=2")
 	before, inventory := containersOf(t, server, "s"), server.Inventory(t)
 	for _, args := range [][]string{{}, {folder}, {"--var", "B=2", "--host", "s.example.com"}} {
@@ -92,7 +92,7 @@ func TestVarsAreKeptUnlessChangedOrUnset(t *testing.T) {
 		return files{"app.yaml": fmt.Sprintf(appFile, more), "compose.yaml": "services:\n  web: {image: IMAGE, command: [testapp], environment: {ALL: '$a $b $key $shared', P: $password}, " + checked + "}\n"}
 	}
 	server.Must(t, "secret", "set", "shared", "first-value")
-	server.Must(t, "install", world.Folder(t, "s", app(", old: {}").filled()), "--var", "a=1", "--var", "b=2", "--var", "key=given-key", "--var", "old=x", "--secret", "shared")
+	server.Must(t, "install", world.Folder(t, "s", app(", old: {}").Filled()), "--var", "a=1", "--var", "b=2", "--var", "key=given-key", "--var", "old=x", "--secret", "shared")
 	password := server.Fetch("s.localhost", "/env/P").Body
 	upgrade := func(want string, args ...string) {
 		t.Helper()
@@ -100,7 +100,7 @@ func TestVarsAreKeptUnlessChangedOrUnset(t *testing.T) {
 		requirePage(t, server, "s.localhost", "/env/ALL", want)
 		requirePage(t, server, "s.localhost", "/env/P", password)
 	}
-	next := world.Folder(t, "next", app("").filled())
+	next := world.Folder(t, "next", app("").Filled())
 	server.Must(t, "secret", "set", "shared", "second-value")
 	shown := server.Must(t, "upgrade", "s", next, "--dry-run")
 	if requireWords(t, shown, "vars.old: is dropped", "environment ALL; rolls"); strings.Contains(shown, "-value") || strings.Contains(shown, password) {
@@ -316,14 +316,14 @@ func TestAMembersUpgradeKeepsToTheTenantsTerms(t *testing.T) {
 	requireWords(t, member.Run("upgrade", "s", world.Folder(t, "s", prying), "--dry-run").String(), "exit code 3", "only what the operator approved")
 	app["more"] = "a file"
 	for _, args := range [][]string{
-		{world.Folder(t, "s", app.filled())}, {"--var", "run=sh"}, {"--image", "agent=shc-test/other"}, {"--pull"}, {"--allow", "privileged"},
+		{world.Folder(t, "s", app.Filled())}, {"--var", "run=sh"}, {"--image", "agent=shc-test/other"}, {"--pull"}, {"--allow", "privileged"},
 		{"--host", "agent.s.production.acme.localhost=agent:8080"}, {"--host", "theirs.example.com"},
 	} {
 		if result := member.Run(append([]string{"upgrade", "s"}, args...)...); result.Code != 3 {
 			t.Errorf("%v: %s", args, result)
 		}
 	}
-	operator.Must(t, "upgrade", "s", world.Folder(t, "s", app.filled()))
+	operator.Must(t, "upgrade", "s", world.Folder(t, "s", app.Filled()))
 	requireWords(t, member.Run("rollback", "s").String(), "exit code 3", string(errs.GrantNeeded))
 
 	member.Install(t, upload(t, member, "own", rolling))

@@ -35,7 +35,7 @@ func TestValuesReachTheContainerByteForByte(t *testing.T) {
 	app["compose.yaml"] = "services:\n  web:\n    image: IMAGE\n    command: [testapp]\n    volumes: [./site:/site]\n" +
 		"    configs: [" + mounted + "]\n    environment:\n" + environment + "configs:\n" + configs
 	server := world.Serve(t)
-	args[1] = world.Folder(t, "app", app.filled())
+	args[1] = world.Folder(t, "app", app.Filled())
 	server.Must(t, args...)
 	for i, value := range values {
 		for path, want := range map[string]string{"/env/v%d": value, "/file/site/v%d": value, "/file/site/hook-v%d": value, "/file/v%d": "<" + value + ">"} {

@@ -155,13 +155,15 @@ type action struct {
 	took  time.Duration
 	// tidy marks one that runs after the deployment has succeeded.
 	tidy bool
+	// change tells apart the deployments of a sweep that has several.
+	change int
 }
 
 func actionsOf(deployment wire.Deployment) []action {
 	var actions []action
 	for _, block := range deployment.Steps[0].Steps {
 		for _, step := range world.Actions(wire.Deployment{Steps: []wire.Step{block}}) {
-			actions = append(actions, action{step.ID, step.Label, step.FinishedAt.Sub(*step.StartedAt), block.Kind == "tidy"})
+			actions = append(actions, action{step.ID, step.Label, step.FinishedAt.Sub(*step.StartedAt), block.Kind == "tidy", 0})
 		}
 	}
 	return actions

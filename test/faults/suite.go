@@ -27,6 +27,9 @@ func Run(t *testing.T, database Database) {
 		{"rollback is killed", sweep{everyOther(kills, 0), rollbacks}.run},
 		{"uninstall fails", sweep{failures, uninstalls}.run},
 		{"uninstall is killed", sweep{kills, uninstalls}.run},
+		{"a consumer's changes fail", sweep{failures, consumers}.run},
+		{"a consumer's changes are killed", sweep{kills, consumers}.run},
+		{"clean-up of a consumer's install is killed", sweep{cleanUpKills, consumerInstalls}.run},
 		{"failing undo of an upgrade", failingUndoOfUpgrade},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(t, database) })

@@ -20,7 +20,9 @@ const sampled = 4
 // fault breaks one deployment, and returns it once it has ended.
 type fault struct {
 	name string
-	run  func(*testing.T, *rig, attempt) wire.Deployment
+	// change is that of its action.
+	change int
+	run    func(*testing.T, *rig, attempt) wire.Deployment
 }
 
 // sweep tries the faults that it lists for a deployment's actions.
@@ -61,7 +63,7 @@ func kills(actions []action, random *rand.Rand) (faults []fault) {
 func cleanUpKills(actions []action, random *rand.Rand) (faults []fault) {
 	actions = slices.DeleteFunc(slices.Clone(actions), func(a action) bool { return a.tidy })
 	for _, a := range actions {
-		if !slices.ContainsFunc([]string{"get image", "connect", "wait for", "check", "watch", "give"}, func(p string) bool { return strings.HasPrefix(a.label, p) }) {
+		if !slices.ContainsFunc([]string{"get image", "connect the gateway", "wait for", "check", "watch", "give"}, func(p string) bool { return strings.HasPrefix(a.label, p) }) {
 			faults = append(faults, killAt("undoing "+a.label, a, "undo", time.Duration(random.Float64()*float64(a.took)), &actions[len(actions)-1]))
 		}
 	}
@@ -69,7 +71,7 @@ func cleanUpKills(actions []action, random *rand.Rand) (faults []fault) {
 }
 
 func failAt(a action, when string) fault {
-	return fault{when + " " + a.label, func(t *testing.T, r *rig, try attempt) wire.Deployment {
+	return fault{when + " " + a.label, a.change, func(t *testing.T, r *rig, try attempt) wire.Deployment {
 		t.Helper()
 		r.follow(breakAt(moment{a.id, a.label, "do", when}, fail))
 		deployment := r.Ended(t, try.start(t))
@@ -105,7 +107,7 @@ func breakAt(target moment, answer string) func(moment) string {
 // killAt kills the server that long into the step, or at the step's end if that comes first.
 // With failing, that action fails first.
 func killAt(name string, a action, direction string, delay time.Duration, failing *action) fault {
-	return fault{name, func(t *testing.T, r *rig, try attempt) wire.Deployment {
+	return fault{name, a.change, func(t *testing.T, r *rig, try attempt) wire.Deployment {
 		t.Helper()
 		due, dead := make(chan struct{}, 2), make(chan struct{})
 		r.follow(func(m moment) string {
@@ -159,7 +161,7 @@ func (s sweep) run(t *testing.T, database Database) {
 	faults := s.faults(actions, random)
 	if os.Getenv("SHC_TEST_ALL") == "" {
 		random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
-		faults = faults[:sampled]
+		faults = faults[:min(sampled, len(faults))]
 	}
 	for _, f := range faults {
 		if !t.Run(f.name, func(t *testing.T) { try(t, f) }) { // the next would start from its remains

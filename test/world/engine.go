@@ -127,6 +127,12 @@ func Derive(t T, ref, script string, instructions ...string) {
 	t.Helper()
 	id := Docker(t, "create", "--network", "none", Image, "sh", "-ec", script)
 	Docker(t, "start", "--attach", id)
+	Commit(t, id, ref, instructions...)
+}
+
+// Commit turns a container into an image, with the Dockerfile instructions applied.
+func Commit(t T, id, ref string, instructions ...string) {
+	t.Helper()
 	args := []string{"commit"}
 	for _, instruction := range instructions {
 		args = append(args, "--change", instruction)

@@ -27,6 +27,8 @@ var stackRows = []string{
 	"SELECT 'row address ' || service FROM places",
 	"SELECT 'row record ' || host FROM dns_records",
 	"SELECT 'row data ' || name || ' ' || id || ' ' || secrets_key FROM data_records",
+	"SELECT 'row link ' || consumer || ' ' || provider || CASE WHEN connected THEN '' ELSE ' kept' END FROM links",
+	"SELECT 'row schedule ' || job FROM schedules",
 	"SELECT 'row files ' || engine_name FROM written_files",
 	"SELECT 'row volume ' || name || ' ' || deployment || ' ' || COALESCE(length(written), 0) FROM volumes",
 	"SELECT 'row secret ' || namespace || '/' || name FROM secrets WHERE namespace <> 'system'",

@@ -29,6 +29,9 @@ func Culprits(d wire.Deployment) []screen.Line {
 
 // Aftermath says what the clean-up of a failed deployment did, and what it left.
 func Aftermath(d wire.Deployment) []screen.Line {
+	if d.Task != "" { // nobody expects a job to be reversed
+		return nil
+	}
 	steps := slices.DeleteFunc(slices.Collect(Actions(d.Steps)), func(step wire.Step) bool { return step.Undo == nil })
 	slices.SortFunc(steps, func(a, b wire.Step) int { return cmp.Compare(b.Undo.Order, a.Undo.Order) })
 	byOutcome := map[string][]screen.Line{}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -69,4 +70,22 @@ func TestManyOtherKeysDoNotResetOne(t *testing.T) {
 			t.Errorf("it was told to wait %s", wait)
 		}
 	})
+}
+
+func TestThoseWhoShareWaitOnlyForThoseWhoDoNot(t *testing.T) {
+	gate := limit.NewGate(1)
+	tickets := []*limit.Ticket{gate.Share("k"), gate.Share("k"), gate.Join("k"), gate.Share("k"), gate.Share("k"), gate.Join("k")}
+	for left, want := range []string{"01", "1", "2", "34", "4", "5"} {
+		through := ""
+		for i := left; i < len(tickets); i++ {
+			select {
+			case <-tickets[i].Turn():
+				through += strconv.Itoa(i)
+			default:
+			}
+		}
+		if tickets[left].Leave(); through != want {
+			t.Errorf("after %d have left, %q are through, want %q", left, through, want)
+		}
+	}
 }

@@ -123,6 +123,7 @@ func (e *Engine) Resume(ctx context.Context) error {
 	if err := e.db.Read(ctx).Where(unfinished).Order("lock_key IS NULL, created_at").Find(&rows).Error; err != nil {
 		return err
 	}
+	var resumed []*activeRun
 	for _, row := range rows {
 		r, err := e.loadWithLogs(ctx, row)
 		if err != nil { // one unreadable run must not hold up the others
@@ -131,6 +132,9 @@ func (e *Engine) Resume(ctx context.Context) error {
 		}
 		e.log.Info("resuming a deployment", "deployment", row.ID, "stack", row.Subject, "backwards", row.Error != nil)
 		r.rejoin()
+		resumed = append(resumed, r)
+	}
+	for _, r := range resumed { // only now, since one may reach for another's subject
 		e.launch(r)
 	}
 	return nil

@@ -157,7 +157,7 @@ func (r *activeRun) end(outcome func(*Run)) error {
 		return err
 	}
 	if row.LockKey == nil { // before anyone hears of the end, and asks for the next
-		r.queued.Leave()
+		leave(r.queued)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

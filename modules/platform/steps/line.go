@@ -3,7 +3,6 @@ package steps
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"shc/modules/platform/db"
 	"shc/modules/platform/errs"
@@ -25,37 +24,24 @@ func (r *activeRun) line() string {
 	return cmp.Or(r.row.Line, r.row.Tenant)
 }
 
-func (r *activeRun) lockKey() *string {
-	return new(strings.TrimSuffix(r.row.SubjectID+" "+r.row.Task, " "))
-}
-
-func (r *activeRun) joinSubject() {
-	join := r.engine.queues.Join
-	if r.row.Task != "" {
-		join = r.engine.queues.Share
-	}
-	r.queued, r.counted = join(r.row.SubjectID), r.engine.unfinished.Join(r.line())
-}
-
-// joinQueue takes a new run's places. It joins its tenant's line only once it has its subject, so that
+// joinQueue takes a new run's places. A change joins its tenant's line only once it has its subject, so that
 // one long queue does not hold up the tenant's other subjects.
 func (r *activeRun) joinQueue(mayQueue bool) error {
 	e := r.engine
-	r.joinSubject()
-	if r.row.CreatedAt = db.Now(); r.row.Task != "" {
-		r.row.LockKey = r.lockKey()
-	}
-	switch {
-	case r.counted.Waited():
+	if r.counted, r.row.CreatedAt = e.unfinished.Join(r.line()), db.Now(); r.counted.Waited() {
 		return errs.RateLimited.Newf("tenant %s has %d unfinished deployments, and may have no more", r.row.Tenant, maxUnfinished).Hint("wait for some, or cancel them")
+	} else if r.row.Task != "" {
+		return r.joinAsTask(mayQueue)
+	}
+	switch r.queued = e.queues.Join(r.row.SubjectID); {
 	case !r.queued.Waited():
-		r.row.LockKey = r.lockKey()
+		r.row.LockKey = new(r.row.SubjectID)
 		if r.ticket = e.lines.Join(r.line()); r.ticket.Waited() {
 			r.row.Status = Queued
 		}
 	case !mayQueue:
 		return ErrLocked
-	case r.row.Task == "" && e.queues.Alone(r.row.SubjectID) > maxQueued+1:
+	case e.queues.Alone(r.row.SubjectID) > maxQueued+1:
 		return errs.StackBusy.Newf("%d deployments are waiting for %s, and no more may", maxQueued, r.row.Subject).
 			Hint("wait for some, or cancel them; see them with: shc deployments %s", r.row.Subject)
 	default:
@@ -64,10 +50,30 @@ func (r *activeRun) joinQueue(mayQueue bool) error {
 	return nil
 }
 
+// joinAsTask goes the other way round, so that a task that waits for other stacks' tasks keeps no change from its own.
+func (r *activeRun) joinAsTask(mayQueue bool) error {
+	r.row.LockKey = new(r.row.SubjectID + " " + r.row.Task)
+	if r.ticket = r.engine.lines.Join(r.line()); !r.ticket.Waited() {
+		r.queued = r.engine.queues.Share(r.row.SubjectID)
+	}
+	if r.queued == nil || r.queued.Waited() {
+		if r.row.Status = Queued; !mayQueue {
+			return ErrLocked
+		}
+	}
+	return nil
+}
+
 // rejoin takes the places of a run that an earlier server left.
 func (r *activeRun) rejoin() {
-	if r.joinSubject(); r.row.LockKey != nil && (r.row.Task == "" || r.row.Status != Queued) {
-		r.ticket = r.engine.lines.Join(r.line())
+	e := r.engine
+	if r.row.Task == "" {
+		r.queued = e.queues.Join(r.row.SubjectID)
+	} else if r.row.Status != Queued {
+		r.queued = e.queues.Share(r.row.SubjectID)
+	}
+	if r.counted = e.unfinished.Join(r.line()); r.row.LockKey != nil {
+		r.ticket = e.lines.Join(r.line())
 	}
 }
 
@@ -94,10 +100,16 @@ func (r *activeRun) awaitTurn(ctx context.Context) bool {
 		} else if ctx.Err() != nil {
 			return true
 		}
-		r.change(func(row *Run) { row.LockKey = r.lockKey() })
+		r.change(func(row *Run) { row.LockKey = new(row.SubjectID) })
 		r.ticket = r.engine.lines.Join(r.line())
 	}
 	if !r.await(ctx, r.ticket) {
+		return false
+	}
+	if r.queued == nil {
+		r.queued = r.engine.queues.Share(r.row.SubjectID)
+	}
+	if !r.await(ctx, r.queued) { // only a task may not have it yet
 		return false
 	}
 	r.change(func(row *Run) { row.Status = Running })

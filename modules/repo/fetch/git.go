@@ -102,6 +102,11 @@ func plainly(err error) error {
 // choose returns what to ask for, and the commit's id or the start of it.
 func choose(refs *packp.AdvRefs, ref string) (*packp.UploadPackRequest, string, error) {
 	want := packp.NewUploadPackRequest()
+	for _, offered := range []capability.Capability{capability.NoProgress, capability.OFSDelta} {
+		if refs.Capabilities.Supports(offered) {
+			_ = want.Capabilities.Set(offered) // it fails only for the wrong arguments
+		}
+	}
 	tip, commit, found := tipOf(refs, ref)
 	switch {
 	case found:
