@@ -48,6 +48,12 @@ func benchmark(o options) (exitCode int) {
 		race.print(o)
 		missed = missed || race.missed()
 	}
+	if o.repos {
+		log.Print("timing repos")
+		timings := timeRepos(o, server)
+		timings.print()
+		missed = missed || timings.missed()
+	}
 	if missed {
 		return 1
 	}

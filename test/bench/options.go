@@ -17,6 +17,7 @@ type options struct {
 	traefik, traefikVersion string
 	// proxies measures the gateway beside Traefik.
 	proxies bool
+	repos   bool
 }
 
 func parseOptions() (o options, err error) {
@@ -30,8 +31,8 @@ func parseOptions() (o options, err error) {
 	if o.runs < 1 || o.composeVersion == "" || o.traefikVersion == "" || flag.NArg() > 0 {
 		return o, errors.New("want -compose-version, -traefik-version, -runs of 1 or more, and no arguments")
 	}
-	if o.scenarios == nil && !o.proxies {
-		o.scenarios, o.proxies = scenarios, true
+	if o.scenarios == nil && !o.proxies && !o.repos {
+		o.scenarios, o.proxies, o.repos = scenarios, true, true
 	}
 	if o.compose, err = findPeer(o.compose, "docker-compose", o.composeVersion, "version", "--short"); err != nil {
 		return o, err
@@ -47,13 +48,13 @@ func scenarioNames() string {
 	for _, s := range scenarios {
 		names = append(names, s.name)
 	}
-	return strings.Join(append(names, proxiesName), ",")
+	return strings.Join(append(names, proxiesName, reposName), ",")
 }
 
 func (o *options) addScenarios(names string) error {
 	for name := range strings.SplitSeq(names, ",") {
-		if name == proxiesName {
-			o.proxies = true
+		if other := map[string]*bool{proxiesName: &o.proxies, reposName: &o.repos}[name]; other != nil {
+			*other = true
 			continue
 		}
 		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })

@@ -95,7 +95,7 @@ func TestKeycloakKeepsItsDatabaseInPostgres(t *testing.T) {
 vars: {url: {default: "integration+db://url"}}
 plugs: {db: {interface: postgres}}
 hooks:
-  pre_install: {image: "postgres:17.7-alpine", run: '/usr/lib/postgresql/*/bin/psql "$url" -c "CREATE TABLE half (done int)"; echo "$url"; exit 3'}
+  pre_install: {image: "postgres:17.7-alpine", run: 'psql "$url" -c "CREATE TABLE half (done int)"; echo "$url"; exit 3'}
 `}, "pg"), errs.HookFailed, "exit code 3", "CREATE TABLE", "********")
 	expect.Equal(t, "the undo", world.Step(t, server.Deployment(t, problem.Deployment), "connect db to pg").Undo.Status, "done")
 	expect.Equal(t, "what the failed install left in the provider", made(), "")

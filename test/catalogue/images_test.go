@@ -102,5 +102,6 @@ func (s standIn) build(t *testing.T, ref string) {
 	if result := world.Run(exec.Command("sh", "-c", copyIn, "sh", id, own, strings.Join(scripts, " "), strings.Join(slices.Compact(paths), " "))); result.Code != 0 {
 		t.Fatalf("cannot make %s: %s", ref, result)
 	}
-	world.Commit(t, id, ref, append(s.instructions, "ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin:/bin")...)
+	path := append(matching("/usr/lib/postgresql/*/bin"), "/usr/local/bin:/usr/sbin:/usr/bin:/bin")
+	world.Commit(t, id, ref, append(s.instructions, "ENV PATH="+strings.Join(path, ":"))...)
 }

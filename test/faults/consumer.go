@@ -29,7 +29,7 @@ sockets:
 `
 
 var consumerApp = expect.Files{
-	"app.yaml":     "vars: {user: {default: 'integration+in://user'}}\nplugs: {in: {interface: files}}",
+	"app.yaml":     "name: reader\nvars: {user: {default: 'integration+in://user'}}\nplugs: {in: {interface: files}}",
 	"compose.yaml": "services: {web: {image: IMAGE, command: [testapp], expose: [8080], environment: [user]}}",
 }
 

@@ -1,7 +1,6 @@
 #!/bin/sh
 set -eu
 : "${POSTGRES_PASSWORD:?}"
-ln -sf /usr/lib/postgresql/*/bin/* /usr/local/bin/
 mkdir -p /var/run/postgresql
 chown postgres "$PGDATA" /var/run/postgresql
 chmod 700 "$PGDATA"
