@@ -32,7 +32,7 @@ CREATE TABLE repo_apps (
     PRIMARY KEY (tenant, environment, repo, folder),
     FOREIGN KEY (tenant, environment, repo) REFERENCES repos (tenant, environment, name) ON DELETE CASCADE
 );
-CREATE INDEX repo_apps_by_name ON repo_apps (tenant, environment, repo, name);
+CREATE INDEX repo_apps_by_name ON repo_apps (tenant, environment, repo, name, folder);
 
 -- A consumer's credentials for a socket. They belong to its data record, and last while the provider's does.
 CREATE TABLE links (

@@ -85,7 +85,7 @@ func (r *Runner) Hook(installed *stack.Installed, hook spec.Hook) steps.Node {
 	if !declared {
 		return steps.Node{}
 	}
-	b := builder{runner: r, hook: hook, stack: installed.Scope.Path() + "/" + installed.Name}
+	b := builder{runner: r, hook: hook, stack: installed.Path() + "/" + installed.Name}
 	if hook.Keys()[0] == spec.Jobs {
 		action.Job = cmp.Or(action.Job, hook.Name())
 	}

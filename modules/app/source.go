@@ -17,39 +17,58 @@ import (
 // sourceOf returns the stack's files, with those that the upgrade names in place of the app's or of one VApp's: a new var never
 // brings a new version. It records in req where new files of the app are from.
 func (s *Service) sourceOf(ctx context.Context, o *Order, installed *stack.Installed, req *wire.StackRequest) (from source, err error) {
-	if from.files, err = s.Stacks.Bundle(ctx, installed.Scope, installed.Current.Bundle); err != nil {
-		return from, err
-	}
-	version := installed.Spec().Version // the catalogue may have taken it from a folder's name
-	if asked := askedSource(o.Request.StackRequest, *req); asked.App+asked.Bundle != "" {
-		given, err := s.resolve(ctx, o, asked, installed.App)
-		switch {
-		case err != nil:
-		case given.app.Extends != "":
-			from.files, err = withVApp(o, installed, from.files, given)
-		case given.app.Name != installed.App:
-			err = errs.DataKept.Newf("stack %s runs the app %q, and these are the files of %q", installed.Name, installed.App, given.app.Name).
-				Hint("install that under another --stack")
-		case len(o.Request.Allow) > 0 && installed.Current.ByMember && len(installed.Spec().VApps) > len(o.Request.RemoveVApps):
-			err = errs.GrantNeeded.Newf("the grant would also cover the VApps of stack %s, which a member may have written: %v", installed.Name, installed.Spec().VApps).
-				Hint("take them out with --remove-vapp, or trust them first, by an upgrade with --allow and no new files")
-		default:
-			req.App, req.Repo, req.Version, req.Bundle, version = asked.App, asked.Repo, asked.Version, asked.Bundle, given.app.Version
-			from.files, err = manifest.Rebase(from.files, given.files)
-		}
-		if err != nil {
+	var given source
+	asked := askedSource(o.Request.StackRequest, *req)
+	if asked.App+asked.Bundle != "" {
+		if given, err = s.resolve(ctx, o, asked, installed.App); err != nil {
 			return from, err
 		}
 	}
-	for _, name := range o.Request.RemoveVApps {
-		if name = strings.TrimPrefix(name, installed.App+"/"); !hasVApp(installed, name) {
-			return from, errs.NotFound.Newf("stack %s has no VApp %.90q", installed.Name, name).Hint("see those that it has with: shc stack show %s", installed.Name)
+	newApp := given.app != nil && given.app.Extends == ""
+	if from.files = new(bundle.Bundle); !newApp || len(installed.Spec().VApps) > 0 { // else none of the old files stay
+		if from.files, err = s.Stacks.Bundle(ctx, installed.Scope, installed.Current.Bundle); err != nil {
+			return from, err
 		}
-		from.files = manifest.Retract(from.files, name)
+	}
+	version := installed.Spec().Version // the catalogue may have taken it from a folder's name
+	if newApp {
+		req.App, req.Repo, req.Version, req.Bundle, version = asked.App, asked.Repo, asked.Version, asked.Bundle, given.app.Version
+		from.files, err = withApp(o, installed, from.files, given)
+	} else if given.app != nil {
+		from.files, err = withVApp(o, installed, from.files, given)
+	}
+	if err == nil {
+		from.files, err = withoutVApps(installed, from.files, o.Request.RemoveVApps)
+	}
+	if err != nil {
+		return from, err
 	}
 	from.app, err = manifest.ReadApp(from.files, installed.App)
 	from.app.Version = version
 	return from, err
+}
+
+func withApp(o *Order, installed *stack.Installed, files *bundle.Bundle, given source) (*bundle.Bundle, error) {
+	staying := slices.DeleteFunc(slices.Clone(installed.Spec().VApps), func(v spec.VApp) bool { return slices.Contains(o.Request.RemoveVApps, v.Name) })
+	switch {
+	case given.app.Name != installed.App:
+		return nil, errs.DataKept.Newf("stack %s runs the app %q, and these are the files of %q", installed.Name, installed.App, given.app.Name).
+			Hint("install that under another --stack")
+	case len(o.Request.Allow) > 0 && installed.Current.ByMember && len(staying) > 0:
+		return nil, errs.GrantNeeded.Newf("the grant would also cover the VApps of stack %s, which a member may have written: %v", installed.Name, staying).
+			Hint("take them out with --remove-vapp, or trust them first, by an upgrade with --allow and no new files")
+	}
+	return manifest.Rebase(files, given.files)
+}
+
+func withoutVApps(installed *stack.Installed, files *bundle.Bundle, names []string) (*bundle.Bundle, error) {
+	for _, name := range names {
+		if name = strings.TrimPrefix(name, installed.App+"/"); !hasVApp(installed, name) {
+			return nil, errs.NotFound.Newf("stack %s has no VApp %.90q", installed.Name, name).Hint("see those that it has with: shc stack show %s", installed.Name)
+		}
+		files = manifest.Retract(files, name)
+	}
+	return files, nil
 }
 
 // askedSource fills in what an upgrade leaves out of the app's source. A VApp's owes nothing to its parent's.

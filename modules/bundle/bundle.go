@@ -2,7 +2,6 @@
 package bundle
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -63,7 +62,7 @@ type Builder struct {
 // NewBuilder makes an empty one.
 func NewBuilder(limits Limits) Builder { return Builder{&Bundle{files: map[string]File{}}, limits} }
 
-// Add refuses by the size, before it reads any content.
+// Add refuses by the size, before it reads any content. With no reader, the file has its content already.
 func (b Builder) Add(file File, size int64, content io.Reader) error {
 	if !fs.ValidPath(file.Path) || len(file.Path) > maxPath || strings.ContainsRune(file.Path, 0) {
 		return errs.InvalidBundle.Newf("%.200q is not a UTF-8 path inside %s, of at most %d bytes", file.Path, b.limits.What, maxPath)
@@ -72,7 +71,10 @@ func (b Builder) Add(file File, size int64, content io.Reader) error {
 		if size < 0 || size > b.limits.Bytes-b.size {
 			return b.limits.passed(file.Path)
 		}
-		b.size, file.Content = b.size+size, make([]byte, size)
+		b.size += size
+	}
+	if !file.Dir && content != nil {
+		file.Content = make([]byte, size)
 		if _, err := io.ReadFull(content, file.Content); err != nil {
 			return errs.InvalidBundle.Newf("cannot read %s: %v", file.Path, err)
 		}
@@ -95,7 +97,7 @@ func (b Builder) Add(file File, size int64, content io.Reader) error {
 func Assemble(files []File) (*Bundle, error) {
 	b := NewBuilder(appLimits())
 	for _, file := range files {
-		if err := b.Add(file, int64(len(file.Content)), bytes.NewReader(file.Content)); err != nil {
+		if err := b.Add(file, int64(len(file.Content)), nil); err != nil {
 			return nil, err
 		}
 	}

@@ -17,8 +17,7 @@ func (s *session) typing() bool {
 	return terminal
 }
 
-// readSecret asks on a terminal, without showing what is typed. Otherwise it takes standard input,
-// less the line ending and blank lines that echo and editors add to one line.
+// readSecret asks on a terminal, without showing what is typed. Otherwise it takes standard input.
 func (s *session) readSecret(what string) (string, error) {
 	var content []byte
 	var err error
@@ -33,16 +32,23 @@ func (s *session) readSecret(what string) (string, error) {
 		return "", err
 	}
 	decoded, faults := input.Text("standard input", content)
-	text := string(decoded)
+	if faults != nil {
+		return "", errs.BadRequest.Faults("cannot read "+what, faults)
+	}
+	return s.secretIn(what, string(decoded))
+}
+
+// secretIn drops the line ending and blank lines that echo and editors add to one line.
+func (s *session) secretIn(what, text string) (string, error) {
 	if line, rest, _ := strings.Cut(text, "\n"); strings.TrimSpace(rest) == "" {
 		if text = strings.TrimSuffix(line, "\r"); text != strings.TrimSpace(text) {
 			fmt.Fprintf(s.err, "Note: %s starts or ends with a space, which is kept.\n", screen.Clean(what))
 		}
 	}
-	if text == "" && faults == nil {
+	if text == "" {
 		return "", errs.BadRequest.Newf("%s is empty", what).Hint("type it, or give it on standard input")
 	}
-	return text, errs.BadRequest.Faults("cannot read "+what, faults)
+	return text, nil
 }
 
 // readNewPassword has one that is typed confirmed.

@@ -69,12 +69,14 @@ func (s *session) addRepo() *cobra.Command {
 func (s *session) readLogin(files loginFiles, login *wire.RepoLogin) (err error) {
 	if files.password == "-" {
 		login.Password, err = s.readSecret("the password")
-		files.password = ""
+	} else if files.password != "" {
+		if login.Password, err = readText(files.password); err == nil {
+			login.Password, err = s.secretIn("the password", login.Password)
+		}
 	}
-	for into, path := range map[*string]string{&login.Password: files.password, &login.SSHKey: files.sshKey, &login.CACert: files.caCert} {
+	for into, path := range map[*string]string{&login.SSHKey: files.sshKey, &login.CACert: files.caCert} {
 		if path != "" && err == nil {
-			*into, err = readText(path)
-			*into = strings.TrimRight(*into, "\r\n")
+			*into, err = readPEM(path)
 		}
 	}
 	return err

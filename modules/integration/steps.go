@@ -110,7 +110,7 @@ func (s *Service) doLeave(ctx context.Context, step *steps.Step, scope spec.Scop
 	}
 	failure := s.run(ctx, step, r, nil, o.verbs()...)
 	if failure != nil {
-		if again, err := triesAgain(ctx, step, o); again || err != nil {
+		if last, err := lastTry(step, o); !last || err != nil || ctx.Err() != nil {
 			return cmp.Or(err, failure)
 		}
 		failure = errs.CleanupFailed.Newf("the login %s and its data may be left in %s: %s", r.Login, r.Provider, errs.From(failure, errs.StepFailed).Message)
@@ -125,14 +125,15 @@ func (s *Service) doLeave(ctx context.Context, step *steps.Step, scope spec.Scop
 	return cmp.Or(err, steps.FallShort(failure))
 }
 
-func triesAgain(ctx context.Context, step *steps.Step, o leaveOptions) (bool, error) {
-	if ctx.Err() != nil || o.Force || !o.Retried {
-		return ctx.Err() != nil || !o.Force, nil
+// lastTry counts a failure, and reports whether to give up.
+func lastTry(step *steps.Step, o leaveOptions) (bool, error) {
+	if o.Force || !o.Retried {
+		return o.Force, nil
 	}
 	var so progress
 	_, err := step.Saved(&so)
 	so.Failures++
-	return so.Failures < mostAttempts, cmp.Or(err, step.Save(so))
+	return so.Failures >= mostAttempts, cmp.Or(err, step.Save(so))
 }
 
 // Purge deletes, in each provider, the data of a stack that has been uninstalled. It may be repeated.

@@ -86,7 +86,7 @@ func ReadApp(files *bundle.Bundle, folder string) (*App, error) {
 	app, r := newApp(folder), &reader{}
 	actions := newActions(r, app)
 	if _, app.declared = files.File(appFile); app.declared {
-		app.Parsed = app.identity.read(r, files, "", app.fields(r, actions))
+		app.Parsed = app.read(r, files, "", app.fields(r, actions))
 	} else if err := requireComposeFile(files); err != nil {
 		return app, err
 	}

@@ -44,13 +44,14 @@ func Scan(ctx context.Context, repo fs.FS, repoName, only string) ([]Found, erro
 		return nil, err
 	}
 	s := &scan{repo: repo, ended: func() bool { return ctx.Err() != nil }}
+	declared, mayBeApp, wanted := declares(top), HoldsApp(top), strings.Split(only, "/")
 	for _, entry := range top {
-		if name := entry.Name(); !declares(top) && (only == "" || HoldsApp(top) || slices.Contains(strings.Split(only, "/"), name)) {
+		if name := entry.Name(); !declared && (only == "" || mayBeApp || slices.Contains(wanted, name)) {
 			s.visit(name, name, false, 1)
 		}
 	}
 	// A compose file at the top is the app, unless the folders beside it look like more than its tests.
-	if HoldsApp(top) && len(s.found) < 2 && !s.declared {
+	if mayBeApp && len(s.found) < 2 && !s.declared {
 		s.found = nil
 		s.visit(".", repoName, false, 1)
 	}

@@ -87,11 +87,7 @@ func (t *attaching) expanded(n *input.Node) string {
 	if n == nil {
 		return ""
 	}
-	secret := false
-	value, fault := expand(n.Text, func(name string) (string, bool) {
-		secret = secret || t.vars[name].Secret
-		return t.vars.lookup(name)
-	})
+	value, secret, fault := t.vars.expand(n.Text)
 	if secret {
 		value, fault = "", "cannot take a secret var"
 	}

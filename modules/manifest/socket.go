@@ -86,12 +86,8 @@ func supply(socket spec.Socket, own []spec.Var, credentials spec.Credentials, re
 		known[v.Name] = v
 	}
 	for _, key := range slices.Sorted(maps.Keys(socket.Values)) {
-		value, fault := spec.Var{Name: key}, ""
-		value.Value, fault = expand(socket.Values[key], func(name string) (string, bool) {
-			value.Secret = value.Secret || known[name].Secret
-			return known.lookup(name)
-		})
-		if values = append(values, value); fault != "" {
+		value, secret, fault := known.expand(socket.Values[key])
+		if values = append(values, spec.Var{Name: key, Value: value, Secret: secret}); fault != "" {
 			report(key, fault)
 		}
 	}

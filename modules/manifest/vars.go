@@ -124,40 +124,41 @@ func (m *merging) fromDefault(v *variable) spec.Var {
 	}
 	m.entering = append(m.entering, v.name)
 	defer func() { m.entering = m.entering[:len(m.entering)-1] }()
-	value, fault := expand(v.fallback.Text, func(name string) (string, bool) {
-		other, known := m.merged[name]
+	value, secret, fault := expand(v.fallback.Text, func(name string) (spec.Var, bool) {
 		if declared := m.declared[name]; declared != nil {
-			other, known = m.resolve(declared), true
+			return m.resolve(declared), true
 		}
-		merged.Secret = merged.Secret || other.Secret
-		return other.Value, known
+		other, known := m.merged[name]
+		return other, known
 	})
-	if merged.Value = value; fault != "" {
+	if merged.Value, merged.Secret = value, v.secret || secret; fault != "" {
 		m.fault(v.fallback, "%s", fault)
 	}
 	return merged
 }
 
-// expand fills in each ${name} of one of app.yaml's values, or says why it cannot.
-func expand(text string, lookup func(string) (string, bool)) (value, fault string) {
-	if input.Crowded(text) != "" || input.Expansion(text, lookup) > 2*maxValue {
-		return "", "is too long"
-	}
+// expand fills in each ${name} of one of app.yaml's values, or says why it cannot. The value is secret if one of those is.
+func expand(text string, find func(string) (spec.Var, bool)) (value string, secret bool, fault string) {
 	unknown := false
-	value, err := template.SubstituteWithOptions(text, func(name string) (string, bool) {
-		value, known := lookup(name)
-		unknown = unknown || !known
-		return value, known
-	}, template.WithoutLogging)
-	if err != nil || unknown {
-		return "", "has a $ that names no var of the app; write $$ for a dollar sign"
-	} else if fault := CheckValue(value); fault != "" {
-		return "", fault
+	lookup := func(name string) (string, bool) {
+		v, known := find(name)
+		secret, unknown = secret || v.Secret, unknown || !known
+		return v.Value, known
 	}
-	return value, ""
+	if input.Crowded(text) != "" || input.Expansion(text, lookup) > 2*maxValue {
+		return "", secret, "is too long"
+	}
+	unknown = false // that also saw what follows $$
+	value, err := template.SubstituteWithOptions(text, lookup, template.WithoutLogging)
+	if fault = CheckValue(value); err != nil || unknown {
+		fault = "has a $ that names no var of the app; write $$ for a dollar sign"
+	}
+	if fault != "" {
+		return "", secret, fault
+	}
+	return value, secret, ""
 }
 
-func (vs vars) lookup(name string) (string, bool) {
-	v, known := vs[name]
-	return v.Value, known
+func (vs vars) expand(text string) (value string, secret bool, fault string) {
+	return expand(text, func(name string) (spec.Var, bool) { v, known := vs[name]; return v, known })
 }

@@ -56,7 +56,7 @@ func (c *Catalogue) Add(ctx context.Context, a Author, req wire.RepoRequest, rec
 			return repo, err
 		}
 		source.HostKey = cmp.Or(source.HostKey, fetched.HostKey)
-		plain, _ := json.Marshal(source) //nolint:gosec // plain data always encodes, and this is sealed at once
+		plain, _ := json.Marshal(source) // plain data always encodes
 		repo.Sealed, repo.HostKey = c.sealer.Seal(repo.owner(), plain), fetch.Fingerprint(source.HostKey)
 		return c.store(ctx, repo, fetched, errs.RepoAdded, record)
 	})
@@ -76,8 +76,8 @@ func (c *Catalogue) Upload(ctx context.Context, a Author, name string, how wire.
 	if repo.Kind = Archive; err != nil {
 		return repo, err
 	}
-	return c.oneAtATime(ctx, a, func(ctx context.Context) (Repo, error) {
-		event, err := errs.RepoAdded, error(nil)
+	return c.oneAtATime(ctx, a, func(ctx context.Context) (_ Repo, err error) {
+		event := errs.RepoAdded
 		if how.Replace {
 			event, err = errs.RepoSynced, c.inherit(ctx, a, &repo)
 		} else {

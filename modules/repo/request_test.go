@@ -13,7 +13,7 @@ import (
 func TestSourcesAreToldApart(t *testing.T) {
 	for given, want := range map[string]string{
 		"https://git.example.com/apps":              "git https://git.example.com/apps as :",
-		" https://bot:pw@git.example.com/apps.git ": "git https://git.example.com/apps.git as bot:pw",
+		"https://bot:pw@git.example.com/apps.git":   "git https://git.example.com/apps.git as bot:pw",
 		"https://a-token@git.example.com/apps.git":  "git https://git.example.com/apps.git as a-token:",
 		"git@git.example.com:team/apps.git":         "git git@git.example.com:team/apps.git as :",
 		"ssh://git@git.example.com:2222/apps.git":   "git ssh://git@git.example.com:2222/apps.git as :",

@@ -37,7 +37,7 @@ func (r *Runtime) Push(ctx context.Context, s *steps.Step, installed *stack.Inst
 	if err != nil {
 		return err
 	}
-	defer os.Remove(saved)
+	defer os.Remove(saved) //nolint:errcheck // the system clears its temporary files too
 	digest, err := push(saved, named, options)
 	if refused, ok := errors.AsType[dial.RefusedError](err); ok {
 		return errs.NotAllowed.Newf("cannot push %s: %v", to, refused).Hint("an operator allows it with: shc tenant allow %s --registry %s", t.Tenant, refused.Server)

@@ -92,7 +92,7 @@ func (s standIn) build(t *testing.T, ref string) {
 	scripts := matching("images/as " + filepath.Join("images", cmp.Or(s.scripts, "none"), "*"))
 	programs := append(matching(s.programs), "/usr/bin/setpriv")
 	needed, _ := exec.Command("ldd", programs...).Output() // it fails for a static program, and still lists the others'
-	paths := append(programs, matching(s.folders)...)
+	paths := slices.Concat(programs, matching(s.folders))
 	for _, match := range library.FindAllSubmatch(needed, -1) {
 		paths = append(paths, string(match[1]))
 	}

@@ -144,7 +144,8 @@ workflows:
 	result := server.Run("run", "s", "release")
 	expect.Equal(t, "the exit code", result.Code, 5)
 	expect.Words(t, result.Stdout, "first\n", "second\n", "caught\n", "resumed\n")
-	expect.Words(t, result.Stderr[strings.Index(result.Stderr, "\nError "):], "left in web ended with exit code 3", "right in web ended with exit code 4")
+	_, summary, _ := strings.Cut(result.Stderr, "\nError ")
+	expect.Words(t, summary, "left in web ended with exit code 3", "right in web ended with exit code 4")
 
 	run := server.Deployment(t, runsOf(t, server, "release")[0].Deployment)
 	expect.Equal(t, "the run", fmt.Sprint(run.Kind, " ", run.Task, " ", run.Status, " ", run.Rollback), "workflow release failed none")

@@ -108,6 +108,10 @@ func TestATenantsRepoOverridesTheSystemsAndGetsNoneOfItsGrants(t *testing.T) {
 	do(t, member, "repo sync shared", archive(t, "tar czf", reaching("3.0.0", "changed")))
 	expect.Refusal(t, operator, "upgrade second --version latest", 3, string(errs.GrantNeeded))
 
+	do(t, member, "install hello")
+	do(t, member, "install", world.Folder(t, "extra", map[string]string{"app.yaml": "extends: {app: hello}"}))
+	expect.Refusal(t, operator, "upgrade hello --repo system/builtin"+allow, 3, "would also cover the VApps")
+
 	do(t, operator, "repo add vouched", ours)
 	expect.Refusal(t, member, "repo sync vouched "+ours, 3, "only an operator")
 	expect.Refusal(t, member, "repo remove vouched", 3, "only an operator")

@@ -17,7 +17,8 @@ var releasedApp = files{
 }
 
 // Each folder in testdata is the data directory of a release, with its database as SQL. Its server
-// had installed hello, and kept the data of releasedApp; since 0.2.0 it also has a tenant, and since 0.3.0 a certificate and a zone.
+// had installed hello, and kept the data of releasedApp; since 0.2.0 it also has a tenant, since 0.3.0 a certificate and a zone, and since
+// 0.4.0 an environment with repos, an integration, a VApp and a schedule.
 // Those folders never change, and their keys guard nothing else.
 func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 	dumps, _ := filepath.Glob("testdata/*/shc.sql")
@@ -49,6 +50,9 @@ func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
 				requireWords(t, server.Must(t, "certificate", "list"), "secure.example.com")
 				requireWords(t, server.Must(t, "dns", "list"), "example.org", "rfc2136", "192.0.2.7")
 			}
+			if release >= "0.4.0" {
+				requireReleasedCatalogue(t, server.In("default", "staging"))
+			}
 		})
 	}
 }
@@ -61,4 +65,15 @@ func requireReleasedTenant(t *testing.T, server *world.Server) {
 	member.Must(t, "install", "hello", "--secret", "greeting", "--host", "acme.example.com")
 	requireWords(t, server.Fetch("acme.example.com", "/").Body, "A stored secret")
 	requireWords(t, member.Must(t, "audit"), "lead@acme", string(errs.SecretSet))
+}
+
+func requireReleasedCatalogue(t *testing.T, server *world.Server) {
+	t.Helper()
+	requireWords(t, server.Run("repo", "sync", "fetched").Stderr, "connection refused") // so its URL and login were unsealed
+	requireWords(t, server.Must(t, "job", "list", "reader"), "@yearly Europe/Berlin", "greet")
+	server.Must(t, "upgrade", "store")
+	server.Must(t, "upgrade", "reader", "--var", "word=upgraded", "--pull")
+	requireWords(t, server.Must(t, "run", "reader", "greet"), "upgraded by the VApp, as readerulz6ni33wjdj")
+	requireEqual(t, "the link's password", inside(t, server, "reader", "web", "echo $key"), "cr64wm7saf4e2dwvkjv5lsn4gqhewdcf")
+	server.Must(t, "install", "reader", "--stack", "second", "--repo", "fetched", "--integrate", "store")
 }

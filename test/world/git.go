@@ -8,7 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/cgi"
+	"net/http/cgi" //nolint:gosec // the flaw was in Go 1.6
 	"net/http/httptest"
 	"os"
 	"os/exec"

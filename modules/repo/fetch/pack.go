@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"math"
 	"path"
 	"strings"
@@ -134,7 +133,7 @@ func (c *checkout) addEntry(entry object.TreeEntry, name string) error {
 		}
 		return c.addTree(entry.Hash, name)
 	case filemode.Symlink, filemode.Submodule:
-		return c.Add(bundle.File{Path: name, Link: true}, 0, io.MultiReader())
+		return c.Add(bundle.File{Path: name, Link: true}, 0, nil)
 	default:
 		blob, err := object.GetBlob(c.objects, entry.Hash)
 		if err != nil {

@@ -38,8 +38,10 @@ func (req Request) signer() (ssh.Signer, error) {
 		if signer, err = ssh.ParsePrivateKeyWithPassphrase(key, []byte(req.Password)); err != nil {
 			return nil, errors.New("the SSH key needs its passphrase, given with --password-file")
 		}
-	} else if err != nil {
+	} else if req.SSHKey == "" {
 		return nil, errors.New("SSH needs a private key, given with --ssh-key; the server never uses its own")
+	} else if err != nil {
+		return nil, errors.New("the SSH key is not a private key as ssh-keygen writes it; a .pub file is the other half")
 	}
 	return signer, nil
 }
