@@ -14,7 +14,7 @@ VAULT := .tools/vault-$(VAULT_VERSION)/bin/vault
 TEST_TIMEOUT := 30m
 
 MAKEFLAGS += --no-print-directory
-.PHONY: build demo demo-stop test test-all lint docs bench packages compile tidy-check go-test
+.PHONY: build demo demo-stop test test-all lint docs bench packages compile tidy-check go-test e2e-first e2e-rest test-tools
 
 build:
 	go build -o bin/shc ./cmd/shc
@@ -27,7 +27,7 @@ demo-stop:
 
 # Downloads overlap the compiler, and the linters take the processor time that the tests leave.
 test:
-	@scripts/keep-sudo.sh $(MAKE) --jobs=4 --keep-going tidy-check go-test lint
+	@scripts/keep-sudo.sh $(MAKE) --jobs=6 --keep-going tidy-check go-test e2e-first e2e-rest lint
 	@echo "All checks passed."
 
 test-all:
@@ -53,8 +53,21 @@ compile:
 tidy-check:
 	go mod tidy -diff
 
-go-test: packages compile $(VAULT) $(filter $(OWN_TRAEFIK),$(TRAEFIK))
-	SHC_TEST_VAULT='$(abspath $(VAULT))' SHC_TEST_TRAEFIK='$(abspath $(TRAEFIK))' go test -count=1 -timeout $(TEST_TIMEOUT) ./...
+test-tools: packages compile $(VAULT) $(filter $(OWN_TRAEFIK),$(TRAEFIK))
+
+GO_TEST = SHC_TEST_VAULT='$(abspath $(VAULT))' SHC_TEST_TRAEFIK='$(abspath $(TRAEFIK))' go test -count=1 -timeout $(TEST_TIMEOUT)
+
+go-test: test-tools
+	$(GO_TEST) $$(go list ./... | grep -v '/e2e$$')
+
+# A package's tests run one at a time and mostly wait, so the longest is shared between two engines.
+E2E_FIRST := ^Test[A-G]
+
+e2e-first: test-tools
+	$(GO_TEST) ./test/e2e -run '$(E2E_FIRST)'
+
+e2e-rest: test-tools
+	$(GO_TEST) ./test/e2e -skip '$(E2E_FIRST)'
 
 $(GOLANGCI_LINT):
 	GOBIN='$(abspath $(@D))' nice go install -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -94,8 +94,11 @@ func (s *Service) removeFrom(ctx context.Context, caller Caller, record storage.
 			return errs.Conflict.Newf("cannot remove volume %s: %v", volume.Name, err)
 		}
 	}
-	if !secrets {
-		return nil
+	if only == "" {
+		err = s.forgetConsumers(ctx, record.Scope, record.ID)
+	}
+	if err != nil || !secrets {
+		return err
 	}
 	return s.deleteSecretsOf(ctx, record.Scope, record.ID)
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"shc/modules/integration"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/runtime"
@@ -83,7 +85,7 @@ func (s *Service) defineRecords() {
 	s.deleteSecrets = steps.Define(s.Steps, steps.Kind[steps.None]{
 		Name: "secrets.delete",
 		Do: stack.With(s.Stacks, func(ctx context.Context, _ *steps.Step, installed *stack.Installed, _ steps.None) error {
-			return s.deleteSecretsOf(ctx, installed.Scope, installed.DataID)
+			return cmp.Or(s.forgetConsumers(ctx, installed.Scope, installed.DataID), s.deleteSecretsOf(ctx, installed.Scope, installed.DataID))
 		}),
 	})
 }
@@ -176,4 +178,9 @@ func (s *Service) deleteSecretsOf(ctx context.Context, scope spec.Scope, dataID 
 		return err
 	}
 	return s.Data.SetSecretsKey(ctx, scope, dataID, "")
+}
+
+// forgetConsumers follows the deletion of all of a record's volumes, which held what former consumers had there.
+func (s *Service) forgetConsumers(ctx context.Context, scope spec.Scope, dataID string) error {
+	return s.DB.Write(ctx, func(tx *gorm.DB) error { return integration.ForgetProvided(tx, scope, dataID) })
 }

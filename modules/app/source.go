@@ -30,10 +30,15 @@ func (s *Service) sourceOf(ctx context.Context, o *Order, installed *stack.Insta
 			return from, err
 		}
 	}
+	keepsFiles := !newApp || slices.ContainsFunc(installed.Spec().VApps, func(v spec.VApp) bool { return !slices.Contains(o.Request.RemoveVApps, v.Name) })
+	if given.app != nil && keepsFiles && len(o.Request.Allow) > 0 && installed.Current.ByMember {
+		return from, errs.GrantNeeded.Newf("the grant would also cover the app or VApps that stack %s keeps, which a member may have written", installed.Name).
+			Hint("to trust those, first upgrade with --allow and no new files")
+	}
 	version := installed.Spec().Version // the catalogue may have taken it from a folder's name
 	if newApp {
 		req.App, req.Repo, req.Version, req.Bundle, version = asked.App, asked.Repo, asked.Version, asked.Bundle, given.app.Version
-		from.files, err = withApp(o, installed, from.files, given)
+		from.files, err = withApp(installed, from.files, given)
 	} else if given.app != nil {
 		from.files, err = withVApp(o, installed, from.files, given)
 	}
@@ -48,15 +53,10 @@ func (s *Service) sourceOf(ctx context.Context, o *Order, installed *stack.Insta
 	return from, err
 }
 
-func withApp(o *Order, installed *stack.Installed, files *bundle.Bundle, given source) (*bundle.Bundle, error) {
-	staying := slices.DeleteFunc(slices.Clone(installed.Spec().VApps), func(v spec.VApp) bool { return slices.Contains(o.Request.RemoveVApps, v.Name) })
-	switch {
-	case given.app.Name != installed.App:
+func withApp(installed *stack.Installed, files *bundle.Bundle, given source) (*bundle.Bundle, error) {
+	if given.app.Name != installed.App {
 		return nil, errs.DataKept.Newf("stack %s runs the app %q, and these are the files of %q", installed.Name, installed.App, given.app.Name).
 			Hint("install that under another --stack")
-	case len(o.Request.Allow) > 0 && installed.Current.ByMember && len(staying) > 0:
-		return nil, errs.GrantNeeded.Newf("the grant would also cover the VApps of stack %s, which a member may have written: %v", installed.Name, staying).
-			Hint("take them out with --remove-vapp, or trust them first, by an upgrade with --allow and no new files")
 	}
 	return manifest.Rebase(files, given.files)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/signal"
@@ -77,6 +78,12 @@ func (s *session) conclude(ctx context.Context, w waiting, started wire.Deployme
 	if ended.Error != nil {
 		_ = s.out.print(ended) // the deployment's error matters more
 		return deploymentError{ended}
+	}
+	for step := range tree.Actions(ended.Steps) {
+		var output wire.Leftover
+		if json.Unmarshal(step.Output, &output) == nil && output.Left != "" {
+			s.say("It succeeded, but %s.", output.Left)
+		}
 	}
 	if ended.Rollback == "stuck" {
 		s.say("It succeeded, but could not tidy up; the server keeps retrying. See why with: shc deployments get %s", ended.ID)

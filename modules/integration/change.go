@@ -11,6 +11,7 @@ import (
 
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
+	"shc/modules/runtime"
 	"shc/modules/spec"
 	"shc/modules/stack"
 )
@@ -66,8 +67,9 @@ func (s *Service) Leave(ctx context.Context, consumer stack.Stack, purge, force 
 	rows, err := rowsOf(s.db.Read(ctx), consumer.Scope, consumer.DataID)
 	var leaves []steps.Node
 	for _, r := range rows {
-		if r.Connected || purge {
-			leave, refusal := s.leaving(ctx, r, leaveOptions{Link: r.ID, Purge: purge, Force: force})
+		// The disconnect of one that is kept may have been given up, so it gets another try, which holds nothing up.
+		if needed := r.Connected || purge; needed || s.isWell(ctx, r) {
+			leave, refusal := s.leaving(ctx, r, leaveOptions{Link: r.ID, Purge: purge, Force: force || !needed})
 			leaves, err = append(leaves, leave), cmp.Or(err, refusal)
 		}
 	}
@@ -100,6 +102,18 @@ func (s *Service) requireRunning(ctx context.Context, r row, verbs ...string) er
 	return s.checkRunning(ctx, provider, socket, verbs)
 }
 
+// isWell reports whether the provider is idle, and its service is neither down nor on its way up.
+func (s *Service) isWell(ctx context.Context, r row) bool {
+	provider, socket, err := s.providerOf(ctx, r)
+	if err != nil {
+		return false
+	}
+	busy, unread := s.busy(ctx, provider)
+	replicas, err := s.containers.Observe(ctx, provider, socket.Service)
+	return err == nil && unread == nil && !busy &&
+		slices.ContainsFunc(replicas, func(r runtime.Replica) bool { return r.Running() && !r.Unhealthy && !r.Starting })
+}
+
 // busy reports whether a change has the provider, and refuses one that may have it for ever.
 func (s *Service) busy(ctx context.Context, provider *stack.Installed) (bool, error) {
 	holder, held, err := steps.Holder(s.db.Read(ctx), provider.Tenant, provider.Environment, provider.ID)
@@ -116,8 +130,8 @@ func (s *Service) checkRunning(ctx context.Context, provider *stack.Installed, s
 	}
 	state := string(provider.Status)
 	if provider.Status == stack.Running {
-		_, err := s.containers.Running(ctx, provider, socket.Service, 0)
-		if state = "not running its service " + socket.Service; !errs.Is(err, errs.Conflict) {
+		replicas, err := s.containers.Observe(ctx, provider, socket.Service)
+		if state = "not running its service " + socket.Service; err != nil || slices.ContainsFunc(replicas, runtime.Replica.Running) {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"shc/modules/action"
 	"shc/modules/platform/db"
 	"shc/modules/platform/steps"
+	"shc/modules/runtime"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/wire"
@@ -35,9 +36,9 @@ func (row) TableName() string { return "links" }
 
 func (r row) owner() string { return "link " + r.ID }
 
-// Containers says whether a provider's service runs.
+// Containers says how a provider's service is.
 type Containers interface {
-	Running(ctx context.Context, installed *stack.Installed, service string, replica int) (id string, err error)
+	Observe(ctx context.Context, installed *stack.Installed, service string) ([]runtime.Replica, error)
 }
 
 // Service reads and writes the links table, and runs sockets' actions.
@@ -97,6 +98,11 @@ func setConnected(tx *gorm.DB, scope spec.Scope, id string, connected bool) erro
 
 func forget(tx *gorm.DB, scope spec.Scope, id string) error {
 	return within(tx, scope).Where("id = ?", id).Delete(&row{}).Error
+}
+
+// ForgetProvided drops the kept links to a provider whose data is being deleted.
+func ForgetProvided(tx *gorm.DB, scope spec.Scope, providerData string) error {
+	return within(tx, scope).Where("provider_data = ? AND NOT connected", providerData).Delete(&row{}).Error
 }
 
 // List returns an environment's integrations, or with a name those at either end of which it stands.

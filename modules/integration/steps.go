@@ -18,6 +18,7 @@ import (
 	"shc/modules/runtime"
 	"shc/modules/spec"
 	"shc/modules/stack"
+	"shc/modules/wire"
 )
 
 type connectOptions struct {
@@ -42,17 +43,18 @@ type leaveOptions struct {
 }
 
 const (
-	// A clean-up then gives up on its provider, or neither of the two stacks could ever be removed.
+	// A clean-up gives up after this many failures in a provider that is well, or neither stack could ever be removed.
 	mostAttempts = 5
-	// How long an action waits for the deployments of its provider.
+	// How long it tries one that is not, and how long an action waits for its provider's deployments.
 	longestWait = 10 * time.Minute
 )
 
 // progress is what a step saves.
 type progress struct {
 	// Reached says that connect began. Without it the undo asks nothing of the provider.
-	Reached  bool `json:"reached,omitempty"`
-	Failures int  `json:"failures,omitempty"`
+	Reached  bool      `json:"reached,omitempty"`
+	Failures int       `json:"failures,omitempty"`
+	Since    time.Time `json:"since,omitzero"`
 }
 
 // verbs disconnects even a kept link before its purge: the earlier try may have been given up.
@@ -88,7 +90,7 @@ func (s *Service) undoReserve(ctx context.Context, step *steps.Step, consumer *s
 
 func (s *Service) doConnect(ctx context.Context, step *steps.Step, o connectOptions) error {
 	r, err := byID(s.db.Read(ctx), stack.ScopeOf(step.Run()), o.Link)
-	if err != nil {
+	if err != nil || r.ID == "" { // an undo has purged it
 		return err
 	}
 	return s.run(ctx, step, r, func() error { return step.Save(progress{Reached: true}) }, spec.Connect)
@@ -98,6 +100,10 @@ func (s *Service) undoConnect(ctx context.Context, step *steps.Step, consumer *s
 	var so progress
 	if _, err := step.Saved(&so); err != nil || !so.Reached || o.Held {
 		return err
+	}
+	// A killed server's connect may be running still, and must not end after the purge. Another sees it to its end.
+	if step.Unfinished() && so.Since.IsZero() {
+		_ = s.doConnect(ctx, step, o) // what follows undoes either
 	}
 	return s.doLeave(ctx, step, consumer.Scope, leaveOptions{Link: o.Link, Purge: o.purges(step, consumer), Retried: true})
 }
@@ -110,11 +116,11 @@ func (s *Service) doLeave(ctx context.Context, step *steps.Step, scope spec.Scop
 	}
 	failure := s.run(ctx, step, r, nil, o.verbs()...)
 	if failure != nil {
-		if last, err := lastTry(step, o); !last || err != nil || ctx.Err() != nil {
+		if last, err := s.lastTry(ctx, step, r, o); !last || err != nil || ctx.Err() != nil {
 			return cmp.Or(err, failure)
 		}
 		failure = errs.CleanupFailed.Newf("the login %s and its data may be left in %s: %s", r.Login, r.Provider, errs.From(failure, errs.StepFailed).Message)
-		step.Logf(ctx, "%v", failure)
+		step.SetOutput(wire.Leftover{Left: errs.From(failure, errs.CleanupFailed).Message})
 	}
 	err = s.db.Write(ctx, func(tx *gorm.DB) error {
 		if o.Purge && (failure == nil || o.Force) {
@@ -126,14 +132,16 @@ func (s *Service) doLeave(ctx context.Context, step *steps.Step, scope spec.Scop
 }
 
 // lastTry counts a failure, and reports whether to give up.
-func lastTry(step *steps.Step, o leaveOptions) (bool, error) {
+func (s *Service) lastTry(ctx context.Context, step *steps.Step, r row, o leaveOptions) (bool, error) {
 	if o.Force || !o.Retried {
 		return o.Force, nil
 	}
 	var so progress
 	_, err := step.Saved(&so)
-	so.Failures++
-	return so.Failures >= mostAttempts, cmp.Or(err, step.Save(so))
+	if so.Since = cmp.Or(so.Since, time.Now()); s.isWell(ctx, r) {
+		so.Failures++
+	}
+	return so.Failures >= mostAttempts || time.Since(so.Since) > longestWait, cmp.Or(err, step.Save(so))
 }
 
 // Purge deletes, in each provider, the data of a stack that has been uninstalled. It may be repeated.

@@ -87,6 +87,7 @@ func TestSchedulesAreChecked(t *testing.T) {
 	for schedule, want := range map[string]string{
 		"99 * * * *": form + "end of range (99) above maximum (59): 99", "daily": form + "expected exactly 5 fields, found 1: [daily]",
 		"TZ=UTC": form + "the time zone goes in timezone", ", * * * *": form + "a field is empty", "0 0 30 2 *": "names a day that no year has",
+		"@every -1h":                form + "the least is @every 1s",
 		"@daily', timezone: 'Local": `jobs.j.timezone: "Local" is not a time zone such as Europe/Berlin`,
 	} {
 		requireFault(t, withSchedule(schedule), errs.InvalidApp, want)

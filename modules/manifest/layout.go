@@ -22,7 +22,9 @@ import (
 const (
 	// A VApp's folder may lie this far inside its parent's, as vapps/NAME/VERSION does.
 	nestedDepth = 3
-	maxApps     = 20_000
+	// Each app.yaml in this folder of an app is a VApp's, however broken.
+	nestedDir = "vapps"
+	maxApps   = 20_000
 	// A scan keeps only so much of each broken app's faults.
 	keptFaults, keptText = 20, 300
 )
@@ -46,14 +48,18 @@ func Scan(ctx context.Context, repo fs.FS, repoName, only string) ([]Found, erro
 	s := &scan{repo: repo, ended: func() bool { return ctx.Err() != nil }}
 	declared, mayBeApp, wanted := declares(top), HoldsApp(top), strings.Split(only, "/")
 	for _, entry := range top {
-		if name := entry.Name(); !declared && (only == "" || mayBeApp || slices.Contains(wanted, name)) {
-			s.visit(name, name, false, 1)
+		switch name := entry.Name(); {
+		case declared:
+		case IsVersion(name) && spec.CheckName("app", name) != nil: // the repo is one app's folder of versions
+			s.visit(name, repoName, "", 2)
+		case only == "" || mayBeApp || slices.Contains(wanted, name):
+			s.visit(name, name, "", 1)
 		}
 	}
 	// A compose file at the top is the app, unless the folders beside it look like more than its tests.
-	if mayBeApp && len(s.found) < 2 && !s.declared {
+	if mayBeApp && s.weight < 2 {
 		s.found = nil
-		s.visit(".", repoName, false, 1)
+		s.visit(".", repoName, "", 1)
 	}
 	if len(s.found) > maxApps {
 		return nil, errs.TooLarge.Newf("the repo has more than %d apps", maxApps)
@@ -64,9 +70,9 @@ func Scan(ctx context.Context, repo fs.FS, repoName, only string) ([]Found, erro
 type scan struct {
 	repo  fs.FS
 	found []Found
-	// declared says that one of them has an app.yaml.
-	declared bool
-	ended    func() bool
+	// weight counts those that are where an app belongs, twice for an app.yaml.
+	weight int
+	ended  func() bool
 }
 
 // HoldsApp reports whether the folder of those entries is an app.
@@ -78,31 +84,31 @@ func declares(entries []fs.DirEntry) bool {
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == appFile })
 }
 
-// visit looks at a folder that is, or is a version of, the app of that name. inApp says that an app's folder holds it.
-func (s *scan) visit(dir, name string, inApp bool, depth int) {
+// visit looks at a folder that is, or is a version of, the app of that name. parent is the app whose folder holds it, if any.
+func (s *scan) visit(dir, name, parent string, depth int) {
 	if strings.HasPrefix(path.Base(dir), ".") && dir != "." || s.ended() || len(s.found) > maxApps {
 		return
 	}
 	entries, _ := fs.ReadDir(s.repo, dir) // a plain file is no app
-	if declares(entries) || HoldsApp(entries) && !inApp {
-		if found, counts := s.describe(dir, name, entries, inApp, depth); counts {
+	if declares(entries) || HoldsApp(entries) && parent == "" {
+		if found, counts := s.describe(dir, name, parent, entries, depth); counts {
 			found.Err = abridged(found.Err)
-			s.found, s.declared, inApp = append(s.found, found), s.declared || declares(entries), true
+			s.found, parent = append(s.found, found), cmp.Or(parent, found.Name)
 		}
 	}
 	for _, entry := range entries {
 		switch inner := path.Join(dir, entry.Name()); {
 		case entry.Type().IsRegular() || depth > nestedDepth+1:
 		case IsVersion(entry.Name()):
-			s.visit(inner, name, inApp, depth+1)
+			s.visit(inner, name, parent, depth+1)
 		default:
-			s.visit(inner, entry.Name(), inApp, depth+1)
+			s.visit(inner, entry.Name(), parent, depth+1)
 		}
 	}
 }
 
 // describe reports whether the folder counts as one of the repo's apps.
-func (s *scan) describe(dir, name string, entries []fs.DirEntry, inApp bool, depth int) (found Found, counts bool) {
+func (s *scan) describe(dir, name, parent string, entries []fs.DirEntry, depth int) (found Found, counts bool) {
 	app, err := s.read(dir, name, entries)
 	app = cmp.Or(app, newApp(name))
 	found = Found{Name: name, Version: app.Version, Description: app.Description, Folder: dir}
@@ -110,21 +116,27 @@ func (s *scan) describe(dir, name string, entries []fs.DirEntry, inApp bool, dep
 	if versioned {
 		found.Version = cmp.Or(app.Version, path.Base(dir))
 	}
-	if dir == "." {
+	if dir == "." || versioned && path.Dir(dir) == "." {
 		found.Name = app.Name
 	}
 	found.Err = cmp.Or(err, spec.CheckName("app", found.Name))
 	switch outer := path.Dir(dir); {
 	case app.Extends != "":
 		found.Name = app.Extends + "/" + found.Name
+	case parent != "" && strings.Contains("/"+dir, "/"+nestedDir+"/"):
+		found.Name, found.Err = parent+"/"+name, cmp.Or[error](err, errs.InvalidApp.Newf("%s is in %s/, so it needs extends: {app: %s}", appFile, nestedDir, parent))
 	case depth == 1 || depth == 2 && versioned:
-	case depth == 2 && !inApp && app.Named() && app.Name == outer: // a version's folder, such as latest
+	case depth == 2 && parent == "" && app.Named() && app.Name == outer: // a version's folder, such as latest
 		found.Name, found.Err = outer, err
-	case depth == 2 && !inApp:
+	case depth == 2 && parent == "":
 		found.Name = dir
 		found.Err = cmp.Or[error](err, errs.InvalidRepo.Newf("%.200s is neither APP/ nor APP/VERSION/; for the apps there, give the repo --subfolder %.100s", dir, outer))
+		return found, true
 	default:
 		return found, false
+	}
+	if s.weight++; declares(entries) {
+		s.weight++
 	}
 	return found, true
 }

@@ -150,7 +150,7 @@ func nestedVApps(files *bundle.Bundle, parent string) (dirs []string) {
 	for _, file := range files.Files() {
 		dir, name := path.Split(file.Path)
 		if name == appFile && dir != "" && !strings.HasPrefix(dir, vappsDir+"/") && strings.Count(dir, "/") <= nestedDepth {
-			if root := budget.parse(file.Path, file.Content); textOf(root.Get("extends").Get("app")) == parent {
+			if strings.HasPrefix(dir, nestedDir+"/") || textOf(budget.parse(file.Path, file.Content).Get("extends").Get("app")) == parent {
 				dirs = append(dirs, path.Clean(dir))
 			}
 		}

@@ -43,11 +43,13 @@ func TestAppsAreFoundInEachLayout(t *testing.T) {
 		"wiki/sso, wiki, wiki/theme 1.1.0": {
 			"sso/app.yaml": vapp, "wiki/compose.yaml": "", "wiki/config/app.yaml": "debug: true", "wiki/vapps/theme/1.1.0/app.yaml": vapp,
 		},
-		"handbook 2.0.0":                  {"wiki-main/app.yaml": "name: handbook\nversion: 2.0.0", "wiki-main/tests/compose.yaml": ""},
-		"wiki":                            {"wiki/compose.yaml": ""},
-		"wiki 1.0.0":                      {"wiki/1.0.0/compose.yaml": ""},
-		"blog, wiki":                      {"apps-1.2/compose.yaml": "", "apps-1.2/blog/compose.yaml": "", "apps-1.2/wiki/compose.yaml": ""},
-		"ours":                            {"compose.yaml": "", "tests/docker-compose.yml": ""},
+		"handbook 2.0.0":         {"wiki-main/app.yaml": "name: handbook\nversion: 2.0.0", "wiki-main/tests/compose.yaml": ""},
+		"wiki":                   {"wiki/compose.yaml": ""},
+		"wiki 1.0.0":             {"wiki/1.0.0/compose.yaml": ""},
+		"blog, wiki":             {"apps-1.2/compose.yaml": "", "apps-1.2/blog/compose.yaml": "", "apps-1.2/wiki/compose.yaml": ""},
+		"ours":                   {"compose.yaml": "", "tests/docker-compose.yml": "", "ci/a/compose.yaml": "", "ci/b/compose.yaml": ""},
+		"ours 1.0.0, wiki 2.0.0": {"1.0.0/compose.yaml": "", "2.0.0/app.yaml": "name: wiki"},
+		"wiki, wiki/bad broken, wiki/typo broken": {"wiki/compose.yaml": "", "wiki/vapps/bad/app.yaml": "{", "wiki/vapps/typo/app.yaml": "name: typo"},
 		"wiki 4.0.0":                      {"wiki/stable/app.yaml": "name: wiki\nversion: 4.0.0", "README": ""},
 		"My_App broken, apps/wiki broken": {"apps/wiki/app.yaml": "name: wiki", "My_App/compose.yaml": ""},
 	} {

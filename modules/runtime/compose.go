@@ -40,6 +40,7 @@ func (composeDriver) Observe(ctx context.Context, host node.Host, labels docker.
 			ID: c.ID, Name: strings.TrimPrefix(strings.Join(c.Names, ","), "/"), Number: number, Generation: generation, summary: c,
 			StackID: c.Labels[spec.LabelStackID], Service: c.Labels[spec.LabelService], State: c.State, Status: c.Status,
 			Finished: strings.HasPrefix(c.Status, "Exited (0)"), Unhealthy: strings.HasSuffix(c.Status, "(unhealthy)"),
+			Starting: strings.HasSuffix(c.Status, "(health: starting)"),
 		})
 	}
 	slices.SortFunc(replicas, func(a, b Replica) int {

@@ -53,6 +53,8 @@ type Replica struct {
 	State, Status      string
 	// Finished is exit code 0.
 	Finished, Unhealthy bool
+	// Starting says that its health check has yet to pass.
+	Starting bool
 
 	summary docker.ContainerSummary
 }

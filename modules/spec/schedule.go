@@ -34,6 +34,9 @@ func (s Schedule) Clock() (Clock, error) {
 	if strings.Contains(s.Cron, "TZ=") { // the parser panics on some of these
 		return nil, errors.New("the time zone goes in timezone")
 	}
+	if every, err := time.ParseDuration(strings.TrimPrefix(s.Cron, "@every ")); err == nil && every < time.Second {
+		return nil, errors.New("the least is @every 1s")
+	}
 	parsed, err := cron.ParseStandard(s.Cron)
 	if err != nil {
 		return nil, err

@@ -135,10 +135,10 @@ func SetRemoving(tx *gorm.DB, scope spec.Scope, id string, removing bool) error 
 	return recordByID(tx, scope, id).Update("removing", removing).Error
 }
 
-// DeleteIfEmpty removes the record of that name if it has no volumes, no secrets and no data in another stack.
+// DeleteIfEmpty removes the record of that name if it has no volumes, no secrets, no data in another stack and none of another's.
 func DeleteIfEmpty(tx *gorm.DB, scope spec.Scope, name string) error {
 	return within(tx, scope).Where("name = ? AND secrets_key = ''", name).
 		Where("NOT EXISTS (SELECT 1 FROM volumes WHERE volumes.data_id = data_records.id)").
-		Where("NOT EXISTS (SELECT 1 FROM links WHERE links.consumer_data = data_records.id)").
+		Where("NOT EXISTS (SELECT 1 FROM links WHERE data_records.id IN (links.consumer_data, links.provider_data))").
 		Where("NOT EXISTS (SELECT 1 FROM stacks WHERE stacks.data_id = data_records.id)").Delete(&Record{}).Error
 }

@@ -92,3 +92,8 @@ type StepLog struct {
 	Text    string `json:"text"`
 	Dropped int64  `json:"dropped,omitempty" doc:"How many earlier bytes were dropped."`
 }
+
+// Leftover is the output of a step that went on without something that it should have removed.
+type Leftover struct {
+	Left string `json:"left"`
+}

@@ -93,6 +93,28 @@ workflows: {around: {sequence: [{job: alone}]}}
 	expect.Equal(t, "the revision that the third ran on", server.Deployment(t, runs[2]).Revision, 2)
 }
 
+func TestJobsThatWaitForTheirStackLeaveRoomForOthers(t *testing.T) {
+	server := (&world.Server{Flags: []string{"--tenant-deployments=2"}}).Start(t)
+	app := expect.Files{"compose.yaml": webService, "app.yaml": `
+jobs:
+  long: {service: web, run: 'mkdir /data/busy || exit; until [ -f /data/go ]; do sleep 0.05; done; rmdir /data/busy'}
+  short: {exec: web, run: "true"}
+workflows: {around: {job: long}}
+`}
+	server.Install(t, expect.Upload(t, server, "s", app))
+	server.Install(t, expect.Upload(t, server, "other", app))
+	runs := []string{do(t, server, "run s around --wait=false"), do(t, server, "upgrade s --scale web=2 --wait=false")}
+	runs = append(runs, do(t, server, "run s short --wait=false"), do(t, server, "run s long --wait=false"))
+	do(t, server, "run other short")
+	world.Await(t, "the long job to begin", func() bool { return expect.Inside(t, server, "s", "web", "ls /data") == "busy" })
+	server.Signal(syscall.SIGKILL)
+	do(t, server.Start(t), "run other short")
+	expect.Inside(t, server, "s", "web", "touch /data/go")
+	for _, id := range runs {
+		expect.Equal(t, "run "+id, server.Ended(t, id).Status, "succeeded")
+	}
+}
+
 func TestATimeoutEndsAJobWhereverItRuns(t *testing.T) {
 	server := world.Serve(t)
 	req := expect.Upload(t, server, "s", expect.Files{"compose.yaml": webService, "app.yaml": `

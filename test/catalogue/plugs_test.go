@@ -137,6 +137,27 @@ func TestAProviderThatCannotCleanUpLocksNobodyIn(t *testing.T) {
 	expect.Inside(t, server, "store", "store", "rm /data/full")
 	do(t, server, "volume remove reader --yes")
 	expect.Equal(t, "the provider, and the integrations", held(t, server, "store")+do(t, server, "integration list --format json"), "[]")
+
+	server.Install(t, expect.Upload(t, server, "reader", consumer(onePlug), "store"))
+	do(t, server, "stack stop store")
+	expect.Refusal(t, server, "uninstall reader --volumes --yes --skip-hooks", 0, "It succeeded, but the login reader", "may be left in store")
+}
+
+func TestAProviderWithNoVolumeKeepsItsConsumersLogins(t *testing.T) {
+	server, app := world.Serve(t), provider("")
+	app["app.yaml"], _, _ = strings.Cut(app["app.yaml"], "    connect:")
+	app["compose.yaml"] = "services: {store: {image: IMAGE, command: [testapp]}}"
+	var keys [2]string
+	for i := range keys {
+		server.Install(t, expect.Upload(t, server, "store", app))
+		server.Install(t, expect.Upload(t, server, "reader", consumer(onePlug), "store"))
+		keys[i] = do(t, server, "secret show reader key")
+		server.Uninstall(t, "reader", false)
+		server.Uninstall(t, "store", i == 1)
+	}
+	expect.Equal(t, "the second key", keys[1], keys[0])
+	do(t, server, "volume remove reader --yes")
+	server.RequireInventory(t, nil)
 }
 
 // With one place in the tenant's line, the consumer must give that up for the provider's queued change.

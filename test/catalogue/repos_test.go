@@ -110,7 +110,8 @@ func TestATenantsRepoOverridesTheSystemsAndGetsNoneOfItsGrants(t *testing.T) {
 
 	do(t, member, "install hello")
 	do(t, member, "install", world.Folder(t, "extra", map[string]string{"app.yaml": "extends: {app: hello}"}))
-	expect.Refusal(t, operator, "upgrade hello --repo system/builtin"+allow, 3, "would also cover the VApps")
+	expect.Refusal(t, operator, "upgrade hello --repo system/builtin"+allow, 3, "would also cover")
+	expect.Refusal(t, operator, "install "+world.Folder(t, "more", map[string]string{"app.yaml": "extends: {app: hello}"})+allow, 3, "would also cover")
 
 	do(t, operator, "repo add vouched", ours)
 	expect.Refusal(t, member, "repo sync vouched "+ours, 3, "only an operator")

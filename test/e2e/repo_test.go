@@ -11,6 +11,7 @@ import (
 
 func TestAPathRepoShadowsTheBuiltInOne(t *testing.T) {
 	server := world.Serve(t)
+	builtIn := len(world.Decode[[]wire.App](t, server.Call(http.MethodGet, server.Scope()+"/apps", nil), http.StatusOK))
 	source := world.Folder(t, "repo", files{
 		"hello/1.9.0/compose.yaml": webService, "hello/1.10.0/compose.yaml": webService, "README.md": "",
 		"broken/app.yaml": "name: broken\nnonsense: 1\n",
@@ -20,7 +21,7 @@ func TestAPathRepoShadowsTheBuiltInOne(t *testing.T) {
 		app := world.Decode[wire.App](t, server.Call(http.MethodGet, server.Scope()+"/apps/hello"+query, nil), http.StatusOK)
 		requireEqual(t, "hello"+query, app.Repo+" "+app.Version, want)
 	}
-	requireEqual(t, "the apps listed", len(world.Decode[[]wire.App](t, server.Call(http.MethodGet, server.Scope()+"/apps", nil), http.StatusOK)), 4)
+	requireEqual(t, "the apps listed", len(world.Decode[[]wire.App](t, server.Call(http.MethodGet, server.Scope()+"/apps", nil), http.StatusOK)), 3+builtIn)
 	failure(t, server, wire.StackRequest{App: "broken"}, errs.InvalidApp, "app.yaml:2")
 	failure(t, server, wire.StackRequest{App: "hello", Version: "3"}, errs.AppNotFound, "1.10.0")
 	failure(t, server, wire.StackRequest{App: "../repo/hello"}, errs.AppNotFound)

@@ -50,18 +50,31 @@ func (r *activeRun) joinQueue(mayQueue bool) error {
 	return nil
 }
 
-// joinAsTask goes the other way round, so that a task that waits for other stacks' tasks keeps no change from its own.
+// joinAsTask takes a place and a share if both are free. A task never holds one while it waits for the other: it would
+// keep a change from its stack, or the tenant's other tasks from running.
 func (r *activeRun) joinAsTask(mayQueue bool) error {
-	r.row.LockKey = new(r.row.SubjectID + " " + r.row.Task)
-	if r.ticket = r.engine.lines.Join(r.line()); !r.ticket.Waited() {
-		r.queued = r.engine.queues.Share(r.row.SubjectID)
-	}
-	if r.queued == nil || r.queued.Waited() {
+	r.row.LockKey, r.ticket = new(r.row.SubjectID+" "+r.row.Task), r.engine.lines.Join(r.line())
+	if r.ticket.Waited() || !r.takeTheOther() {
 		if r.row.Status = Queued; !mayQueue {
 			return ErrLocked
 		}
 	}
 	return nil
+}
+
+// takeTheOther follows a task's turn at its place or its share. If the other is not free, it gives up the first to wait for that.
+func (r *activeRun) takeTheOther() (both bool) {
+	had, other := &r.ticket, &r.queued
+	if r.queued == nil {
+		r.queued = r.engine.queues.Share(r.row.SubjectID)
+	} else {
+		had, other, r.ticket = other, had, r.engine.lines.Join(r.line())
+	}
+	if both = !(*other).Waited(); !both {
+		(*had).Leave()
+		*had = nil
+	}
+	return both
 }
 
 // rejoin takes the places of a run that an earlier server left.
@@ -75,11 +88,24 @@ func (r *activeRun) rejoin() {
 	if r.counted = e.unfinished.Join(r.line()); r.row.LockKey != nil {
 		r.ticket = e.lines.Join(r.line())
 	}
+	for _, s := range r.steps {
+		if s.node.Turn != "" && s.state.Status == Running && r.row.Error == nil { // its container may be running still
+			s.turn = e.turns.Join(s.node.Turn)
+		}
+	}
 }
 
-func (r *activeRun) leaveLine() { leave(r.ticket, r.counted) }
+func (r *activeRun) leaveLine() {
+	leave(r.ticket, r.counted)
+	for _, s := range r.steps {
+		leave(s.turn)
+	}
+}
 
-func (r *activeRun) leaveAll() { leave(r.ticket, r.counted, r.queued) }
+func (r *activeRun) leaveAll() {
+	r.leaveLine()
+	leave(r.queued)
+}
 
 func leave(tickets ...*limit.Ticket) {
 	for _, ticket := range tickets {
@@ -94,26 +120,35 @@ func (r *activeRun) awaitTurn(ctx context.Context) bool {
 	if r.root.Run().Status != Queued || r.failure() != nil {
 		return true
 	}
-	if r.ticket == nil {
-		if !r.await(ctx, r.queued) {
-			return false
-		} else if ctx.Err() != nil {
-			return true
-		}
-		r.change(func(row *Run) { row.LockKey = new(row.SubjectID) })
-		r.ticket = r.engine.lines.Join(r.line())
+	wait := r.awaitAsChange
+	if r.row.Task != "" {
+		wait = r.awaitAsTask
 	}
-	if !r.await(ctx, r.ticket) {
-		return false
-	}
-	if r.queued == nil {
-		r.queued = r.engine.queues.Share(r.row.SubjectID)
-	}
-	if !r.await(ctx, r.queued) { // only a task may not have it yet
+	if !wait(ctx) {
 		return false
 	}
 	r.change(func(row *Run) { row.Status = Running })
 	return true
+}
+
+func (r *activeRun) awaitAsChange(ctx context.Context) bool {
+	if r.ticket == nil {
+		if ours := r.await(ctx, r.queued); !ours || ctx.Err() != nil {
+			return ours
+		}
+		r.change(func(row *Run) { row.LockKey = new(row.SubjectID) })
+		r.ticket = r.engine.lines.Join(r.line())
+	}
+	return r.await(ctx, r.ticket)
+}
+
+func (r *activeRun) awaitAsTask(ctx context.Context) bool {
+	for r.await(ctx, cmp.Or(r.ticket, r.queued)) {
+		if ctx.Err() != nil || r.takeTheOther() {
+			return true
+		}
+	}
+	return false
 }
 
 // await is false once the server drains: the run ahead may then have left unfinished, with the lock.

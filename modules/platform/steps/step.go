@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"shc/modules/platform/errs"
+	"shc/modules/platform/limit"
 )
 
 // Step is an action's handle on its own row. Only the engine writes its status.
@@ -17,6 +18,8 @@ type Step struct {
 	parent   int
 	node     Node
 	children []*Step
+	// turn is the one that the step had when an earlier server stopped.
+	turn *limit.Ticket
 
 	// Guarded by run.mu.
 	state   State

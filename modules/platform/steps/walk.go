@@ -66,6 +66,9 @@ func (s *Step) walk(ctx context.Context) error {
 }
 
 func (s *Step) takeTurn(ctx context.Context) (leave func(), err error) {
+	if s.turn != nil {
+		return s.turn.Leave, nil
+	}
 	s.Report(Progress{Text: "waiting for its turn at " + s.node.Turn})
 	defer s.update(func(st *State) { st.Progress = nil })
 	return s.run.engine.turns.Enter(ctx, s.node.Turn)
