@@ -57,8 +57,9 @@ test-tools: packages compile $(VAULT) $(filter $(OWN_TRAEFIK),$(TRAEFIK))
 
 GO_TEST = SHC_TEST_VAULT='$(abspath $(VAULT))' SHC_TEST_TRAEFIK='$(abspath $(TRAEFIK))' go test -count=1 -timeout $(TEST_TIMEOUT)
 
+# Three at a time, so that neither sweep of faults waits for the catalogue's tests.
 go-test: test-tools
-	$(GO_TEST) $$(go list ./... | grep -v '/e2e$$')
+	$(GO_TEST) -p 3 $$(go list ./... | grep -v '/e2e$$')
 
 # A package's tests run one at a time and mostly wait, so the longest is shared between two engines.
 E2E_FIRST := ^Test[A-G]

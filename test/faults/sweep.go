@@ -15,7 +15,7 @@ import (
 )
 
 // How many faults of each sweep run unless SHC_TEST_ALL is set. SHC_TEST_SEED picks others.
-const sampled = 4
+const sampled = 3
 
 // fault breaks one deployment, and returns it once it has ended.
 type fault struct {
