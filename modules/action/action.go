@@ -86,7 +86,7 @@ func (r *Runner) Hook(installed *stack.Installed, hook spec.Hook) steps.Node {
 		return steps.Node{}
 	}
 	b := builder{runner: r, hook: hook, stack: installed.Path() + "/" + installed.Name}
-	if hook.Keys()[0] == spec.Jobs {
+	if hook.Section() == spec.Jobs {
 		action.Job = cmp.Or(action.Job, hook.Name())
 	}
 	if installed.Current.Terms.Caps.Memory > 0 {

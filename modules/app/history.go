@@ -39,7 +39,7 @@ func (s *Service) prepareDown(_ context.Context, o *Order, installed *stack.Inst
 		return nil, errs.Conflict.Newf("deployment %s is no longer the live one of stack %s", o.Live, installed.Name).Hint("delete it again")
 	}
 	tree := steps.Sequence("take down "+installed.Name, append(s.takingDown(installed), s.Runtime.RemoveOthers())...)
-	return &prepared{row: installed.Stack, tree: tree, reserve: locked(installed.Scope, requireNoConsumers(installed.Stack))}, nil
+	return &prepared{row: installed.Stack, tree: tree, reserve: reserveRemoval(installed.Stack)}, nil
 }
 
 func endDown(tx *gorm.DB, run steps.Run) error {

@@ -20,7 +20,7 @@ import (
 
 // prepareUninstall plans a deployment that removes the stack. One that fails can be run again.
 func (s *Service) prepareUninstall(ctx context.Context, o *Order, installed *stack.Installed) (*prepared, error) {
-	if err := requireNoConsumers(installed.Stack)(s.DB.Read(ctx)); err != nil {
+	if err := requireNoConsumers(s.DB.Read(ctx), installed.Stack); err != nil {
 		return nil, err
 	}
 	if o.Removal.Volumes { // the secrets go last, when it would be too late to stop
@@ -43,7 +43,7 @@ func (s *Service) prepareUninstall(ctx context.Context, o *Order, installed *sta
 	}
 	dns, err := s.Zones.Steps(ctx, installed.Stack, nil)
 	return &prepared{
-		row: installed.Stack, tree: s.uninstallTree(installed, o.Removal, leave, dns.Remove), reserve: locked(installed.Scope, requireNoConsumers(installed.Stack)),
+		row: installed.Stack, tree: s.uninstallTree(installed, o.Removal, leave, dns.Remove), reserve: reserveRemoval(installed.Stack),
 		show: func(ctx context.Context) (wire.Plan, error) {
 			return s.planOf(ctx, installed, func(data plan.Data) []wire.Change {
 				data.Purge = o.Removal.Volumes
@@ -53,13 +53,13 @@ func (s *Service) prepareUninstall(ctx context.Context, o *Order, installed *sta
 	}, err
 }
 
-func requireNoConsumers(row stack.Stack) func(*gorm.DB) error {
-	return func(query *gorm.DB) error { return integration.RequireUnused(query, row, &spec.Stack{}) }
+func requireNoConsumers(query *gorm.DB, row stack.Stack) error {
+	return integration.RequireUnused(query, row, &spec.Stack{})
 }
 
-// locked makes a check under the tenant's lock, which every reservation takes.
-func locked(scope spec.Scope, check func(*gorm.DB) error) func(*gorm.DB) error {
-	return func(tx *gorm.DB) error { return cmp.Or(tenant.Lock(tx, scope), check(tx)) }
+// reserveRemoval looks for consumers under the tenant's lock, which every reservation takes.
+func reserveRemoval(row stack.Stack) func(*gorm.DB) error {
+	return func(tx *gorm.DB) error { return cmp.Or(tenant.Lock(tx, row.Scope), requireNoConsumers(tx, row)) }
 }
 
 func (s *Service) takingDown(installed *stack.Installed) []steps.Node {

@@ -87,7 +87,7 @@ func (s *Service) readStanding(ctx context.Context, now *present) (err error) {
 // checkEarly refuses, before it has waited, a provider's uninstall, or an upgrade that does not suit the newest revision there is.
 func (s *Service) checkEarly(ctx context.Context, o *Order, row stack.Stack) error {
 	if o.Kind == KindUninstall {
-		return integration.RequireUnused(s.DB.Read(ctx), row, &spec.Stack{})
+		return requireNoConsumers(s.DB.Read(ctx), row)
 	} else if o.Kind != KindUpgrade {
 		return nil
 	}

@@ -74,10 +74,11 @@ func (s *session) readLogin(files loginFiles, login *wire.RepoLogin) (err error)
 			login.Password, err = s.secretIn("the password", login.Password)
 		}
 	}
-	for into, path := range map[*string]string{&login.SSHKey: files.sshKey, &login.CACert: files.caCert} {
-		if path != "" && err == nil {
-			*into, err = readPEM(path)
-		}
+	if err == nil && files.sshKey != "" {
+		login.SSHKey, err = readPEM(files.sshKey)
+	}
+	if err == nil && files.caCert != "" {
+		login.CACert, err = readPEM(files.caCert)
 	}
 	return err
 }

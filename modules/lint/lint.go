@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -74,7 +73,7 @@ func check(found manifest.Found, shelves []shelf) Report {
 	} else {
 		r.loadOverParent(files, app, shelves)
 	}
-	slices.SortStableFunc(r.Problems, func(a, b errs.Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	slices.SortStableFunc(r.Problems, errs.ByPlace)
 	slices.Sort(r.Grants)
 	r.OK, r.Grants = len(r.Problems) == 0, slices.Compact(r.Grants)
 	return r

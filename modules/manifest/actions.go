@@ -197,7 +197,7 @@ func (a *actions) call(at *input.Node, called spec.Hook) spec.Action {
 		a.entering = append(a.entering, name)
 		defer func() { a.entering = a.entering[:len(a.entering)-1] }()
 		action := a.action(a.app.written[called], nil)
-		if action.Name = name; called.Keys()[0] == spec.Jobs {
+		if action.Name = name; called.Section() == spec.Jobs {
 			action.Job = cmp.Or(action.Job, name)
 		}
 		return action

@@ -2,7 +2,6 @@
 package manifest
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -95,7 +94,7 @@ func ReadApp(files *bundle.Bundle, folder string) (*App, error) {
 	actions.resolve()
 	app.checkAsVApp(r, files)
 	app.checkPlugged(r)
-	slices.SortStableFunc(r.faults, func(a, b errs.Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	slices.SortStableFunc(r.faults, errs.ByPlace)
 	r.faults = distinct(r.faults)
 	return app, r.refusal(errs.InvalidApp, "the app's files")
 }

@@ -114,7 +114,7 @@ func (t *attaching) hooks(a *App) spec.Hooks {
 	for _, p := range a.places {
 		name := p.Service + p.Exec + p.Push
 		// A job may be for a service that is switched off, and then fails only if it is run.
-		if name != "" && t.declared(p.at, name) && p.Exec != "" && p.hook != "" && p.hook.Keys()[0] == "hooks" && !runs(t.project, name) {
+		if name != "" && t.declared(p.at, name) && p.Exec != "" && p.hook != "" && p.hook.Section() == "hooks" && !runs(t.project, name) {
 			t.fault(p.at, "service %s has no container to exec in; use service instead", name)
 		}
 		if p.Push != "" {

@@ -80,10 +80,16 @@ func (a Author) describe(req wire.RepoRequest) (Repo, fetch.Source, error) {
 }
 
 func (a Author) interval(text string) (time.Duration, error) {
-	if text == "" || text == "off" {
-		return map[string]time.Duration{"": defaultSyncEvery}[text], nil
+	switch text {
+	case "":
+		return defaultSyncEvery, nil
+	case "off":
+		return 0, nil
 	}
-	least := map[bool]time.Duration{true: time.Second, false: shortestSync}[a.Operator]
+	least := shortestSync
+	if a.Operator {
+		least = time.Second
+	}
 	every, err := time.ParseDuration(text)
 	if err != nil || every < least {
 		return 0, errs.InvalidRepo.Newf("--sync-every %.40q is not off, or a duration of at least %s", text, least)

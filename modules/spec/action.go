@@ -44,6 +44,9 @@ func (h Hook) Keys() []string {
 	return strings.Split(string(h), ".")
 }
 
+// Section is the hook's first key.
+func (h Hook) Section() string { return h.Keys()[0] }
+
 // Name is the hook's last key.
 func (h Hook) Name() string { return string(h[strings.LastIndex(string(h), ".")+1:]) }
 
@@ -58,7 +61,7 @@ type Hooks map[Hook]Action
 // Names returns those of the jobs, or of the workflows, in order.
 func (h Hooks) Names(section string) (names []string) {
 	for _, hook := range slices.Sorted(maps.Keys(h)) {
-		if hook.Keys()[0] == section {
+		if hook.Section() == section {
 			names = append(names, hook.Name())
 		}
 	}

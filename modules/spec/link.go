@@ -56,18 +56,12 @@ func (l Link) Secrets() (secrets []string) {
 
 // LinkOf returns the link of a plug.
 func LinkOf(links []Link, plug string) (Link, bool) {
-	if at := slices.IndexFunc(links, func(link Link) bool { return link.Plug == plug }); at >= 0 {
-		return links[at], true
-	}
-	return Link{}, false
+	return first(links, func(link Link) bool { return link.Plug == plug })
 }
 
 // Socket returns the named socket.
 func (s *Stack) Socket(name string) (Socket, bool) {
-	if at := slices.IndexFunc(s.Sockets, func(socket Socket) bool { return socket.Name == name }); at >= 0 {
-		return s.Sockets[at], true
-	}
-	return Socket{}, false
+	return first(s.Sockets, func(socket Socket) bool { return socket.Name == name })
 }
 
 // SocketsOf returns the sockets that end at the service.

@@ -176,11 +176,14 @@ func (s *Stack) Service(name string) (Service, bool) {
 
 // Volume returns the named volume.
 func (s *Stack) Volume(name string) (Volume, bool) {
-	at := slices.IndexFunc(s.Volumes, func(volume Volume) bool { return volume.Name == name })
-	if at < 0 {
-		return Volume{}, false
+	return first(s.Volumes, func(volume Volume) bool { return volume.Name == name })
+}
+
+func first[T any](items []T, wanted func(T) bool) (item T, found bool) {
+	if at := slices.IndexFunc(items, wanted); at >= 0 {
+		return items[at], true
 	}
-	return s.Volumes[at], true
+	return item, false
 }
 
 // WithDependencies returns the named services and all that they depend on, each after its dependencies.

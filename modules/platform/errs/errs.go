@@ -2,6 +2,7 @@
 package errs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -96,6 +97,9 @@ type Finding struct {
 	Message string `json:"message"`
 	Grant   string `json:"grant,omitempty" doc:"The grant that would allow it."`
 }
+
+// ByPlace orders findings by file, then by line.
+func ByPlace(a, b Finding) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) }
 
 func (f Finding) String() string {
 	var parts []string
