@@ -28,7 +28,7 @@ const (
 type Containers interface {
 	Throwaway(ctx context.Context, s *steps.Step, installed *stack.Installed, command spec.Action, env map[string]string) (docker.ContainerRequest, error)
 	ThrowawayOf(s *steps.Step, installed *stack.Installed) (name string, owner docker.Labels)
-	Running(ctx context.Context, installed *stack.Installed, service string, replica int) (id string, err error)
+	Running(ctx context.Context, installed *stack.Installed, service string, replica int, on string) (host node.Host, id string, err error)
 	Push(ctx context.Context, s *steps.Step, installed *stack.Installed, service, to string) error
 }
 
@@ -38,6 +38,7 @@ type SetVars func(ctx context.Context, s *steps.Step, hook spec.Hook, values map
 // Runner makes the steps of hooks.
 type Runner struct {
 	stacks                      *stack.Store
+	nodes                       *node.Nodes
 	containers                  Containers
 	setVars                     SetVars
 	throwaway, exec, host, push steps.Maker[options]
@@ -60,7 +61,7 @@ type call struct {
 
 // New defines the kinds of step that run commands.
 func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, containers Containers, setVars SetVars) *Runner {
-	r := &Runner{stacks: stacks, containers: containers, setVars: setVars}
+	r := &Runner{stacks: stacks, nodes: nodes, containers: containers, setVars: setVars}
 	handler := func(act func(context.Context, call) error) func(context.Context, *steps.Step, options) error {
 		return stack.With(stacks, func(ctx context.Context, s *steps.Step, installed *stack.Installed, o options) error {
 			c := call{s, installed, nodes.Host(installed.Node), o.Hook, installed.Spec().Hooks[o.Hook].Commands()[o.Command]}
@@ -80,7 +81,17 @@ func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, container
 }
 
 // Hook returns the steps of a hook, a job, a workflow or a socket's action, or the zero Node if the app has none.
+// They run for each of the stack's copies in turn.
 func (r *Runner) Hook(installed *stack.Installed, hook spec.Hook) steps.Node {
+	return installed.InTurn(hook.Name(), installed.Current.Nodes, func(one *stack.Installed) steps.Node {
+		if r.nodes.Host(one.Node).Stopped() && len(installed.Current.Nodes) > 1 {
+			return steps.Node{}
+		}
+		return r.hookOf(one, hook)
+	})
+}
+
+func (r *Runner) hookOf(installed *stack.Installed, hook spec.Hook) steps.Node {
 	action, declared := installed.Spec().Hooks[hook]
 	if !declared {
 		return steps.Node{}

@@ -2,10 +2,12 @@ package action
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"shc/modules/node"
@@ -40,23 +42,25 @@ func (c call) kill(ctx context.Context, id string) {
 
 // undoExec ends a command that a stopped server left running.
 func (r *Runner) undoExec(ctx context.Context, c call) error {
-	var id string
-	saved, err := c.step.Saved(&id)
+	var where string
+	saved, err := c.step.Saved(&where)
 	if saved && err == nil && c.step.Unfinished() {
+		id, on, _ := strings.Cut(where, " ")
+		c.host = r.nodes.Host(cmp.Or(on, c.host.Name))
 		c.kill(ctx, id)
 	}
 	return err
 }
 
 func (r *Runner) runExec(ctx context.Context, c call) error {
-	id, err := r.containers.Running(ctx, c.stack, c.command.Exec, 0)
-	if err != nil {
+	host, id, err := r.containers.Running(ctx, c.stack, c.command.Exec, 0, "")
+	if c.host = host; err != nil {
 		return errs.HookFailed.Newf("%s cannot run: %s", c.step.Label(), errs.From(err, errs.HookFailed).Message)
 	}
 	// Any user may write there, even in a read-only container, and it never reaches the disk.
 	outputPath := fmt.Sprintf("/dev/shm/.shc-output-%s-%d", c.step.Run().ID, c.step.Number())
 	engine, log := c.host.Engine(), c.step.Log(ctx)
-	if err := c.step.Save(id); err != nil {
+	if err := c.step.Save(id + " " + host.Name); err != nil {
 		return err
 	}
 	code, err := engine.Exec(ctx, id, docker.Process{Command: c.command.Run, Env: append(spec.Environ(c.env(outputPath)), c.mark()), Stdout: log, Stderr: log})

@@ -3,6 +3,7 @@ package action
 import (
 	"context"
 	"errors"
+	"io"
 
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
@@ -43,11 +44,8 @@ func (r *Runner) seeThrough(ctx context.Context, c call, resumed bool) error {
 		return err
 	}
 	engine, log := c.host.Engine(), c.step.Log(ctx)
-	err = engine.Logs(ctx, id, docker.LogOptions{Follow: true}, log, log)
-	if log.End(); err != nil {
-		return err
-	}
-	code, err := engine.Wait(ctx, id)
+	code, err := followToEnd(ctx, engine, id, log)
+	log.End()
 	var output []byte
 	if err == nil && c.maySetVars() {
 		output, err = engine.ReadFile(ctx, id, "/"+throwawayOutput, maxOutput+1)
@@ -59,6 +57,34 @@ func (r *Runner) seeThrough(ctx context.Context, c call, resumed bool) error {
 		return err
 	}
 	return c.step.Save(throwawayState{Succeeded: true})
+}
+
+// followToEnd reads the log once more after the exit, since Engine 20.10 can end a followed one before its last lines.
+func followToEnd(ctx context.Context, engine *docker.Client, id string, to io.Writer) (exitCode int, err error) {
+	log := &resumed{to: to}
+	if err = engine.Logs(ctx, id, docker.LogOptions{Follow: true}, log, log); err == nil {
+		exitCode, err = engine.Wait(ctx, id)
+	}
+	if log.skip = log.written; err == nil && log.written < mostReread {
+		err = engine.Logs(ctx, id, docker.LogOptions{}, log, log)
+	}
+	return exitCode, err
+}
+
+// A longer log may have been rotated, and no longer start where it did.
+const mostReread = 1 << 20
+
+// resumed passes on all but the first skip bytes.
+type resumed struct {
+	to            io.Writer
+	skip, written int
+}
+
+func (r *resumed) Write(p []byte) (int, error) {
+	skipped := min(r.skip, len(p))
+	r.skip, r.written = r.skip-skipped, r.written+len(p)
+	_, err := r.to.Write(p[skipped:])
+	return len(p), err
 }
 
 func (r *Runner) startThrowaway(ctx context.Context, c call) (string, error) {

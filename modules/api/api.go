@@ -19,10 +19,10 @@ import (
 	"shc/modules/app"
 	"shc/modules/auth"
 	"shc/modules/manifest"
-	"shc/modules/node"
 	"shc/modules/platform/errs"
 	"shc/modules/secret"
 	"shc/modules/spec"
+	"shc/modules/wire"
 )
 
 const (
@@ -64,6 +64,7 @@ func New(apps *app.Service, access Access, log *slog.Logger) chi.Router {
 	})
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
 	router.Get("/readyz", h.ready)
+	router.Get(root+wire.NodeLinkPath, h.linkNode)
 	for name, schema := range manifest.Schemas() {
 		router.Get("/schemas/"+name+".json", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/schema+json")
@@ -88,6 +89,7 @@ func New(apps *app.Service, access Access, log *slog.Logger) chi.Router {
 	h.routeJobs()
 	h.routeCertificates()
 	h.routeZones()
+	h.routeNodes()
 	return router
 }
 
@@ -110,7 +112,7 @@ func (h *handlers) ready(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case h.DB.Ping(ctx) != nil:
 		away = "database"
-	case h.Nodes.Host(node.LocalName).Engine().Ping(ctx) != nil:
+	case h.Nodes.Local().Engine().Ping(ctx) != nil:
 		away = "engine"
 	case secret.Check(ctx, h.Secrets) != nil:
 		away = "secret store"

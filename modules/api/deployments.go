@@ -50,7 +50,7 @@ func (h *handlers) routeDeployments() {
 		return h.getDeployment(ctx, c, run)
 	})
 
-	remove := h.change(http.MethodDelete, root+"/deployments/{id}", "delete-deployment", "Delete a deployment's record; the live one takes its stack down", false)
+	remove := h.change(http.MethodDelete, root+"/deployments/{id}", "delete-deployment", "Delete a deployment's record; the live one takes its stack down, and one with a silent_node is cancelled", false)
 	remove.Responses["204"] = &huma.Response{Description: "The record, which was not the live one, has been deleted."}
 	route(h, remove, h.deleteDeployment)
 }
@@ -65,6 +65,15 @@ func (h *handlers) deleteDeployment(ctx context.Context, c caller, in *deletionI
 	c, run, err := h.findDeployment(ctx, c, in.ID)
 	if err != nil {
 		return nil, err
+	}
+	if h.SilentNode(run) != "" {
+		ended, err := h.GiveUp(ctx, c.Caller, run)
+		if run = ended.Run; err != nil {
+			return nil, err
+		} else if run.Rollback == steps.RollbackStuck { // its record is what has the node tidied
+			view, err := h.viewDeployment(ctx, ended)
+			return &changeOutput{Status: http.StatusAccepted, Body: view}, err
+		}
 	}
 	if live, err := h.DeleteDeployment(ctx, c.Caller, run); err != nil || !live {
 		return &changeOutput{Status: http.StatusNoContent}, err
@@ -161,7 +170,7 @@ func (h *handlers) viewRun(run steps.Run, now stack.Stack) wire.Deployment {
 	view := wire.Deployment{
 		ID: run.ID, Kind: run.Kind, Task: run.Task, Status: string(run.Status), Tenant: run.Tenant, Environment: run.Environment,
 		Stack: run.Subject, Revision: run.Revision, Actor: run.Actor, Error: run.Error, Progress: run.Progress,
-		Live: app.IsLive(run, now), Images: stack.ImagesOf(run),
+		SilentNode: h.SilentNode(run), Live: app.IsLive(run, now), Images: stack.ImagesOf(run),
 		Rollback: string(run.Rollback), RollingBack: run.Error != nil && run.FinishedAt == nil,
 		CreatedAt: run.CreatedAt.UTC(), FinishedAt: run.FinishedAt,
 	}

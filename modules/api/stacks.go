@@ -31,7 +31,7 @@ func (h *handlers) listStacks(ctx context.Context, c caller, _ *InScope) (*reply
 	if err != nil {
 		return nil, err
 	}
-	replicas, err := h.Runtime.ObserveAll(ctx, c.Scope)
+	replicas, err := h.Runtime.ObserveAll(ctx, c.Scope, rows)
 	byStack := map[string][]runtime.Replica{}
 	for _, replica := range replicas {
 		byStack[replica.StackID] = append(byStack[replica.StackID], replica)
@@ -48,14 +48,14 @@ func (h *handlers) getStack(ctx context.Context, c caller, in *Named) (*reply[wi
 	replicas, unseen := h.Runtime.Observe(ctx, installed, "")
 	links, unread := h.Links.List(ctx, c.Scope, installed.Name)
 	view := h.viewStack(installed.Stack, replicas, newer)
-	view.Vars, view.Integrations = installed.Spec().ShownVars(), links
+	view.Vars, view.Integrations, view.Storage = installed.Spec().ShownVars(), links, installed.Spec().Storage.Provider
 	return answer(view, cmp.Or(err, unseen, unread))
 }
 
 func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica, newer func(repo.Query, string) string) wire.Stack {
 	view := wire.Stack{
 		Name: row.Name, Tenant: row.Tenant, Environment: row.Environment, Status: string(row.Status), Revision: row.Revision,
-		App: row.App, Version: row.Version, Runtime: row.Runtime, Node: row.Node, CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt.UTC(),
+		App: row.App, Version: row.Version, Runtime: row.Runtime, Node: row.Node, Nodes: row.Nodes(), CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt.UTC(),
 		URLs: h.URLs(row.Summary), Ports: row.Summary.Ports, TLS: []wire.HostTLS{}, Sockets: row.Summary.Sockets,
 	}
 	if listed := row.Summary.Listed; listed != "" {
@@ -71,6 +71,7 @@ func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica, newer 
 		}
 	}
 	view.Services = each(row.Summary.Services, func(summary stack.ServiceSummary) wire.Service {
+		summary.Replicas *= len(view.Nodes)
 		service, whole := viewService(summary, replicas)
 		if !whole && row.Status == stack.Running {
 			view.Status = string(stack.Degraded)
@@ -87,7 +88,7 @@ func viewService(summary stack.ServiceSummary, replicas []runtime.Replica) (view
 		if r.Service != summary.Name {
 			continue
 		}
-		view.Containers = append(view.Containers, wire.Container{ID: r.ID, Name: r.Name, Replica: r.Number, State: r.State, Status: r.Status})
+		view.Containers = append(view.Containers, wire.Container{ID: r.ID, Name: r.Name, Replica: r.Number, Node: cmp.Or(r.Node, r.Worker), State: r.State, Status: r.Status})
 		if r.Running() {
 			view.Running++
 		}

@@ -141,13 +141,13 @@ func (h *handlers) exec(ctx context.Context, c caller, in *execInput) (*huma.Str
 	if err != nil {
 		return nil, err
 	}
-	id, err := h.Runtime.Running(ctx, installed, req.Service, req.Replica)
+	host, id, err := h.Runtime.Running(ctx, installed, req.Service, req.Replica, req.Node)
 	if err != nil {
 		return nil, err
 	}
 	err = h.DB.Write(ctx, c.recording(errs.StackEntered, in.Name+" "+req.Service))
 	return h.streaming(jsonLines, func(ctx context.Context, s stream) {
-		code, err := runCommand(ctx, h.Runtime.Engine(installed), id, req, in.body, s)
+		code, err := runCommand(ctx, host.Engine(), id, req, in.body, s)
 		last := wire.ExecOutput{ExitCode: &code}
 		if err != nil {
 			last = wire.ExecOutput{Error: h.coded(causeOf(ctx, err))}

@@ -81,6 +81,6 @@ func viewData(record storage.Record, volumes []storage.Volume, inUse bool) []wir
 		}
 	}
 	return each(volumes, func(v storage.Volume) wire.Volume {
-		return wire.Volume{Stack: record.Name, Name: v.Name, App: record.App, EngineName: v.EngineName, Status: status, CreatedAt: v.CreatedAt.UTC()}
+		return wire.Volume{Stack: record.Name, Name: v.Name, App: record.App, EngineName: v.EngineName, Node: v.Node, Provider: record.Provider, Status: status, CreatedAt: v.CreatedAt.UTC()}
 	})
 }

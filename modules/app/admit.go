@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/docker/go-units"
-
 	"shc/modules/bundle"
 	"shc/modules/integration"
 	"shc/modules/manifest"
@@ -16,6 +14,7 @@ import (
 	"shc/modules/placement"
 	"shc/modules/plan"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
 	"shc/modules/quota"
 	"shc/modules/repo"
 	"shc/modules/runtime"
@@ -33,12 +32,13 @@ type admission struct {
 	bundle *bundle.Bundle
 	// kept is the data record that was found, which is empty on a first install. record is the one to use.
 	kept, record storage.Record
-	rollout      plan.Rollout
-	// held is the stack's reservation so far, and growth what the revision needs beyond it, extra replicas apart.
-	held   quota.Reservation
-	growth placement.Cost
-	dns    zone.Steps
-	links  integration.Change
+	copies       []copyPlan
+	// swarm is what a Swarm stack was placed by.
+	swarm *swarmSight
+	dns   zone.Steps
+	// dnsMove points the records that there are at other nodes.
+	dnsMove steps.Node
+	links   integration.Change
 	// hooked says that pre_upgrade and post_upgrade are to run.
 	hooked bool
 }
@@ -51,14 +51,13 @@ func (s *Service) pinner(row stack.Stack, o *Order, allowed wire.Allowances) *ru
 	return pinner
 }
 
-// suitNode holds a loaded revision to the node, and to the data that it will find there.
-func (s *Service) suitNode(ctx context.Context, row stack.Stack, revision stack.Revision, set standing) (err error) {
+// suitNodes holds a sited revision to its nodes, and to the data that it will find there.
+func (s *Service) suitNodes(ctx context.Context, row stack.Stack, revision stack.Revision, set standing) error {
 	st := revision.Spec
-	if err := placement.CheckPlatform(s.Nodes.Host(row.Node).Describe(), st.Platform); err != nil {
-		return err
-	}
-	if st.Storage, err = chooseStorage(revision.Request, st.Storage); err != nil {
-		return err
+	for _, name := range revision.Nodes {
+		if err := placement.CheckPlatform(s.Nodes.Host(name).Describe(), st.Platform); err != nil && !row.OnSwarm() {
+			return err
+		}
 	}
 	if slices.ContainsFunc(set.quotas, func(q quota.Quota) bool { return q.Disk != nil }) {
 		s.measureSoon(ctx)
@@ -70,7 +69,25 @@ func (s *Service) suitNode(ctx context.Context, row stack.Stack, revision stack.
 // withRevision returns the data record as the revision needs it. Until that has succeeded, its undo may need the old size back.
 func withRevision(record storage.Record, st *spec.Stack) storage.Record {
 	record.Disk, record.Grants = max(st.Storage.Disk, record.Disk), slices.Compact(slices.Sorted(slices.Values(slices.Concat(record.Grants, st.Grants))))
+	record.Provider, record.Location = st.Storage.Provider, st.Storage.Location
 	return record
+}
+
+// planDNS also moves the records that the stack has, unless it has only ever been on the server's own node, whose targets are the zone's.
+func (s *Service) planDNS(ctx context.Context, a *admission) (err error) {
+	where := zone.Where{Elsewhere: true}
+	for _, name := range a.Gateways() {
+		if host := s.Nodes.Host(name); host.Address != "" {
+			where.Addresses = append(where.Addresses, host.Address)
+		} else if name == node.LocalName {
+			where.Elsewhere = false
+		}
+	}
+	a.dns, err = s.Zones.Steps(ctx, a.Stack, a.Spec().Hosts(), where)
+	if err == nil && a.Previous != nil && (len(where.Addresses) > 0 || !a.OnSwarm() && !slices.Equal(a.Previous.Nodes, a.Current.Nodes)) {
+		a.dnsMove, err = s.Zones.Move(ctx, a.Stack, a.Spec().Hosts(), where)
+	}
+	return err
 }
 
 func sideOf(revision stack.Revision) plan.Side {
@@ -90,10 +107,8 @@ func checkRequest(req wire.StackRequest) error {
 		return errs.BadRequest.Newf("--repo and --version choose among the catalogue's apps, and do not go with a folder")
 	case len(req.Folder) > 255 || strings.ContainsFunc(req.Folder, unicode.IsControl):
 		return errs.BadRequest.Newf("%.60q is not a folder's name", req.Folder)
-	case req.Runtime != "" && req.Runtime != runtime.Compose:
-		return errs.Unsupported.Newf("this server has no runtime %.40q", req.Runtime).Hint("use --runtime %s", runtime.Compose)
-	case slices.ContainsFunc(req.Nodes, func(name string) bool { return name != node.LocalName }):
-		return errs.NotFound.Newf("the only node is %q, and --node names %.40q", node.LocalName, req.Nodes)
+	case req.Runtime != "" && req.Runtime != spec.Compose && req.Runtime != spec.Swarm:
+		return errs.Unsupported.Newf("this server has no runtime %.40q", req.Runtime).Hint("use --runtime %s or %s", spec.Compose, spec.Swarm)
 	}
 	return nil
 }
@@ -148,16 +163,4 @@ func (s *Service) keptData(ctx context.Context, scope spec.Scope, name, app stri
 	}
 	values, err := s.secretsAt(ctx, kept.ID, kept.SecretsKey)
 	return kept, values, err
-}
-
-func chooseStorage(req wire.StackRequest, hint spec.Storage) (spec.Storage, error) {
-	provider, err := storage.ChooseProvider(req.StorageProvider, hint.Provider)
-	if err != nil || req.Disk == "" {
-		return spec.Storage{Provider: provider, Disk: min(hint.Disk, placement.MostBytes)}, err
-	}
-	disk, err := units.RAMInBytes(req.Disk)
-	if err != nil || disk < 0 || disk > placement.MostBytes {
-		return spec.Storage{}, errs.BadRequest.Newf("the disk %.40q is not a size such as 5GiB", req.Disk)
-	}
-	return spec.Storage{Provider: provider, Disk: disk}, nil
 }

@@ -62,6 +62,11 @@ type Parts struct {
 	Certificates *certificate.Service
 	// LocalImages are the patterns of the node's own images that every tenant may use.
 	LocalImages []string
+	Providers   storage.Providers
+	// Advertise is the URL at which agents reach the API, or empty.
+	Advertise string
+	// NodePatience is how long a deployment waits for a node before it names it, and may be deleted.
+	NodePatience time.Duration
 }
 
 // Caller is who asks, and where.
@@ -109,7 +114,8 @@ type Service struct {
 func New(parts Parts) *Service {
 	s := &Service{Parts: parts, admitting: limit.NewGate(heavyAtOnce), opening: limit.NewGate(heavyAtOnce), keys: limit.NewGate(1), removing: limit.NewGate(1)}
 	s.hooks = action.New(s.Steps, s.Stacks, s.Nodes, s.Runtime, s.setVars)
-	s.Links = integration.New(s.Steps, s.DB, s.Stacks, s.Sealer, s.hooks, s.Runtime)
+	s.Links = integration.New(s.Steps, s.DB, s.Stacks, s.Sealer, s.hooks, s.Runtime, s.Nodes)
+	s.Runtime.Overlaid = s.Links.Overlaid
 	s.defineRecords()
 	s.defineRevisions()
 	s.planLater = steps.Define(s.Steps, steps.Kind[steps.None]{Name: "plan", Do: s.doPlan})

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -39,7 +40,7 @@ func (s *Service) RemoveData(ctx context.Context, caller Caller, name, volume st
 
 func (s *Service) beginRemoval(ctx context.Context, caller Caller, name string) (record storage.Record, err error) {
 	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
-		if err := node.Lock(tx, node.LocalName); err != nil {
+		if err := node.Lock(tx); err != nil {
 			return err
 		}
 		if err := stack.RequireFree(tx, caller.Scope, name); errs.Is(err, errs.StackExists) {
@@ -90,7 +91,7 @@ func (s *Service) removeFrom(ctx context.Context, caller Caller, record storage.
 		}
 	}
 	for _, volume := range volumes {
-		if err := s.Runtime.RemoveVolume(ctx, record.Node, volume); err != nil {
+		if err := s.Runtime.RemoveVolume(ctx, s.Nodes.Host(cmp.Or(volume.Node, node.LocalName)), record.Storage(), volume); err != nil {
 			return errs.Conflict.Newf("cannot remove volume %s: %v", volume.Name, err)
 		}
 	}

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -42,14 +43,14 @@ func (s *Service) measure(ctx context.Context) error {
 			return nil, nil
 		}
 		ctx := context.WithoutCancel(ctx)
-		sizes, err := s.Runtime.DiskUse(ctx, node.LocalName)
+		sizes, whole, err := s.diskUse(ctx)
 		if took := time.Since(began); took > quickMeasure {
 			s.meter.restUntil = time.Now().Add(9 * took)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("measure the stacks' data: %w", err)
 		}
-		if err := s.DB.Write(ctx, func(tx *gorm.DB) error { return storage.SetMeasured(tx, node.LocalName, sizes) }); err != nil {
+		if err := s.DB.Write(ctx, func(tx *gorm.DB) error { return storage.SetMeasured(tx, sizes, whole) }); err != nil {
 			return nil, err
 		}
 		return nil, s.tellOverDisk(ctx)
@@ -60,6 +61,39 @@ func (s *Service) measure(ctx context.Context) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+// diskUse believes a node only about data that it has. whole says that every node and provider was measured.
+func (s *Service) diskUse(ctx context.Context) (sizes map[string]int64, whole bool, _ error) {
+	records, volumes, err := storage.Everywhere(s.DB.Read(ctx))
+	rows, unread := s.Stacks.All(ctx)
+	if err := cmp.Or(err, unread); err != nil {
+		return nil, false, err
+	}
+	type place struct{ dataID, node string }
+	has, roams := map[place]bool{}, map[string]bool{}
+	for _, volume := range volumes {
+		has[place{volume.DataID, volume.Node}] = true
+	}
+	for _, row := range rows {
+		for _, name := range row.Nodes() {
+			has[place{row.DataID, name}], roams[row.DataID] = true, row.OnSwarm()
+		}
+	}
+	sizes, unread = s.Runtime.ProvidedUse(ctx, records, volumes)
+	whole = unread == nil
+	for _, host := range s.Nodes.All() {
+		found, err := s.Runtime.DiskUse(ctx, host.Name)
+		if whole = whole && err == nil; err != nil && host.Name == node.LocalName {
+			return nil, false, err
+		}
+		for id, size := range found {
+			if has[place{id, host.Name}] || host.SwarmID != "" && roams[id] || host.Name == node.LocalName {
+				sizes[id] += size
+			}
+		}
+	}
+	return sizes, whole, nil
 }
 
 func (s *Service) measureIfLimited(ctx context.Context) error {

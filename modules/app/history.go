@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -14,6 +15,26 @@ import (
 // IsLive reports whether the run is what the stack runs. row is the zero Stack if there is none of its name.
 func IsLive(run steps.Run, row stack.Stack) bool {
 	return run.Status == steps.Succeeded && row.Deployment == run.ID && row.Status != stack.Down
+}
+
+// SilentNode returns the node that a run has waited for beyond all patience, or "".
+func (s *Service) SilentNode(run steps.Run) string {
+	if run.Status != steps.Pending || time.Since(*run.AwaitedSince) < s.NodePatience {
+		return ""
+	}
+	return run.Awaited
+}
+
+// GiveUp cancels a run that has a SilentNode, and returns it once it has ended. What it did on that node is undone when that is back.
+func (s *Service) GiveUp(ctx context.Context, caller Caller, run steps.Run) (steps.Snapshot, error) {
+	if err := s.Steps.Cancel(run.ID, caller.Actor); err != nil {
+		return steps.Snapshot{}, err
+	}
+	err := s.DB.Write(context.WithoutCancel(ctx), func(tx *gorm.DB) error { return caller.Record(tx, errs.DeploymentCancelled, run.Subject, run.ID) })
+	if err != nil {
+		return steps.Snapshot{}, err
+	}
+	return s.Steps.Watch(ctx, run, func(steps.Snapshot) error { return nil })
 }
 
 // DeleteDeployment deletes a deployment's record, unless it is the live one.
@@ -34,12 +55,14 @@ func (s *Service) DeleteDeployment(ctx context.Context, caller Caller, run steps
 }
 
 // prepareDown removes the containers. The stack keeps its revisions, hosts, ports and data for its next deployment.
-func (s *Service) prepareDown(_ context.Context, o *Order, installed *stack.Installed) (*prepared, error) {
+func (s *Service) prepareDown(ctx context.Context, o *Order, installed *stack.Installed) (*prepared, error) {
 	if installed.Deployment != o.Live {
 		return nil, errs.Conflict.Newf("deployment %s is no longer the live one of stack %s", o.Live, installed.Name).Hint("delete it again")
 	}
-	tree := steps.Sequence("take down "+installed.Name, append(s.takingDown(installed), s.Runtime.RemoveOthers())...)
-	return &prepared{row: installed.Stack, tree: tree, reserve: reserveRemoval(installed.Stack)}, nil
+	nodes, err := s.occupied(ctx, installed)
+	others := installed.OnEach("remove other containers", nodes, func(*stack.Installed) steps.Node { return s.Runtime.RemoveOthers() })
+	tree := steps.Sequence("take down "+installed.Name, append(s.takingDown(installed, nodes), others)...)
+	return &prepared{row: installed.Stack, tree: tree, reserve: reserveRemoval(installed.Stack)}, err
 }
 
 func endDown(tx *gorm.DB, run steps.Run) error {

@@ -26,6 +26,9 @@ func (s *Service) setVars(ctx context.Context, step *steps.Step, hook spec.Hook,
 	if !hook.SetsVars() {
 		return errs.HookFailed.Newf("%s cannot set vars", hook)
 	}
+	if len(installed.Current.Nodes) > 1 {
+		return errs.HookFailed.Newf("%s cannot set vars in a stack on several nodes, whose copies all have the same", hook)
+	}
 	amended := *installed
 	if amended.Current.Spec, err = withValues(installed.Spec(), values); err != nil {
 		return err
@@ -79,6 +82,11 @@ func (s *Service) reload(ctx context.Context, installed *stack.Installed, hook s
 	}
 	after := revision.Spec
 	after.Storage, after.Secrets = before.Storage, slices.Concat(after.Secrets, before.Secrets)
+	for i, service := range after.Services { // the swarm may have scaled them
+		if planned, found := before.Service(service.Name); found && installed.OnSwarm() && service.Replicas > 0 && (planned.Spread.Apart || planned.Spread.Global) {
+			after.Services[i].Replicas, after.Services[i].Spread = planned.Replicas, planned.Spread
+		}
+	}
 	fixed := before.NeededBy(hook)
 	for name, placed := range installed.Current.Layout.Services {
 		if installed.Previous != nil && placed.Generation != installed.Revision {

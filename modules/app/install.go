@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"gorm.io/gorm"
 
@@ -10,12 +11,8 @@ import (
 	"shc/modules/integration"
 	"shc/modules/manifest"
 	"shc/modules/node"
-	"shc/modules/placement"
-	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
-	"shc/modules/quota"
-	"shc/modules/runtime"
 	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
@@ -67,16 +64,23 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 	}
 	row := stack.Stack{
 		ID: cmp.Or(o.stackID, spec.NewID()), Scope: o.Scope, Name: req.Name, Status: stack.Created, Revision: 1, LastRevision: 1, App: from.app.Name,
-		Runtime: runtime.Compose, Node: cmp.Or(kept.Node, node.LocalName), DataID: cmp.Or(kept.ID, spec.NewID()), Deployment: o.run, CreatedBy: o.Actor,
+		Runtime: cmp.Or(req.Runtime, spec.Compose), Node: node.LocalName, DataID: cmp.Or(kept.ID, spec.NewID()), Deployment: o.run, CreatedBy: o.Actor,
 	}
-	from.images = s.pinner(row, o, set.allowed)
+	if o.stackID = row.ID; !row.OnSwarm() {
+		if row.Node, err = s.firstGuess(req.Nodes, node.LocalName); err != nil {
+			return nil, err
+		}
+	}
+	o.Name, from.images = row.Name, s.pinner(row, o, set.allowed)
 	if from.wiring, err = s.Links.Resolve(ctx, integration.Request{Consumer: row, Plugs: from.app.Plugs(), Integrate: req.Integrate}); err != nil {
 		return nil, err
 	}
 	req.Integrate = nil // the links say it better
-	revision := stack.Revision{Request: req, Bundle: from.files.Digest(), Reinstall: kept.ID != "", ByMember: !o.Operator, Terms: s.termsOf(set)}
-	revision, err = s.load(ctx, row, from, revision, manifest.Input{Kept: keptVars})
-	if len(from.images.Missing()) > 0 && (err == nil || errs.Is(err, errs.InvalidRoute)) { // a port depends on them
+	asked := stack.Revision{Request: req, Bundle: from.files.Digest(), Reinstall: kept.ID != "", ByMember: !o.Operator, Terms: s.termsOf(set)}
+	revision, err := s.loadSited(ctx, siting{order: o, row: row, kept: kept}, from.images, func(row stack.Stack) (stack.Revision, error) {
+		return s.load(ctx, row, from, asked, manifest.Input{Kept: keptVars})
+	})
+	if errors.Is(err, errPortUnknown) {
 		return &prepared{row: row, lacking: from.images}, nil
 	} else if err != nil {
 		return nil, err
@@ -86,18 +90,20 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 		return nil, errs.MaskCoded(err, a.Masker().Text)
 	}
 	p := s.preparing(o, a, s.installTree(a))
-	p.noRollback = req.NoRollback
+	if p.noRollback = req.NoRollback; a.OnSwarm() && len(from.images.Missing()) > 0 { // an image's volumes decide where its service may go
+		p.lacking = from.images
+	}
 	return p, nil
 }
 
 func (s *Service) completeInstall(ctx context.Context, o *Order, a *admission, set standing, from source) error {
 	st := a.Spec()
-	err := s.suitNode(ctx, a.Stack, a.Current, set)
+	err := s.suitNodes(ctx, a.Stack, a.Current, set)
 	if err == nil && !o.Operator {
-		err = s.admitMember(ctx, a.Stack, &spec.Stack{}, st, set.allowed)
+		err = s.admitMember(ctx, a.Stack, &spec.Stack{}, a.Current, set.allowed)
 	}
 	if err == nil {
-		a.Current.Terms.Images, err = from.images.PinAll(ctx, st)
+		err = s.planCopies(ctx, o, a, nil, from.images, set.quotas)
 	}
 	if err == nil {
 		a.links, err = s.Links.Plan(ctx, a.Installed, from.wiring, false)
@@ -106,21 +112,22 @@ func (s *Service) completeInstall(ctx context.Context, o *Order, a *admission, s
 		return err
 	}
 	if a.record = a.kept; a.kept.ID == "" {
-		a.record = storage.Record{ID: a.DataID, Scope: a.Scope, Name: a.Name, App: st.App, Node: a.Node, Provider: st.Storage.Provider, CreatedBy: o.Actor}
+		a.record = storage.Record{ID: a.DataID, Scope: a.Scope, Name: a.Name, App: st.App, Node: a.Node, CreatedBy: o.Actor}
 	}
 	a.record, a.Version, a.Summary = withRevision(a.record, st), st.Version, a.Current.Summary()
-	a.rollout = plan.Plan(plan.Input{Before: plan.Side{Stack: &spec.Stack{}}, After: sideOf(a.Current)})
-	a.Current.Layout, a.growth = a.rollout.Layout, placement.CostOf(st)
-	a.held = quota.ReservationOf(a.Scope, a.ID, a.Node, st).Plus(a.growth.Times(-1))
-	a.dns, err = s.Zones.Steps(ctx, a.Stack, st.Hosts())
-	return err
+	return s.planDNS(ctx, a)
 }
 
 // preparing describes the deployment of a new revision.
 func (s *Service) preparing(o *Order, a *admission, tree steps.Node) *prepared {
 	return &prepared{
 		row: a.Stack, tree: tree, facts: a.Current.Facts(), bundle: a.bundle,
-		reserve: func(tx *gorm.DB) error { return errs.MaskCoded(s.reserve(tx, a), a.Masker().Text) },
+		reserve: func(tx *gorm.DB) error {
+			if err := s.reserve(tx, a); err != nil {
+				return reservingError{errs.MaskCoded(err, a.Masker().Text)}
+			}
+			return nil
+		},
 		store: func(tx *gorm.DB) error {
 			if allow := o.Request.Allow; len(allow) > 0 {
 				if err := o.Record(tx, errs.GrantsGiven, a.Name, allow...); err != nil {
@@ -138,7 +145,7 @@ func (s *Service) reserve(tx *gorm.DB, a *admission) error {
 	if err := tenant.Lock(tx, a.Scope); err != nil {
 		return err
 	}
-	if err := node.Lock(tx, a.Node); err != nil {
+	if err := node.Lock(tx); err != nil {
 		return err
 	}
 	if a.Previous == nil {
@@ -157,8 +164,7 @@ func (s *Service) reserve(tx *gorm.DB, a *admission) error {
 			return err
 		}
 	}
-	more := a.growth.Plus(a.rollout.Extra)
-	if err := quota.Reserve(tx, s.Nodes.Host(a.Node).Describe(), a.held.Plus(more), more); err != nil {
+	if err := s.reserveRoom(tx, a); err != nil {
 		return err
 	}
 	if err := ingress.Reserve(tx, a.Installed); err != nil {

@@ -27,8 +27,7 @@ const (
 // installTree is the install. The clean-up undoes what started, newest first, so host names and
 // ports are released before the stack's row, whose cascade would erase them unseen by the gateway.
 func (s *Service) installTree(a *admission) steps.Node {
-	st := a.Spec()
-	roller, early := s.Runtime.Roller(a.Installed, a.rollout, s.Ingress), st.NeededBy(spec.PreInstall)
+	early := a.Spec().NeededBy(spec.PreInstall)
 	postInstall := s.hooks.Hook(a.Installed, spec.PostInstall)
 	if a.Current.Request.SkipPostInstall {
 		postInstall = postInstall.Skipped("--skip-post-install")
@@ -37,28 +36,31 @@ func (s *Service) installTree(a *admission) steps.Node {
 		steps.Sequence("record",
 			s.recordOf(a),
 			s.secretsOf(a),
-			s.Runtime.WriteVars(),
+			a.atHomes("write vars", func(*stack.Installed) steps.Node { return s.Runtime.WriteVars() }),
 		).Raises(stackRowCommitted),
 		s.Ingress.ReservedHosts(a.Installed).Raises(ingressAllocated),
 		a.dns.Create.Raises(ingressAllocated),
 		s.Ingress.ReservedPorts(a.Installed).Raises("hostModePortsAllocated"),
 		steps.Sequence("integrate", a.links.Reserved, a.links.Connect).Raises(integrationsCreated),
-		s.Runtime.Render().Raises("composeRendered"),
-		steps.Sequence("run",
-			s.Runtime.Prepare(a.Installed, a.rollout, s.Ingress.JoinShared(a.Installed)),
-			roller.Services("services for pre_install", among(early, true)),
+		a.atHomes("render", func(*stack.Installed) steps.Node { return s.Runtime.Render() }).Raises("composeRendered"),
+		steps.Sequence("run", append(s.prepareNodes(a),
+			s.services(a, "services for pre_install", among(early, true)),
 			s.hooks.Hook(a.Installed, spec.PreInstall),
 			s.filesAfter(a, spec.PreInstall),
-			roller.Services("services", among(early, false)),
-			s.Runtime.Check(st),
-		).Raises(runtime.ComposeStarted),
+			s.services(a, "services", among(early, false)),
+			a.onEach("check", func(_ copyPlan, one *stack.Installed) steps.Node { return s.Runtime.Check(one) }),
+		)...).Raises(runtime.ComposeStarted),
 		steps.Sequence("finish",
-			s.Ingress.Publish(a.Installed),
+			s.publish(a),
 			postInstall,
 			s.smallerDisk(a),
 		).Raises(finalizeCompleted),
 		steps.Tidy("tidy up", s.oldSecretsOf(a)),
 	)
+}
+
+func (s *Service) publish(a *admission) steps.Node {
+	return a.onEach("publish", func(_ copyPlan, one *stack.Installed) steps.Node { return s.Ingress.Publish(one) })
 }
 
 func among(names []string, wanted bool) func(plan.Move) bool {
@@ -70,7 +72,7 @@ func (s *Service) filesAfter(a *admission, hook spec.Hook) steps.Node {
 	if _, hooked := a.Spec().Hooks[hook]; !hooked || len(a.Spec().SecretVars()) == 0 {
 		return steps.Node{}
 	}
-	return s.Runtime.WriteFiles("write files again", a.Installed)
+	return a.atHomes("write files again", func(one *stack.Installed) steps.Node { return s.Runtime.WriteFiles("write files again", one) })
 }
 
 // dropOldFiles follows any deployment that may have written files, once no undo needs the earlier ones.

@@ -28,7 +28,7 @@ type source struct {
 
 // load gives a revision its Spec. in has what earlier revisions add.
 func (s *Service) load(ctx context.Context, row stack.Stack, from source, revision stack.Revision, in manifest.Input) (stack.Revision, error) {
-	site := s.Ingress.Site
+	site := s.siteOf(row)
 	in.DefaultHost, in.GatewayPort, in.GatewayTLSPort = site.DefaultHost(row.Scope, row.Name), site.Port, site.TLS.Port()
 	in.URL = func(route string) string {
 		return site.URL(route, func(host string) bool { return s.Certificates.Expects(row.Scope, host) })
@@ -40,6 +40,9 @@ func (s *Service) load(ctx context.Context, row stack.Stack, from source, revisi
 		ports, err := from.images.Exposed(ctx, image, platform)
 		unread = cmp.Or(unread, err)
 		return ports
+	}
+	if row.OnSwarm() {
+		revision.Request.Runtime = spec.Swarm
 	}
 	revision, err := loadRevision(from.files, from.app, revision, in)
 	if unread != nil {
@@ -65,7 +68,7 @@ func loadRevision(files *bundle.Bundle, app *manifest.App, revision stack.Revisi
 		return revision, err
 	}
 	st := loaded.Stack
-	if err := policy.Admit(st, policy.Input{Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate, Allow: revision.Allowed()}); err != nil {
+	if err := policy.Admit(st, policy.Input{Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate, Allow: revision.Allowed(), Swarm: in.Request.Runtime == spec.Swarm}); err != nil {
 		return revision, errs.From(err, errs.InvalidCompose).Masked(st.Masker().Text)
 	}
 	// An app can reach the node by its address, which no field shows.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -36,6 +37,10 @@ type Order struct {
 	Task string `json:"task,omitempty"`
 	// Adds marks an upgrade that was asked for as the install of a VApp.
 	Adds bool `json:"adds,omitempty"`
+	// Moves marks an upgrade that only takes the stack off the nodes that are drained or removed.
+	Moves bool `json:"moves,omitempty"`
+	// Revives marks a start that is only for what a restart of that node's engine has stopped.
+	Revives string `json:"revives,omitempty"`
 	// Live is the deployment whose deletion takes the stack down.
 	Live    string `json:"live,omitempty"`
 	Timeout string `json:"timeout,omitempty"`
@@ -48,6 +53,9 @@ type Order struct {
 	// holder says that the deployment has the stack's lock. pulled has the digests that it has fetched.
 	holder bool
 	pulled map[string]string
+	// nodes are those that its plan depends on. picked says that shc chose some, and might choose others.
+	nodes  []string
+	picked bool
 }
 
 // prepared is an order that has been admitted.
@@ -67,6 +75,8 @@ type prepared struct {
 	// waits says that other deployments come first, and lacking that images have to be pulled. The tree is then of no use.
 	waits   bool
 	lacking *runtime.Pinner
+	// awaits is a node without which there is no plan.
+	awaits string
 }
 
 var (
@@ -91,13 +101,37 @@ func (s *Service) Submit(ctx context.Context, o Order) (steps.Snapshot, error) {
 			return earlier, err
 		}
 	}
-	p, err := s.prepare(ctx, &o)
+	for attempt := 1; ; attempt++ {
+		trying := o
+		started, err := s.submit(ctx, &trying, run, within)
+		if !trying.outrun(err, attempt) {
+			return started, err
+		}
+	}
+}
+
+// With more rivals than this for the last room, an order gives up.
+const mostAttempts = 20
+
+// outrun reports whether another deployment has taken the room that was picked, so that a new plan may find other.
+func (o *Order) outrun(err error, attempt int) bool {
+	_, reserving := errors.AsType[reservingError](err)
+	return reserving && o.picked && attempt < mostAttempts && (errs.Is(err, errs.NoCapacity) || errs.Is(err, errs.NoSwarmRoom) || errs.Is(err, errs.PortTaken))
+}
+
+// reservingError is a refusal that came only under the lock.
+type reservingError struct{ error }
+
+func (e reservingError) Unwrap() error { return e.error }
+
+func (s *Service) submit(ctx context.Context, o *Order, run steps.Run, within time.Duration) (steps.Snapshot, error) {
+	p, err := s.prepare(ctx, o)
 	if err != nil {
 		return steps.Snapshot{}, err
 	}
 	run.Kind, run.Task, run.Subject, run.SubjectID = o.Kind, o.Task, p.row.Name, p.row.ID
-	if !p.waits && p.lacking == nil {
-		if err := s.keepBundle(ctx, o, p); err != nil {
+	if !p.waits && p.lacking == nil && p.awaits == "" {
+		if err := s.keepBundle(ctx, *o, p); err != nil {
 			return steps.Snapshot{}, err
 		}
 		if started, err := s.Steps.Submit(ctx, p.describe(run), p.tree.Within(within), p.commit); !errors.Is(err, steps.ErrLocked) {
@@ -151,6 +185,8 @@ func (s *Service) Plan(ctx context.Context, o Order) (wire.Plan, error) {
 		return wire.Plan{}, err
 	case p.waits:
 		return wire.Plan{}, errs.StackBusy.Newf("stack %s is being changed, so a plan would be out of date", o.Name).Hint("see by what with: shc deployments %s", o.Name)
+	case p.awaits != "":
+		return wire.Plan{}, errs.NodeAway.Newf("node %s does not answer, so there is no plan", p.awaits).Hint("without --dry-run, the deployment waits for it")
 	case p.show == nil:
 		return wire.Plan{}, errs.InvalidRoute.Newf("a host's port is to come from an image that the node has yet to pull, and a dry run pulls nothing").
 			Hint("write --host NAME=SERVICE:PORT, or leave out --dry-run")
@@ -223,28 +259,53 @@ func (s *Service) doPlan(ctx context.Context, step *steps.Step, _ steps.None) er
 	if err = cmp.Or(err, json.Unmarshal(encoded, &o)); err != nil {
 		return err
 	}
-	for o.Name = run.Subject; ; {
-		p, err := s.prepare(ctx, &o)
-		if err != nil {
+	o.Name = run.Subject
+	for attempt := 1; ; attempt++ {
+		o.nodes, o.picked = nil, false
+		grafted, err := s.planOnce(ctx, step, &o)
+		if grafted && err == nil || err != nil && !o.outrun(err, attempt) && s.lostNode(ctx, &o) == "" {
 			return err
-		}
-		if p.lacking == nil {
-			if err := s.keepBundle(ctx, o, p); err != nil {
-				return err
-			}
-			return step.Graft(ctx, p.describe(run), p.tree, p.commit)
-		}
-		if again := slices.DeleteFunc(p.lacking.Missing(), func(ref string) bool { return o.pulled[ref] == "" }); len(again) > 0 {
-			return errs.PullFailed.Newf("an image was removed from the node just after it had been pulled")
-		}
-		if err := p.lacking.Fetch(ctx, step, o.pulled); err != nil {
-			return errs.MaskCoded(err, spec.NewMasker(givenValues(o.Request.StackRequest, manifest.Input{})).Text)
 		}
 	}
 }
 
+// planOnce grafts the order's tree, or gets what its plan lacks.
+func (s *Service) planOnce(ctx context.Context, step *steps.Step, o *Order) (grafted bool, _ error) {
+	p, err := s.prepare(ctx, o)
+	switch {
+	case err != nil:
+		return false, err
+	case p.awaits != "":
+		if err := step.Await(ctx, p.awaits); !errors.Is(err, steps.ErrGone) {
+			o.nodes = nil // a cancel is not the node's doing
+			return false, err
+		}
+		return false, nil
+	case p.lacking == nil:
+		if err := s.keepBundle(ctx, *o, p); err != nil {
+			return false, err
+		}
+		return true, step.Graft(ctx, p.describe(step.Run()), p.tree, p.commit)
+	case slices.ContainsFunc(p.lacking.Missing(), func(ref string) bool { return o.pulled[ref] != "" }):
+		return false, errs.PullFailed.Newf("an image was removed from the node just after it had been pulled")
+	}
+	return false, errs.MaskCoded(p.lacking.Fetch(ctx, step, o.pulled), spec.NewMasker(givenValues(o.Request.StackRequest, manifest.Input{})).Text)
+}
+
 // prepare is admission. It changes nothing.
 func (s *Service) prepare(ctx context.Context, o *Order) (*prepared, error) {
+	p, err := s.admit(ctx, o)
+	awaited, silent := errors.AsType[awaitedError](err)
+	if _, coded := errors.AsType[*errs.Error](err); err != nil && !silent && (!coded || errs.Is(err, errs.NodeAway) || errs.Is(err, errs.NoFirewall)) {
+		awaited.node = s.lostNode(ctx, o)
+	}
+	if awaited.node != "" {
+		return &prepared{row: stack.Stack{ID: o.stackID, Name: o.Name}, awaits: awaited.node}, nil
+	}
+	return p, err
+}
+
+func (s *Service) admit(ctx context.Context, o *Order) (*prepared, error) {
 	leave, err := s.admitting.Enter(ctx, o.line())
 	if err != nil {
 		return nil, err
@@ -261,7 +322,7 @@ func (s *Service) prepare(ctx context.Context, o *Order) (*prepared, error) {
 	}
 	if err != nil {
 		return nil, err
-	} else if waits {
+	} else if o.stackID = row.ID; waits {
 		return &prepared{row: row, waits: true}, s.checkEarly(ctx, o, row)
 	}
 	installed, err := s.Stacks.Open(ctx, row)
@@ -273,8 +334,13 @@ func (s *Service) prepare(ctx context.Context, o *Order) (*prepared, error) {
 		KindStop: s.preparePower, KindStart: s.preparePower, KindRestart: s.preparePower,
 		job.KindJob: s.prepareTask, job.KindWorkflow: s.prepareTask,
 	}[o.Kind]
+	if o.Moves {
+		verb = s.prepareMove
+	}
 	p, err := verb(ctx, o, installed)
-	if err != nil {
+	if _, silent := errors.AsType[awaitedError](err); silent && !o.holder {
+		return nil, cmp.Or(s.checkEarly(ctx, o, row), err)
+	} else if err != nil {
 		return nil, err
 	}
 	p.seen = row

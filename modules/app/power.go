@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 
 	"gorm.io/gorm"
@@ -21,12 +22,36 @@ func (s *Service) preparePower(ctx context.Context, o *Order, installed *stack.I
 		return nil, errs.Conflict.Newf("stack %s is %s, so it cannot %s", name, installed.Status, o.Kind).Hint("deploy it with `shc upgrade %s` or `shc rollback %[1]s`", name)
 	case len(st.Order()) == 0:
 		return nil, errs.Conflict.Newf("stack %s has no services to %s", name, o.Kind)
+	case o.Revives != "":
+		return s.prepareRevival(o, installed), nil
+	case len(s.unstopped(installed.Gateways())) == 0:
+		return nil, errs.NodeAway.Newf("node %s has stopped", installed.Node).Hint("move the stack with: shc upgrade %s", name)
 	case o.Kind != KindStop && !o.Operator:
-		if err := s.Firewall.Require(ctx, installed.Node); err != nil {
+		if err := s.requireFirewalls(ctx, installed.Current.Nodes); err != nil {
 			return nil, err
 		}
 	}
-	return &prepared{row: installed.Stack, tree: steps.Sequence(o.Kind+" "+name, s.powerSteps(o.Kind, installed)...)}, nil
+	if len(installed.Gateways()) == 1 {
+		return &prepared{row: installed.Stack, tree: steps.Sequence(o.Kind+" "+name, placed(installed.Gateway(), s.powerSteps(o.Kind, installed))...)}, nil
+	}
+	tree := installed.OnEach(o.Kind, s.unstopped(installed.Gateways()), func(one *stack.Installed) steps.Node { return steps.Sequence(o.Kind, s.powerSteps(o.Kind, one)...) })
+	return &prepared{row: installed.Stack, tree: steps.Sequence(o.Kind+" "+name, tree)}, nil
+}
+
+func placed(nodeName string, nodes []steps.Node) []steps.Node {
+	for i, node := range nodes {
+		nodes[i] = node.At(cmp.Or(node.Place, nodeName))
+	}
+	return nodes
+}
+
+// prepareRevival does nothing to a stack that was stopped or moved while the order waited.
+func (s *Service) prepareRevival(o *Order, installed *stack.Installed) *prepared {
+	check := s.Runtime.Check(installed.On(o.Revives)).At(o.Revives)
+	if installed.Status != stack.Running || check.IsZero() {
+		return &prepared{row: stack.Stack{ID: installed.ID, Name: installed.Name}, tree: s.nothingToDo(o)}
+	}
+	return &prepared{row: installed.Stack, tree: steps.Sequence("start "+installed.Name+" after its engine's restart", check)}
 }
 
 func (s *Service) powerSteps(kind string, installed *stack.Installed) []steps.Node {
@@ -35,7 +60,7 @@ func (s *Service) powerSteps(kind string, installed *stack.Installed) []steps.No
 		return []steps.Node{s.Runtime.Stop(st), s.Ingress.Withdraw(installed)}
 	}
 	// Routes come first, so that the services that do start are served even if another does not.
-	start := []steps.Node{s.Ingress.Republish(installed), s.Runtime.Resume("services", st, st.Order()), s.Runtime.Check(st)}
+	start := []steps.Node{s.Ingress.Republish(installed), s.Runtime.Resume("services", st, st.Order()), s.Runtime.Check(installed)}
 	if kind == KindRestart {
 		return append([]steps.Node{s.Runtime.Stop(st)}, start...)
 	}

@@ -40,12 +40,17 @@ func (s *Service) checkQuotas(tx *gorm.DB, a *admission) error {
 	if err != nil {
 		return err
 	}
-	more := a.growth.Plus(a.rollout.Extra)
-	taken := quota.Amounts{CPU: more.CPU, Memory: more.Charged, Disk: max(a.record.Disk, kept.Measured) - kept.Charged()}
-	need := taken
-	if a.rollout.OverQuota { // the limits still bind, so that only one container is over
-		need.CPU, need.Memory = a.growth.CPU, a.growth.Charged
+	var taken, need quota.Amounts
+	for _, c := range a.copies {
+		counted := c.more()
+		if c.rollout.OverQuota { // the limits still bind, so that only one container is over
+			counted = c.growth
+		}
+		taken.CPU, taken.Memory = taken.CPU+c.more().CPU, taken.Memory+c.more().Charged
+		need.CPU, need.Memory = need.CPU+counted.CPU, need.Memory+counted.Charged
 	}
+	taken.Disk = max(a.record.Disk, kept.Measured) - kept.Charged()
+	need.Disk = taken.Disk
 	for _, q := range quotas {
 		amounts, err := used(tx, q.Scope)
 		if a.Previous == nil {
@@ -60,17 +65,22 @@ func (s *Service) checkQuotas(tx *gorm.DB, a *admission) error {
 	return nil
 }
 
-// roomFor returns what the node and the quotas leave for extra replicas, once the stack has grown.
-func (s *Service) roomFor(ctx context.Context, row stack.Stack, quotas []quota.Quota, growth placement.Cost) (plan.Room, error) {
-	query, size := s.DB.Read(ctx), s.Nodes.Host(row.Node).Describe().Size
-	reserved, err := quota.Reserved(query, row.Node)
+// roomFor returns what the node and the quotas leave for a copy's extra replicas, once the stack has grown and its other copies have theirs.
+func (s *Service) roomFor(ctx context.Context, a *admission, c copyPlan, quotas []quota.Quota) (plan.Room, error) {
+	query, host := s.DB.Read(ctx), s.Nodes.Host(c.node)
+	ledger, err := readLedger(query)
+	size, reserved := host.Describe().Size, ledger.reservedOn(host)
 	free := placement.Cost{CPU: placement.MostBytes, Charged: placement.MostBytes}
 	for _, q := range quotas {
 		amounts, unread := quota.Used(query, q.Scope)
 		free, err = q.Free(amounts, free), cmp.Or(err, unread)
 	}
-	less := growth.Times(-1)
-	room := plan.Room{Node: placement.Cost{CPU: size.CPU - reserved.CPU, Memory: size.Memory - reserved.Memory}.Plus(less), Quota: free.Plus(less)}
+	for _, other := range a.copies {
+		if free = free.Plus(other.growth.Times(-1)); !other.rollout.OverQuota {
+			free = free.Plus(other.rollout.Extra.Times(-1))
+		}
+	}
+	room := plan.Room{Node: placement.Cost{CPU: size.CPU - reserved.CPU, Memory: size.Memory - reserved.Memory}.Plus(c.growth.Times(-1)), Quota: free}
 	room.OneOver = room.Quota.CPU >= 0 && room.Quota.Charged >= 0
 	return room, err
 }

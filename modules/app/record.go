@@ -11,6 +11,7 @@ import (
 	"gorm.io/gorm"
 
 	"shc/modules/integration"
+	"shc/modules/node"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/runtime"
@@ -85,7 +86,7 @@ func (s *Service) defineRecords() {
 	s.deleteSecrets = steps.Define(s.Steps, steps.Kind[steps.None]{
 		Name: "secrets.delete",
 		Do: stack.With(s.Stacks, func(ctx context.Context, _ *steps.Step, installed *stack.Installed, _ steps.None) error {
-			return cmp.Or(s.forgetConsumers(ctx, installed.Scope, installed.DataID), s.deleteSecretsOf(ctx, installed.Scope, installed.DataID))
+			return cmp.Or(s.forgetLostVolumes(ctx, installed), s.forgetConsumers(ctx, installed.Scope, installed.DataID), s.deleteSecretsOf(ctx, installed.Scope, installed.DataID))
 		}),
 	})
 }
@@ -178,6 +179,17 @@ func (s *Service) deleteSecretsOf(ctx context.Context, scope spec.Scope, dataID 
 		return err
 	}
 	return s.Data.SetSecretsKey(ctx, scope, dataID, "")
+}
+
+// forgetLostVolumes gives up those on nodes that have been removed.
+func (s *Service) forgetLostVolumes(ctx context.Context, installed *stack.Installed) error {
+	volumes, err := s.Data.Volumes(ctx, installed.Scope, installed.DataID)
+	for _, volume := range volumes {
+		if err == nil && s.Nodes.Host(volume.Node).State == node.Removed {
+			err = s.Data.ForgetVolume(ctx, volume)
+		}
+	}
+	return err
 }
 
 // forgetConsumers follows the deletion of all of a record's volumes, which held what former consumers had there.

@@ -3,12 +3,12 @@ package app
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm"
 
 	"shc/modules/auth"
-	"shc/modules/node"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/quota"
@@ -42,8 +42,10 @@ func (s *Service) RemoveScope(ctx context.Context, caller Caller) error {
 	if err != nil || caller.Environment != "" {
 		return err
 	}
-	if err := s.Runtime.RemoveDirectories(node.LocalName, caller.Scope); err != nil {
-		return err
+	for _, host := range s.Nodes.Present() {
+		if err := s.Runtime.RemoveDirectories(host.Name, caller.Scope); err != nil {
+			return err
+		}
 	}
 	return s.DB.Write(ctx, func(tx *gorm.DB) error {
 		return cmp.Or(tenant.Delete(tx, caller.Scope), caller.Record(tx, errs.TenantRemoved, caller.Tenant))
@@ -67,8 +69,11 @@ func requireEmpty(tx *gorm.DB, scope spec.Scope) error {
 
 func (s *Service) removeEnvironment(ctx context.Context, caller Caller) error {
 	scope := caller.Scope
-	if err := cmp.Or(s.Ingress.RemoveShared(ctx, node.LocalName, scope), s.Runtime.RemoveDirectories(node.LocalName, scope)); err != nil {
-		return err
+	// The server's own comes last, since the swarm keeps an overlay while any node uses it. A silent node keeps an empty network.
+	for _, host := range slices.Backward(s.Nodes.Present()) {
+		if err := cmp.Or(s.Ingress.RemoveShared(ctx, host.Name, scope), s.Runtime.RemoveDirectories(host.Name, scope)); err != nil {
+			return err
+		}
 	}
 	s.Certificates.Forget(scope)
 	return s.DB.Write(ctx, func(tx *gorm.DB) error {

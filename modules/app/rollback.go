@@ -12,7 +12,7 @@ import (
 
 // prepareRollback makes an earlier revision anew, as it was stored, under today's terms.
 func (s *Service) prepareRollback(ctx context.Context, o *Order, installed *stack.Installed) (*prepared, error) {
-	now, err := s.presentOf(ctx, installed)
+	now, err := s.presentOf(ctx, o, installed)
 	if err != nil {
 		return nil, err
 	}
@@ -31,18 +31,21 @@ func (s *Service) prepareRollback(ctx context.Context, o *Order, installed *stac
 		return nil, errs.Conflict.Newf("app %s says revert: false, since its older code may not suit the data as it is now", now.App).
 			Hint("go forward with `shc upgrade %s`, or restore the data and add --force", now.Name)
 	}
-	revision := stack.Revision{Spec: target.Spec, Request: target.Request, Bundle: target.Bundle, Displaced: target.Displaced, Terms: s.termsOf(now.set), Restores: number}
+	revision := stack.Revision{Spec: target.Spec, Request: target.Request, Bundle: target.Bundle, Displaced: target.Displaced, Terms: s.termsOf(now.set), Restores: number, ByMember: now.Current.ByMember || !o.Operator}
 	if o.Operator {
 		revision.Terms.Grants = slices.Concat(revision.Terms.Grants, target.Terms.Grants)
 	} else if revision.Request.Allow = nil; target.Bundle == now.Current.Bundle {
 		revision.Request.Allow = now.Current.Request.Allow
 	}
 	placement.CapAll(revision.Spec, revision.Terms.Caps)
-	if err := s.admitRevision(ctx, o, now, revision, otherCode); err != nil {
-		return nil, errs.MaskCoded(err, revision.Spec.Masker(now.Spec()).Text)
-	}
 	images := s.pinner(now.Stack, o, now.set.allowed)
 	images.Kept = digestsOf(*target)
+	if err = s.siteAgain(ctx, o, now, &revision, images); err == nil {
+		err = s.admitRevision(ctx, o, now, revision, otherCode)
+	}
+	if err != nil {
+		return nil, errs.MaskCoded(err, revision.Spec.Masker(now.Spec()).Text)
+	}
 	return s.prepareRevision(ctx, o, now, revision, source{images: images})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"shc/modules/node"
 	"shc/modules/plan"
 	"shc/modules/spec"
 	"shc/modules/stack"
@@ -15,6 +16,7 @@ func (s *Service) dataOf(ctx context.Context, row stack.Stack) (data plan.Data, 
 	for _, volume := range volumes {
 		data.Volumes = append(data.Volumes, volume.Name)
 	}
+	data.Volumes = slices.Compact(data.Volumes) // each copy has its own
 	return data, err
 }
 
@@ -23,8 +25,13 @@ func (s *Service) showRevision(ctx context.Context, a *admission) (wire.Plan, er
 	if a.Previous != nil {
 		before = a.Previous.Spec
 	}
-	shown, err := s.planOf(ctx, a.Installed, func(data plan.Data) []wire.Change { return plan.Diff(before, a.Spec(), a.rollout, data) })
-	for _, move := range a.rollout.Moves {
+	shown, err := s.planOf(ctx, a.Installed, func(data plan.Data) []wire.Change { return plan.Diff(before, a.Spec(), a.copies[0].rollout, data) })
+	for i, change := range shown.Changes {
+		if change.Resource == "service" && change.Op != "delete" && (a.OnSwarm() || len(s.Nodes.All()) > 1) {
+			shown.Changes[i].Nodes = a.nodesOf(change.Name)
+		}
+	}
+	for _, move := range a.moves() {
 		for _, volume := range move.Writes {
 			shown.Touches = append(shown.Touches, "volume "+a.Masker().Text(volume))
 		}
@@ -37,6 +44,20 @@ func (s *Service) showRevision(ctx context.Context, a *admission) (wire.Plan, er
 		}
 	}
 	return shown, err
+}
+
+// nodesOf names the node of each of the service's replicas on Swarm, and otherwise those of the stack's copies.
+func (a *admission) nodesOf(name string) (names []string) {
+	if !a.OnSwarm() {
+		return a.Current.Nodes
+	}
+	service, _ := a.Spec().Service(name)
+	for _, id := range a.Current.Layout.Services[name].Nodes[:service.Replicas] {
+		if at := slices.IndexFunc(a.swarm.members, func(m node.Member) bool { return m.Swarm.ID == id }); at >= 0 {
+			names = append(names, a.swarm.members[at].Name)
+		}
+	}
+	return names
 }
 
 func (s *Service) planOf(ctx context.Context, installed *stack.Installed, diff func(plan.Data) []wire.Change) (wire.Plan, error) {

@@ -22,7 +22,7 @@ func (s *Service) prepareTask(ctx context.Context, o *Order, installed *stack.In
 		return nil, errs.Conflict.Newf("stack %s is %s", installed.Name, installed.Status).Hint("jobs and workflows need it running")
 	}
 	if !o.Operator || o.Actor == job.Actor && installed.Current.ByMember {
-		if err := s.Firewall.Require(ctx, installed.Node); err != nil {
+		if err := s.requireFirewalls(ctx, installed.Current.Nodes); err != nil {
 			return nil, err
 		}
 	}
@@ -61,11 +61,13 @@ func (s *Service) Exporters(ctx context.Context, scope spec.Scope) ([]wire.Targe
 		} else if err != nil {
 			return nil, err
 		}
-		addresses, err := s.Runtime.Endpoints(ctx, installed)
-		if err != nil {
-			return nil, err
+		for _, one := range installed.Copies() {
+			addresses, err := s.Runtime.Endpoints(ctx, one)
+			if err != nil {
+				return nil, err
+			}
+			groups = append(groups, job.Targets(one, addresses)...)
 		}
-		groups = append(groups, job.Targets(installed, addresses)...)
 	}
 	return groups, err
 }

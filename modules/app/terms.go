@@ -37,7 +37,7 @@ func (s *Service) termsOf(set standing) stack.Terms {
 }
 
 func (s *Service) capsOf(quotas []quota.Quota) spec.Caps {
-	return quota.CapsOf(quotas, s.Nodes.Host(node.LocalName).Describe())
+	return quota.CapsOf(quotas, s.Nodes.Local().Describe())
 }
 
 // withSecrets returns the request's vars, with the values of the secrets that it names.
@@ -83,7 +83,11 @@ func requireDataGrants(kept storage.Record, allowed wire.Allowances) error {
 }
 
 // admitMember holds a member's stack to the tenant's names and ports, beside those that it has in before.
-func (s *Service) admitMember(ctx context.Context, row stack.Stack, before, after *spec.Stack, allowed wire.Allowances) error {
+func (s *Service) admitMember(ctx context.Context, row stack.Stack, before *spec.Stack, revision stack.Revision, allowed wire.Allowances) error {
+	if !row.OnSwarm() {
+		row.Node = revision.Nodes[0]
+	}
+	after, site := revision.Spec, s.siteOf(row)
 	others, err := tenant.OthersDomains(s.DB.Read(ctx), row.Tenant)
 	if err != nil {
 		return err
@@ -95,7 +99,7 @@ func (s *Service) admitMember(ctx context.Context, row stack.Stack, before, afte
 		case slices.Contains(hosts, host):
 		case host == s.Ingress.APIHost:
 			faults = append(faults, errs.Finding{Field: "hosts", Message: host + " is the name of shc's own API"})
-		case !s.Ingress.Owns(row.Scope, row.Name, allowed.Domains, others, host):
+		case !site.Owns(row.Scope, row.Name, allowed.Domains, others, host):
 			faults = append(faults, errs.Finding{Field: "hosts", Message: host + " is not under a domain of the tenant, which has " + listOrNone(allowed.Domains)})
 		}
 	}
@@ -109,9 +113,12 @@ func (s *Service) admitMember(ctx context.Context, row stack.Stack, before, afte
 	}
 	if err := errs.NotAllowed.Faults("the stack takes what is not tenant "+row.Tenant+"'s", faults); err != nil {
 		return errs.From(err, errs.NotAllowed).
-			Hint("--host %s needs neither; an operator gives them with: shc tenant allow %s --domain DOMAIN --ports FIRST-LAST", s.Ingress.DefaultHost(row.Scope, row.Name), row.Tenant)
+			Hint("--host %s needs neither; an operator gives them with: shc tenant allow %s --domain DOMAIN --ports FIRST-LAST", site.DefaultHost(row.Scope, row.Name), row.Tenant)
 	}
-	return s.Firewall.Require(ctx, row.Node)
+	if row.OnSwarm() { // placement holds the replicas to the other nodes' firewalls
+		return s.Firewall.Require(ctx, node.LocalName)
+	}
+	return s.requireFirewalls(ctx, revision.Nodes)
 }
 
 func listOrNone(items []string) string {

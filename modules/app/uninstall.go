@@ -8,6 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"shc/modules/integration"
+	"shc/modules/node"
 	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
@@ -16,6 +17,7 @@ import (
 	"shc/modules/stack"
 	"shc/modules/tenant"
 	"shc/modules/wire"
+	"shc/modules/zone"
 )
 
 // prepareUninstall plans a deployment that removes the stack. One that fails can be run again.
@@ -31,7 +33,7 @@ func (s *Service) prepareUninstall(ctx context.Context, o *Order, installed *sta
 	_, before := installed.Spec().Hooks[spec.PreUninstall]
 	_, after := installed.Spec().Hooks[spec.PostUninstall]
 	if (before || after) && !o.Operator && reasonToSkipHook(installed.Status, o.Removal, "") == "" {
-		if err := s.Firewall.Require(ctx, installed.Node); errs.Is(err, errs.NoFirewall) {
+		if err := s.requireFirewalls(ctx, installed.Current.Nodes); errs.Is(err, errs.NoFirewall) {
 			return nil, errs.From(err, errs.NoFirewall).Hint("with --skip-hooks an uninstall starts none")
 		} else if err != nil {
 			return nil, err
@@ -41,9 +43,12 @@ func (s *Service) prepareUninstall(ctx context.Context, o *Order, installed *sta
 	if err != nil {
 		return nil, err
 	}
-	dns, err := s.Zones.Steps(ctx, installed.Stack, nil)
+	dns, unread := s.Zones.Steps(ctx, installed.Stack, nil, zone.Where{})
+	nodes, unknown := s.occupied(ctx, installed)
+	homes, err := s.homesOf(ctx, installed, nodes, o.Removal.Volumes)
+	err = cmp.Or(unread, unknown, err)
 	return &prepared{
-		row: installed.Stack, tree: s.uninstallTree(installed, o.Removal, leave, dns.Remove), reserve: reserveRemoval(installed.Stack),
+		row: installed.Stack, tree: s.uninstallTree(installed, o.Removal, nodes, homes, leave, dns.Remove), reserve: reserveRemoval(installed.Stack),
 		show: func(ctx context.Context) (wire.Plan, error) {
 			return s.planOf(ctx, installed, func(data plan.Data) []wire.Change {
 				data.Purge = o.Removal.Volumes
@@ -62,16 +67,40 @@ func reserveRemoval(row stack.Stack) func(*gorm.DB) error {
 	return func(tx *gorm.DB) error { return cmp.Or(tenant.Lock(tx, row.Scope), requireNoConsumers(tx, row)) }
 }
 
-func (s *Service) takingDown(installed *stack.Installed) []steps.Node {
-	st := installed.Spec()
-	return []steps.Node{s.takeDown("mark the stack down", steps.None{}), s.Ingress.Withdraw(installed), s.Runtime.Stop(st), s.Runtime.RemoveServices(st)}
+// homesOf returns the nodes that have something of the stack to remove.
+func (s *Service) homesOf(ctx context.Context, installed *stack.Installed, occupied []string, purge bool) ([]string, error) {
+	homes := s.unstopped(union(installed.Current.Nodes, occupied))
+	if installed.OnSwarm() {
+		homes = s.unstopped(installed.Current.Nodes)
+	}
+	volumes, err := s.Data.Volumes(ctx, installed.Scope, installed.DataID)
+	for _, volume := range volumes {
+		if name := cmp.Or(volume.Node, slices.Concat(homes, []string{node.LocalName})[0]); (purge || volume.Name == spec.ConfigFiles) && !s.Nodes.Host(name).Stopped() {
+			homes = union(homes, []string{name})
+		}
+	}
+	return homes, err
 }
 
-func (s *Service) uninstallTree(installed *stack.Installed, removal wire.Removal, leave, dns steps.Node) steps.Node {
+func (s *Service) takingDown(installed *stack.Installed, nodes []string) []steps.Node {
+	return []steps.Node{
+		s.takeDown("mark the stack down", steps.None{}),
+		installed.OnEach("withdraw routes", nodes, s.Ingress.Withdraw),
+		installed.OnEach("stop", nodes, func(one *stack.Installed) steps.Node { return s.Runtime.Stop(one.Spec()) }),
+		installed.OnEach("remove", nodes, func(one *stack.Installed) steps.Node { return s.Runtime.RemoveServices(one.Spec()) }),
+	}
+}
+
+func (s *Service) uninstallTree(installed *stack.Installed, removal wire.Removal, nodes, homes []string, leave, dns steps.Node) steps.Node {
 	st := installed.Spec()
-	var wake, pastHooks, secrets steps.Node
+	var wake, pastHooks, overlays, secrets steps.Node
 	if installed.Status == stack.Stopped {
-		wake = s.Runtime.Wake("services for pre_uninstall", st, st.NeededBy(spec.PreUninstall))
+		wake = installed.OnEach("wake", s.unstopped(installed.Gateways()), func(*stack.Installed) steps.Node {
+			return s.Runtime.Wake("services for pre_uninstall", st, st.NeededBy(spec.PreUninstall))
+		})
+	}
+	if installed.OnSwarm() {
+		overlays = s.Runtime.RemoveNetworks().At(node.LocalName)
 	}
 	if _, hooked := st.Hooks[spec.PostUninstall]; hooked {
 		pastHooks = s.passHooks("record that the hooks are over", steps.None{})
@@ -86,16 +115,20 @@ func (s *Service) uninstallTree(installed *stack.Installed, removal wire.Removal
 	if installed.PastHooks {
 		past = "an earlier uninstall got past it"
 	}
+	if len(s.unstopped(installed.Current.Nodes)) == 0 {
+		down, past = "its node has stopped", "its node has stopped"
+	}
 	skipPre := reasonToSkipHook(installed.Status, removal, down)
 	return steps.Sequence("uninstall "+installed.Name, slices.Concat(
 		[]steps.Node{wake.Skipped(skipPre), s.hooks.Hook(installed, spec.PreUninstall).Skipped(skipPre)},
-		s.takingDown(installed),
+		s.takingDown(installed, nodes),
 		[]steps.Node{
 			s.hooks.Hook(installed, spec.PostUninstall).Skipped(reasonToSkipHook(installed.Status, removal, past)),
 			pastHooks,
 			leave,
 			dns,
-			s.Runtime.RemoveRest(removal.Volumes),
+			overlays,
+			installed.InTurn("clear the nodes", homes, func(one *stack.Installed) steps.Node { return s.Runtime.RemoveRest(one, removal.Volumes) }),
 			secrets,
 			s.Ingress.Release(installed),
 		},

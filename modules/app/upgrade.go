@@ -12,12 +12,10 @@ import (
 
 	"shc/modules/integration"
 	"shc/modules/manifest"
-	"shc/modules/placement"
 	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/policy"
-	"shc/modules/quota"
 	"shc/modules/runtime"
 	"shc/modules/secret"
 	"shc/modules/spec"
@@ -34,9 +32,10 @@ type present struct {
 	goods []int
 	// learnt says that good has been given digests that it was stored without.
 	learnt bool
-	seen   []plan.Seen
-	set    standing
-	kept   storage.Record
+	// seen has each node that may have its replicas.
+	seen map[string][]plan.Seen
+	set  standing
+	kept storage.Record
 }
 
 func (now *present) split() bool { return now.Revision != now.goods[0] }
@@ -54,7 +53,7 @@ func (now *present) requireTenantGrants() error {
 	return nil
 }
 
-func (s *Service) presentOf(ctx context.Context, installed *stack.Installed) (now *present, err error) {
+func (s *Service) presentOf(ctx context.Context, o *Order, installed *stack.Installed) (now *present, err error) {
 	now = &present{Installed: installed, good: installed.Current}
 	if now.goods, err = stack.GoodRevisions(s.DB.Read(ctx), installed.Stack); err != nil {
 		return nil, err
@@ -69,8 +68,15 @@ func (s *Service) presentOf(ctx context.Context, installed *stack.Installed) (no
 		now.good = *good
 	}
 	stored := now.good.Terms.Images
-	if now.seen, err = s.Runtime.Survey(ctx, installed.Stack, &now.good); err != nil {
+	nodes, err := s.occupied(ctx, installed)
+	if err = cmp.Or(err, s.use(o, nodes...)); err != nil {
 		return nil, err
+	}
+	now.seen = map[string][]plan.Seen{}
+	for _, name := range nodes {
+		if now.seen[name], err = s.Runtime.Survey(ctx, installed.Stack, &now.good, name); err != nil {
+			return nil, err
+		}
 	}
 	now.learnt = !maps.Equal(stored, now.good.Terms.Images)
 	return now, s.readStanding(ctx, now)
@@ -88,7 +94,7 @@ func (s *Service) readStanding(ctx context.Context, now *present) (err error) {
 func (s *Service) checkEarly(ctx context.Context, o *Order, row stack.Stack) error {
 	if o.Kind == KindUninstall {
 		return requireNoConsumers(s.DB.Read(ctx), row)
-	} else if o.Kind != KindUpgrade {
+	} else if o.Kind != KindUpgrade || o.Moves {
 		return nil
 	}
 	newest := row
@@ -105,7 +111,7 @@ func (s *Service) checkEarly(ctx context.Context, o *Order, row stack.Stack) err
 		return err
 	}
 	_, _, err = s.loadUpgrade(ctx, o, now)
-	if errors.Is(err, errPortUnknown) {
+	if _, silent := errors.AsType[awaitedError](err); silent || errors.Is(err, errPortUnknown) {
 		return nil
 	}
 	return err
@@ -114,7 +120,7 @@ func (s *Service) checkEarly(ctx context.Context, o *Order, row stack.Stack) err
 var errPortUnknown = errors.New("a port depends on an image that has yet to be pulled")
 
 func (s *Service) prepareUpgrade(ctx context.Context, o *Order, installed *stack.Installed) (*prepared, error) {
-	now, err := s.presentOf(ctx, installed)
+	now, err := s.presentOf(ctx, o, installed)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +136,7 @@ func (s *Service) prepareUpgrade(ctx context.Context, o *Order, installed *stack
 // loadUpgrade makes the revision that the order asks for.
 func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revision stack.Revision, from source, err error) {
 	asked, earlier := o.Request, now.Current
-	if err := checkUpgrade(now.Name, asked, earlier); err != nil {
+	if err := checkUpgrade(now.Stack, asked, earlier); err != nil {
 		return revision, from, err
 	}
 	req := mergeRequest(earlier.Request, asked)
@@ -154,7 +160,7 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 	if err != nil {
 		return revision, from, err
 	}
-	revision = stack.Revision{Request: req, Bundle: from.files.Digest(), Terms: s.termsOf(now.set), Unset: asked.Unset}
+	revision = stack.Revision{Request: req, Bundle: from.files.Digest(), Terms: s.termsOf(now.set), Unset: asked.Unset, ByMember: earlier.ByMember || !o.Operator}
 	if !o.Operator && revision.Bundle != earlier.Bundle { // the operator's grants were for the earlier files
 		revision.Request.Allow = nil
 	}
@@ -163,10 +169,16 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 	from.images.Fresh = func(ref string) bool {
 		return asked.Pull || slices.Contains(slices.Collect(maps.Values(asked.Images)), ref) || in.Tag != "" && ref == in.Retag+":"+in.Tag
 	}
-	revision, err = s.load(ctx, now.Stack, from, revision, in)
-	if len(from.images.Missing()) > 0 && (err == nil || errs.Is(err, errs.InvalidRoute)) {
-		return revision, from, errPortUnknown
-	} else if err != nil {
+	row, unloaded := now.Stack, revision
+	if !row.OnSwarm() {
+		row.Node, err = s.firstGuess(asked.Nodes, row.Node)
+	}
+	if err == nil {
+		revision, err = s.loadSited(ctx, siting{order: o, row: row, kept: now.kept, before: &earlier}, from.images, func(row stack.Stack) (stack.Revision, error) {
+			return s.load(ctx, row, from, unloaded, in)
+		})
+	}
+	if err != nil {
 		return revision, from, err
 	}
 	otherCode := revision.Bundle != earlier.Bundle || asked.Pull || len(asked.Images) > 0 || asked.Tag != ""
@@ -207,7 +219,7 @@ func (s *Service) inputOf(ctx context.Context, o *Order, now *present, req *wire
 
 // admitRevision holds a revision of a stack that exists to its node, and a member's to the tenant's terms.
 func (s *Service) admitRevision(ctx context.Context, o *Order, now *present, revision stack.Revision, otherCode bool) error {
-	if err := s.suitNode(ctx, now.Stack, revision, now.set); err != nil || o.Operator {
+	if err := s.suitNodes(ctx, now.Stack, revision, now.set); err != nil || o.Operator {
 		return err
 	}
 	allowed := now.set.allowed
@@ -218,7 +230,7 @@ func (s *Service) admitRevision(ctx context.Context, o *Order, now *present, rev
 	if err := now.requireTenantGrants(); err != nil && !approved {
 		return err
 	}
-	return s.admitMember(ctx, now.Stack, now.Spec(), revision.Spec, allowed)
+	return s.admitMember(ctx, now.Stack, now.Spec(), revision, allowed)
 }
 
 func errBeyondApproval(name string, grants []spec.Grant) error {
@@ -229,12 +241,15 @@ func errBeyondApproval(name string, grants []spec.Grant) error {
 // prepareRevision plans the way from what the stack has to an admitted revision.
 func (s *Service) prepareRevision(ctx context.Context, o *Order, now *present, revision stack.Revision, from source) (*prepared, error) {
 	row := now.Stack
-	row.Revision, revision.From, revision.ByMember = row.LastRevision+1, now.goods[0], now.Current.ByMember || !o.Operator
+	row.Revision, revision.From = row.LastRevision+1, now.goods[0]
 	a := &admission{
 		Installed: &stack.Installed{Stack: row, Current: revision, Previous: &now.good},
 		bundle:    from.files, kept: now.kept, record: withRevision(now.kept, revision.Spec), hooked: !o.Request.SkipHooks && !o.Rollback.SkipHooks,
 	}
-	err := s.planRollout(ctx, a, now, from.images)
+	err := s.planCopies(ctx, o, a, now, from.images, now.set.quotas)
+	if err == nil {
+		err = s.planDNS(ctx, a)
+	}
 	if err == nil {
 		a.links, err = s.Links.Plan(ctx, a.Installed, from.wiring, !a.hooked)
 	}
@@ -242,6 +257,9 @@ func (s *Service) prepareRevision(ctx context.Context, o *Order, now *present, r
 		return nil, errs.MaskCoded(err, a.Masker().Text)
 	}
 	if len(from.images.Missing()) == 0 && changesNothing(a, now) {
+		if o.Moves && !o.holder {
+			return nil, errNothingToMove
+		}
 		return s.preparingNothing(o, a, now), nil
 	}
 	p := s.preparing(o, a, s.upgradeTree(o, a, now))
@@ -258,33 +276,9 @@ func (s *Service) prepareRevision(ctx context.Context, o *Order, now *present, r
 	return p, nil
 }
 
-func (s *Service) planRollout(ctx context.Context, a *admission, now *present, images *runtime.Pinner) (err error) {
-	if a.Current.Terms.Images, err = images.PinAll(ctx, a.Spec()); err != nil {
-		return err
-	}
-	if a.held, err = quota.Held(s.DB.Read(ctx), a.Scope, a.ID); err != nil {
-		return err
-	}
-	a.growth = placement.Growth(now.good.Spec, a.Spec())
-	in := plan.Input{
-		Before: sideOf(now.good), After: sideOf(a.Current), Generation: a.Revision, Seen: now.seen,
-		Split: now.split(), Stopped: now.Status == stack.Stopped, Writes: images.Writes(a.Spec()),
-	}
-	if in.Room, err = s.roomFor(ctx, a.Stack, now.set.quotas, a.growth); err == nil {
-		in.Lost, err = s.Runtime.LostNetworks(ctx, now.Stack, now.good)
-	}
-	if err != nil {
-		return err
-	}
-	a.rollout = plan.Plan(in)
-	a.Current.Layout = a.rollout.Layout
-	a.dns, err = s.Zones.Steps(ctx, a.Stack, a.Spec().Hosts())
-	return err
-}
-
 // changesNothing reports whether the stack runs, and the revision would be its present one over again.
 func changesNothing(a *admission, now *present) bool {
-	if now.Status != stack.Running || !a.links.IsZero() || slices.ContainsFunc(a.rollout.Moves, func(m plan.Move) bool { return !m.Idle() }) {
+	if now.Status != stack.Running || !a.links.IsZero() || !slices.Equal(a.Current.Nodes, now.good.Nodes) || slices.ContainsFunc(a.moves(), func(m plan.Move) bool { return !m.Idle() }) {
 		return false
 	}
 	substance := func(r stack.Revision) []byte {
@@ -300,7 +294,11 @@ func (s *Service) preparingNothing(o *Order, a *admission, now *present) *prepar
 	a.hooked = false
 	return &prepared{
 		row: now.Stack, facts: now.good.Facts(),
-		tree: steps.Sequence(o.Kind+" "+a.Name, s.settle("change the stack", steps.None{}).Skipped("it is already as asked"), a.dns.Create),
+		tree: s.nothingToDo(o, a.dns.Create, a.dnsMove),
 		show: func(ctx context.Context) (wire.Plan, error) { return s.showRevision(ctx, a) },
 	}
+}
+
+func (s *Service) nothingToDo(o *Order, beside ...steps.Node) steps.Node {
+	return steps.Sequence(o.Kind+" "+o.Name, append([]steps.Node{s.settle("change the stack", steps.None{}).Skipped("it is already as asked")}, beside...)...)
 }

@@ -17,7 +17,8 @@ import (
 
 var tagPattern = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
 
-func checkUpgrade(name string, asked wire.UpgradeRequest, earlier stack.Revision) error {
+func checkUpgrade(row stack.Stack, asked wire.UpgradeRequest, earlier stack.Revision) error {
+	name := row.Name
 	for _, unset := range asked.Unset {
 		_, given := asked.Vars[unset]
 		_, taken := asked.Secrets[unset]
@@ -32,6 +33,8 @@ func checkUpgrade(name string, asked wire.UpgradeRequest, earlier stack.Revision
 		return errs.BadRequest.Newf("an upgrade cannot rename stack %s", name)
 	case asked.Tag != "" && !tagPattern.MatchString(asked.Tag):
 		return errs.BadRequest.Newf("%.140q is not a tag such as 1.4.2", asked.Tag).Hint("a whole image goes in --image SERVICE=IMAGE")
+	case asked.Runtime != "" && asked.Runtime != row.Runtime:
+		return errs.BadRequest.Newf("stack %s runs on %s, and an upgrade cannot change that", name, row.Runtime).Hint("uninstall it, which keeps its data, and install it again")
 	case asked.SkipPostInstall:
 		return errs.BadRequest.Newf("an upgrade has no post_install to skip").Hint("--skip-hooks leaves out its own")
 	case asked.App+asked.Bundle == "" && asked.Repo+asked.Version != "" && earlier.Request.App == "":
@@ -66,6 +69,10 @@ func mergeRequest(earlier wire.StackRequest, asked wire.UpgradeRequest) wire.Sta
 	if asked.Ports != nil || cleared("ports") {
 		req.Ports = asked.Ports
 	}
+	if len(asked.Nodes) > 0 || cleared("nodes") {
+		req.Nodes = asked.Nodes
+	}
+	req.HA = cmp.Or(asked.HA, earlier.HA)
 	if cleared("allow") {
 		req.Allow = nil
 	}

@@ -9,6 +9,8 @@ import (
 	"gorm.io/gorm"
 
 	"shc/modules/job"
+	"shc/modules/network"
+	"shc/modules/node"
 	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
@@ -22,38 +24,55 @@ import (
 // upgradeTree is the upgrade, and the rollback. Old containers are only stopped until it has
 // succeeded, so that its undo can start them again.
 func (s *Service) upgradeTree(o *Order, a *admission, now *present) steps.Node {
-	roller, early := s.Runtime.Roller(a.Installed, a.rollout, s.Ingress), neededFirst(a, now)
-	wayFirst, wayLater := steps.Node{}, roller.MakeWay()
+	early := neededFirst(a, now)
+	wayFirst, wayLater := steps.Node{}, s.rolling(a, "make way", runtime.Roller.MakeWay)
 	if len(early) > 0 {
 		wayFirst, wayLater = wayLater, wayFirst
 	}
 	stays := o.Request.NoRollback || o.Rollback.NoRollback || a.Spec().NoRevert
 	return steps.Sequence(o.Kind+" "+a.Name,
-		steps.Sequence("record", s.revisionOf(a), s.secretsOf(a)).Raises(stackRowCommitted),
+		steps.Sequence("record", append(s.revisionOf(a), s.secretsOf(a))...).Raises(stackRowCommitted),
 		steps.Sequence("reserve", s.Ingress.Reserved(), a.dns.Create).Raises(ingressAllocated),
 		steps.Sequence("integrate", a.links.Reserved, a.links.Connect).Raises(integrationsCreated),
-		steps.Sequence("get ready",
-			s.Ingress.Holding(a.Installed),
-			roller.Restoring(now.seen),
-			s.Runtime.Prepare(a.Installed, a.rollout, s.Ingress.JoinShared(a.Installed)),
-		),
+		steps.Sequence("get ready", append([]steps.Node{
+			a.onEach("hold requests", func(_ copyPlan, one *stack.Installed) steps.Node { return s.Ingress.Holding(one) }),
+			a.onEach("keep the old containers", func(c copyPlan, one *stack.Installed) steps.Node {
+				return s.Runtime.Roller(one, c.rollout, s.Ingress).Restoring(c.seen)
+			}),
+		}, s.prepareNodes(a)...)...),
 		steps.Sequence("run",
 			wayFirst,
-			roller.Services("services for pre_upgrade", among(early, true)),
+			s.services(a, "services for pre_upgrade", among(early, true)),
 			s.upgradeHook(a, spec.PreUpgrade),
 			s.filesAfter(a, spec.PreUpgrade),
 			wayLater,
-			roller.Services("services", among(early, false)),
-			s.checkAfter(a, now),
+			s.services(a, "services", among(early, false)),
+			a.onEach("check", s.checkAfter),
 		).Raises(runtime.ComposeStarted).WithNoReturn(stays),
 		steps.Sequence("finish",
-			s.Ingress.Publish(a.Installed),
-			roller.RetireRest(),
+			s.publish(a),
+			s.rolling(a, "stop the rest", runtime.Roller.RetireRest),
 			s.upgradeHook(a, spec.PostUpgrade),
 		).Raises(finalizeCompleted).WithNoReturn(stays),
-		steps.Tidy("tidy up", append(s.Runtime.Tidy(a.Installed, a.rollout, now.split()),
-			s.settle("release room", steps.None{}), s.oldSecretsOf(a), a.dns.Remove, s.Ingress.Trim(), a.links.Disconnect)...),
+		steps.Tidy("tidy up", slices.Concat([]steps.Node{a.dnsMove}, s.tidyNodes(a, now), []steps.Node{
+			s.settle("release room", steps.None{}), s.oldSecretsOf(a), a.dns.Remove, s.Ingress.Trim(), a.links.Disconnect,
+		})...),
 	)
+}
+
+func (s *Service) tidyNodes(a *admission, now *present) (nodes []steps.Node) {
+	homes := union(a.Current.Nodes, s.unstopped(union(now.good.Nodes, now.Current.Nodes)))
+	for _, c := range a.copies {
+		if !a.OnSwarm() {
+			homes = union(homes, []string{c.node})
+		}
+	}
+	for _, name := range homes {
+		one := a.On(name)
+		at := slices.IndexFunc(a.copies, func(c copyPlan) bool { return c.node == one.Gateway() })
+		nodes = append(nodes, placed(name, s.Runtime.Tidy(one, a.copies[max(at, 0)].rollout, now.split()))...)
+	}
+	return nodes
 }
 
 func (s *Service) upgradeHook(a *admission, hook spec.Hook) steps.Node {
@@ -70,25 +89,27 @@ func neededFirst(a *admission, now *present) []string {
 	}
 	return slices.DeleteFunc(a.Spec().NeededBy(spec.PreUpgrade), func(name string) bool {
 		service, _ := a.Spec().Service(name)
-		moves := slices.ContainsFunc(service.Networks, func(n spec.Attachment) bool { return a.rollout.NewNetworks[n.Network] != "" })
-		return !moves && slices.ContainsFunc(now.seen, func(seen plan.Seen) bool {
-			return seen.Service == name && (seen.Running || seen.Finished && now.Status == stack.Running)
+		return !slices.ContainsFunc(a.copies, func(c copyPlan) bool {
+			moves := slices.ContainsFunc(service.Networks, func(n spec.Attachment) bool { return c.rollout.NewNetworks[n.Network] != "" })
+			return slices.Contains(a.Gateways(), c.node) && (moves || !slices.ContainsFunc(c.seen, func(seen plan.Seen) bool {
+				return seen.Service == name && (seen.Running || seen.Finished && now.Status == stack.Running)
+			}))
 		})
 	})
 }
 
 // checkAfter does not blame the upgrade for a service that was unwell before, and that it has left alone.
-func (s *Service) checkAfter(a *admission, now *present) steps.Node {
+func (s *Service) checkAfter(c copyPlan, one *stack.Installed) steps.Node {
 	var except []string
-	for _, move := range a.rollout.Moves {
-		if move.Method == plan.Keep && slices.ContainsFunc(now.seen, func(seen plan.Seen) bool { return seen.Service == move.Service && seen.Unhealthy }) {
+	for _, move := range c.rollout.Moves {
+		if move.Method == plan.Keep && slices.ContainsFunc(c.seen, func(seen plan.Seen) bool { return seen.Service == move.Service && seen.Unhealthy }) {
 			except = append(except, move.Service)
 		}
 	}
-	if !slices.ContainsFunc(a.rollout.Moves, func(m plan.Move) bool { return m.Create != nil || m.Start != nil }) {
+	if !slices.ContainsFunc(c.rollout.Moves, func(m plan.Move) bool { return m.Create != nil || m.Start != nil }) {
 		return steps.Node{}
 	}
-	return s.Runtime.Check(a.Spec(), except...)
+	return s.Runtime.Check(one, except...)
 }
 
 // revisionOptions are what the stack had reserved before.
@@ -97,10 +118,20 @@ type revisionOptions struct {
 	Memory  int64 `json:"memory"`
 	Charged int64 `json:"charged_memory"`
 	Disk    int64 `json:"disk"`
+	// Node is empty for the server's own. Added says that the stack had nothing there.
+	Node  string `json:"node,omitempty"`
+	Added bool   `json:"added,omitempty"`
 }
 
-func (s *Service) revisionOf(a *admission) steps.Node {
-	return s.revised("record the revision", revisionOptions{a.held.CPU, a.held.Memory, a.held.ChargedMemory, a.kept.Disk}).AtSubmit()
+func (s *Service) revisionOf(a *admission) (nodes []steps.Node) {
+	for _, c := range a.copies {
+		label := "record the revision"
+		if len(a.copies) > 1 {
+			label += " for node " + c.node
+		}
+		nodes = append(nodes, s.revised(label, revisionOptions{c.held.CPU, c.held.Memory, c.held.ChargedMemory, a.kept.Disk, c.node, !c.had}).AtSubmit())
+	}
+	return nodes
 }
 
 func (s *Service) oldSecretsOf(a *admission) steps.Node {
@@ -128,18 +159,30 @@ func (s *Service) defineRevisions() {
 func (s *Service) undoRevision(ctx context.Context, _ *steps.Step, installed *stack.Installed, o revisionOptions) error {
 	return s.DB.Write(ctx, func(tx *gorm.DB) error {
 		held, err := quota.Held(tx, installed.Scope, installed.ID)
-		if err != nil {
-			return err
+		r := held[cmp.Or(o.Node, node.LocalName)]
+		if r.CPU, r.Memory, r.ChargedMemory = o.CPU, o.Memory, o.Charged; err == nil && o.Added {
+			err = quota.Release(tx, installed.ID, o.Node)
+		} else if err == nil {
+			err = quota.Set(tx, r)
 		}
-		held.CPU, held.Memory, held.ChargedMemory = o.CPU, o.Memory, o.Charged
-		return cmp.Or(quota.Set(tx, held), storage.SetDisk(tx, installed.Scope, installed.DataID, o.Disk))
+		return cmp.Or(err, quota.ReturnRoom(tx, installed.ID, installed.Revision), storage.SetDisk(tx, installed.Scope, installed.DataID, o.Disk))
 	})
 }
 
 // doSettle gives back the room that only the way to the revision needed.
 func (s *Service) doSettle(ctx context.Context, _ *steps.Step, installed *stack.Installed, _ steps.None) error {
 	return s.DB.Write(ctx, func(tx *gorm.DB) error {
-		err := quota.Set(tx, quota.ReservationOf(installed.Scope, installed.ID, installed.Node, installed.Spec()))
+		held, err := quota.Held(tx, installed.Scope, installed.ID)
+		for name := range held {
+			if slices.Contains(installed.Gateways(), name) {
+				err = cmp.Or(err, quota.Set(tx, reservationOf(installed.On(name))))
+			} else {
+				err = cmp.Or(err, quota.Release(tx, installed.ID, name), network.Holder{Scope: installed.Scope, Node: name, StackID: installed.ID}.Leave(tx))
+			}
+		}
+		if err == nil && installed.OnSwarm() {
+			err = quota.SettleRoom(tx, installed.ID, quota.RoomOf(installed.ID, installed.Revision, installed.Spec(), installed.Current.Layout))
+		}
 		if asked := installed.Spec().Storage.Disk; err == nil && asked > 0 {
 			err = storage.SetDisk(tx, installed.Scope, installed.DataID, asked)
 		}

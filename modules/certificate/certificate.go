@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/caddyserver/certmagic"
+	"golang.org/x/sync/errgroup"
 
 	"shc/modules/node"
 	"shc/modules/platform/db"
@@ -74,12 +75,14 @@ type Service struct {
 	// shared is charged for each first certificate under Domain.
 	shared *limit.Rate
 
-	// sending orders what is said to the gateway.
-	sending sync.Mutex
-	sent    *wire.TLSTable
+	// sending orders what is said to each gateway. sent has the last wire.TLSTable that each took.
+	sending *limit.Gate
+	sent    sync.Map
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// hosts has those of every node of byNode.
 	hosts    map[string]spec.Scope
+	byNode   map[string]map[string]spec.Scope
 	uploaded map[spec.Scope][]uploaded
 	// serving has, for each name in an environment's uploads, the one that expires last.
 	serving    map[spec.Scope]map[string]pair
@@ -93,7 +96,7 @@ type Service struct {
 func Open(ctx context.Context, settings Settings, database *db.DB, sealer *secret.Sealer, nodes *node.Nodes, zones *zone.Service, log *slog.Logger) (*Service, error) {
 	s := &Service{
 		Settings: settings, db: database, sealer: sealer, nodes: nodes, zones: zones, log: log, wake: make(chan struct{}, 1),
-		turns: limit.NewGate(1), orders: limit.NewRate(firstOrdersPerSecond, firstOrdersAtOnce),
+		sending: limit.NewGate(1), byNode: map[string]map[string]spec.Scope{}, turns: limit.NewGate(1), orders: limit.NewRate(firstOrdersPerSecond, firstOrdersAtOnce),
 		shared: limit.NewRate(sharedNamesPerSecond, sharedNamesAtOnce-1), uploaded: map[spec.Scope][]uploaded{}, serving: map[spec.Scope]map[string]pair{},
 		issued: map[string]pair{}, failures: map[string]failure{}, ordering: map[string]bool{}, challenges: map[string]string{},
 	}
@@ -101,46 +104,85 @@ func Open(ctx context.Context, settings Settings, database *db.DB, sealer *secre
 	return s, cmp.Or(s.readUploaded(ctx), s.readIssued(ctx))
 }
 
-// SetHosts is told the routed hosts. The gateway has the certificates that there are for them when it returns.
-func (s *Service) SetHosts(ctx context.Context, _ string, hosts map[string]spec.Scope) error {
+// SetHosts is told a node's routed hosts. Its gateway has the certificates that there are for them when it returns.
+func (s *Service) SetHosts(ctx context.Context, nodeName string, hosts map[string]spec.Scope) error {
 	s.mu.Lock()
-	same := s.hosts != nil && maps.Equal(s.hosts, hosts)
-	s.hosts = hosts
+	earlier, known := s.byNode[nodeName]
+	_, sent := s.sent.Load(nodeName)
+	same := known && maps.Equal(earlier, hosts)
+	if !same {
+		s.setHostsLocked(nodeName, hosts)
+	}
 	s.mu.Unlock()
-	if same {
+	if same && sent {
 		return nil
 	}
-	return s.changed(ctx)
+	return s.sendTo(ctx, nodeName)
 }
 
-func (s *Service) changed(ctx context.Context) error {
+// Relink says that a node's gateway may have missed something.
+func (s *Service) Relink(nodeName string) { s.sent.Delete(nodeName) }
+
+// ForgetNode stops the renewals for a node that has been removed.
+func (s *Service) ForgetNode(nodeName string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.setHostsLocked(nodeName, nil)
+}
+
+func (s *Service) setHostsLocked(nodeName string, hosts map[string]spec.Scope) {
+	s.byNode[nodeName], s.hosts = hosts, map[string]spec.Scope{}
+	for _, each := range s.byNode {
+		maps.Copy(s.hosts, each)
+	}
+	s.wakeUp()
+}
+
+func (s *Service) wakeUp() {
 	select {
 	case s.wake <- struct{}{}:
 	default:
 	}
+}
+
+func (s *Service) changed(ctx context.Context) error {
+	s.wakeUp()
 	return s.send(ctx)
 }
 
+// send tells the gateways that answer.
 func (s *Service) send(ctx context.Context) error {
-	s.sending.Lock()
-	defer s.sending.Unlock()
-	table := s.table()
-	if reflect.DeepEqual(s.sent, &table) {
+	var group errgroup.Group
+	for _, host := range s.nodes.Present() {
+		group.Go(func() error { return s.sendTo(ctx, host.Name) })
+	}
+	return group.Wait()
+}
+
+func (s *Service) sendTo(ctx context.Context, nodeName string) error {
+	leave, err := s.sending.Enter(ctx, nodeName)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	table, known := s.table(nodeName)
+	if sent, _ := s.sent.Load(nodeName); !known || reflect.DeepEqual(sent, table) {
 		return nil
 	}
-	s.sent = nil
-	err := s.nodes.Host(node.LocalName).SendTLS(ctx, table)
-	if err == nil {
-		s.sent = &table
+	s.sent.Delete(nodeName)
+	if err = s.nodes.Host(nodeName).SendTLS(ctx, table); err == nil {
+		s.sent.Store(nodeName, table)
 	}
 	return err
 }
 
-func (s *Service) table() wire.TLSTable {
+// table has only the keys of the node's own hosts. A gateway whose hosts are not known yet keeps what it has.
+func (s *Service) table(nodeName string) (_ wire.TLSTable, known bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	hosts, known := s.byNode[nodeName]
 	table, listedAt := wire.TLSTable{Port: s.Port, Challenges: maps.Clone(s.challenges)}, map[*tls.Certificate]int{}
-	for _, host := range slices.Sorted(maps.Keys(s.hosts)) {
+	for _, host := range slices.Sorted(maps.Keys(hosts)) {
 		found, source := s.choose(s.hosts[host], host)
 		if source == "" || s.Port == 0 {
 			continue
@@ -151,7 +193,12 @@ func (s *Service) table() wire.TLSTable {
 		served := &table.Certificates[listedAt[found.Certificate]]
 		served.Hosts = append(served.Hosts, host)
 	}
-	return table
+	maps.DeleteFunc(table.Challenges, func(at, _ string) bool {
+		host, _, _ := strings.Cut(at, "/")
+		_, served := hosts[host]
+		return !served && nodeName != node.LocalName
+	})
+	return table, known
 }
 
 const fromUpload, fromACME = "uploaded", "issued"

@@ -67,7 +67,7 @@ func (s *session) deleteDeployment() *cobra.Command {
 		if err != nil {
 			return err
 		} else if !d.Live {
-			return s.sayIfDone(s.server.DeleteDeployment(ctx, d.ID), "Deleted the record of deployment %s.", d.ID)
+			return s.deleteRecord(ctx, d)
 		}
 		if name == "" && s.typing() && s.err.Terminal {
 			name = s.ask("This is what stack %s runs. Deleting it removes the containers, and keeps hosts, vars and data.\nType the stack's name to take it down: ", d.Stack)
@@ -85,6 +85,14 @@ func (s *session) deleteDeployment() *cobra.Command {
 	cmd.Flags().StringVar(&name, "confirm", "", "the `stack`'s name, which deleting its live deployment needs")
 	w.register(cmd)
 	return cmd
+}
+
+func (s *session) deleteRecord(ctx context.Context, d wire.Deployment) error {
+	err := s.server.DeleteDeployment(ctx, d.ID)
+	if _, gone := s.server.Deployment(ctx, d.ID); d.SilentNode != "" && gone == nil {
+		return s.sayIfDone(err, "Cancelled deployment %s. Its record stays until node %s is back to be tidied, or has been removed.", d.ID, d.SilentNode)
+	}
+	return s.sayIfDone(err, "Deleted the record of deployment %s.", d.ID)
 }
 
 func (s *session) getDeployment(ctx context.Context, args []string) error {

@@ -32,12 +32,17 @@ func (f *stackFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&r.Hosts, "host", nil, "serve the app at `NAME[/PATH][=SERVICE[:PORT]]`; repeatable")
 	flags.StringArrayVar(&r.Ports, "port", nil, "publish `N/tcp[=SERVICE:PORT]` on the node; repeatable")
 	flags.StringArrayVar(&r.Integrate, "integrate", nil, "connect a plug to another stack, as `STACK[/SOCKET][:PLUG]`; repeatable")
-	flags.StringVar(&r.Runtime, "runtime", "", "the runtime's `name` (default: compose)")
-	flags.StringArrayVar(&r.Nodes, "node", nil, "run on the node of this `name`; repeatable")
+	flags.StringVar(&r.Runtime, "runtime", "", "the runtime's `name`: compose, the default, or swarm")
+	flags.StringArrayVar(&r.Nodes, "node", nil, "run a whole copy on the node of this `name`, or on Swarm keep to it; repeatable")
+	flags.BoolFunc("ha", "on Swarm, run each stateless service on two nodes at least", func(text string) error {
+		on, err := strconv.ParseBool(text)
+		r.HA = &on
+		return err
+	})
 	flags.StringArrayVar(&f.scale, "scale", nil, "set a service's replicas, as `SERVICE=N`; repeatable")
 	flags.StringArrayVar(&f.images, "image", nil, "run a service from another image, as `SERVICE=IMAGE`; repeatable")
 	flags.StringVar(&r.Disk, "disk", "", "the `size` of the stack's storage, such as 5GiB")
-	flags.StringVar(&r.StorageProvider, "storage-provider", "", "the storage provider's `name` (default: local)")
+	flags.StringVar(&r.StorageProvider, "storage-provider", "", "the storage provider's `name`: local, nfs or shared")
 	flags.StringArrayVar(&r.Allow, "allow", nil, "give a `grant`, such as privileged; repeatable, and for operators only")
 	flags.BoolVar(&r.NoRollback, "no-rollback", false, "leave a failed deployment in place, to look at")
 }

@@ -20,6 +20,9 @@ func describePlan(plan wire.Plan) []screen.Line {
 	var changes [][]string
 	var interrupted []string
 	for _, change := range plan.Changes {
+		if len(change.Nodes) > 0 {
+			change.Cause += "; on " + strings.Join(change.Nodes, ", ")
+		}
 		changes = append(changes, []string{change.Op, change.Resource, change.Name, change.Cause})
 		if change.Interrupts {
 			interrupted = append(interrupted, change.Name)

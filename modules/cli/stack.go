@@ -12,6 +12,7 @@ import (
 
 	"shc/modules/cli/screen"
 	"shc/modules/client"
+	"shc/modules/spec"
 	"shc/modules/wire"
 )
 
@@ -67,7 +68,7 @@ func describeStack(stack wire.Stack) []screen.Line {
 	for _, service := range stack.Services {
 		services = append(services, []string{service.Name, replicas(service) + " running", service.Image})
 		for _, container := range service.Containers {
-			containers = append(containers, []string{container.Name, container.Status})
+			containers = append(containers, []string{container.Name, container.Node, container.Status})
 		}
 	}
 	return slices.Concat(
@@ -79,7 +80,7 @@ func describeStack(stack wire.Stack) []screen.Line {
 			[]string{"Upgrade:", upgrades(stack)},
 			[]string{"Revision:", strconv.Itoa(stack.Revision)},
 			[]string{"Environment:", stack.Tenant + "/" + stack.Environment},
-			[]string{"Runtime:", stack.Runtime + " on " + stack.Node},
+			[]string{"Runtime:", stack.Runtime + mark(stack.Runtime != spec.Swarm, " on "+strings.Join(stack.Nodes, ", "))},
 			[]string{"Created:", moment(stack.CreatedAt) + " by " + stack.CreatedBy},
 			[]string{"URLs:", strings.Join(stack.URLs, " ")},
 			[]string{"Ports:", strings.Join(stack.Ports, " ")},
@@ -135,7 +136,7 @@ func (s *session) stackLogs() *cobra.Command {
 			if !s.out.forPeople() {
 				return s.out.print(line)
 			}
-			text := fmt.Sprintf("%s-%d | %s\n", line.Service, line.Replica, line.Text)
+			text := fmt.Sprintf("%s-%d%s | %s\n", line.Service, line.Replica, mark(line.Node != "" && line.Node != "local", "@"+line.Node), line.Text)
 			if timestamps {
 				text = line.Time.Local().Format("2006-01-02T15:04:05.000Z07:00 ") + text
 			}

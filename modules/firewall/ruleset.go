@@ -25,9 +25,9 @@ var alwaysBlocked = []string{"169.254.0.0/16", "fe80::/10", "100.100.100.200/32"
 // what Docker and the node's own firewall allow.
 type ruleset struct {
 	wire.FirewallRules
-	table                 *nftables.Table
-	ports, portsAtAddress *nftables.Set
-	chains                []chain
+	table                              *nftables.Table
+	ports, portsAtAddress, portsBeyond *nftables.Set
+	chains                             []chain
 }
 
 type chain struct {
@@ -42,10 +42,15 @@ func newRuleset(name string, rules wire.FirewallRules) *ruleset {
 	}
 	r.ports = set(1, "ports", nftables.TypeInetProto, nftables.TypeInetService)
 	r.portsAtAddress = set(2, "ports-at-address", nftables.TypeInetProto, nftables.TypeInetService, nftables.TypeIPAddr)
+	r.portsBeyond = set(3, "ports-beyond", nftables.TypeInetProto, nftables.TypeInetService, nftables.TypeIPAddr)
 	if len(rules.Bridges) > 0 {
 		r.fence("to-bridges", nftables.ChainHookPrerouting, r.toBridges())
 		r.fence("to-node", nftables.ChainHookInput, r.toNode())
 		r.fence("beyond-node", nftables.ChainHookForward, r.beyondNode())
+	}
+	if rules.Discard != 0 {
+		into := slices.Concat(onInterface(expr.MetaKeyOIFNAME, rules.Bridges[len(rules.Bridges)-1]), toPort("udp", rules.Discard))
+		r.chains = append(r.chains, chain{r.hooked("discard", nftables.ChainHookPostrouting), []rule{into.then(drop)}})
 	}
 	return r
 }
@@ -77,6 +82,7 @@ func (r *ruleset) beyondNode() []rule {
 	for _, bridge := range r.Bridges {
 		rules = append(rules, onInterface(expr.MetaKeyOIFNAME, bridge).then(accept))
 	}
+	rules = append(rules, portAndAddressIn(r.portsBeyond).then(accept))
 	for _, prefix := range r.Blocked {
 		rules = append(rules, to(prefix).then(reject))
 	}
@@ -91,14 +97,16 @@ func toDNS() []rule {
 // fence has the rules judge each new connection from a fenced bridge. It comes after address
 // translation, and before the engine's filter.
 func (r *ruleset) fence(name string, hook *nftables.ChainHook, rules []rule) {
-	entry := chain{Chain: &nftables.Chain{
-		Table: r.table, Name: name + "-entry", Type: nftables.ChainTypeFilter, Hooknum: hook, Priority: nftables.ChainPriorityRef(-10),
-	}}
+	entry := chain{Chain: r.hooked(name+"-entry", hook)}
 	for _, bridge := range r.Bridges {
 		entry.rules = append(entry.rules, onInterface(expr.MetaKeyIIFNAME, bridge).then(&expr.Verdict{Kind: expr.VerdictJump, Chain: name}))
 	}
 	judge := chain{&nftables.Chain{Table: r.table, Name: name}, append([]rule{established().then(accept)}, rules...)}
 	r.chains = append(r.chains, judge, entry)
+}
+
+func (r *ruleset) hooked(name string, hook *nftables.ChainHook) *nftables.Chain {
+	return &nftables.Chain{Table: r.table, Name: name, Type: nftables.ChainTypeFilter, Hooknum: hook, Priority: nftables.ChainPriorityRef(-10)}
 }
 
 // load replaces the table in one transaction, so no packet meets half of it.
@@ -126,13 +134,16 @@ func (r *ruleset) load() error {
 
 func (r *ruleset) add(conn *nftables.Conn) error {
 	conn.AddTable(r.table)
-	elements := map[*nftables.Set][]nftables.SetElement{r.ports: nil, r.portsAtAddress: nil}
+	elements := map[*nftables.Set][]nftables.SetElement{r.ports: nil, r.portsAtAddress: nil, r.portsBeyond: nil}
 	for _, port := range r.Open {
 		if key := portKey(port); !port.Address.IsValid() {
 			elements[r.ports] = append(elements[r.ports], nftables.SetElement{Key: key})
 		} else if port.Address.Is4() {
 			elements[r.portsAtAddress] = append(elements[r.portsAtAddress], nftables.SetElement{Key: append(key, port.Address.AsSlice()...)})
 		}
+	}
+	for _, port := range r.Beyond {
+		elements[r.portsBeyond] = append(elements[r.portsBeyond], nftables.SetElement{Key: append(portKey(port), port.Address.AsSlice()...)})
 	}
 	for set, all := range elements {
 		if err := conn.AddSet(set, nil); err != nil {

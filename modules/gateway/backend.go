@@ -2,12 +2,17 @@ package gateway
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"shc/modules/wire"
 )
 
 const (
@@ -37,7 +42,7 @@ type backend struct {
 }
 
 func newBackend(endpoint string) *backend {
-	parsed, _ := netip.ParseAddrPort(endpoint) // if it is malformed, so is every dial
+	parsed, _ := netip.ParseAddrPort(endpoint) // a Swarm service has a name instead
 	b := &backend{endpoint: endpoint, address: parsed.Addr(), plain: newTransport(), grpc: newTransport()}
 	b.grpc.Protocols = new(http.Protocols)
 	b.grpc.Protocols.SetUnencryptedHTTP2(true)
@@ -76,27 +81,50 @@ func (b *backend) markDown(r *route) {
 		return
 	}
 	go func() {
-		for pause := probeInterval; !b.retired.Load() && !b.answers(r); pause = min(pause+probeInterval, 8*probeInterval) {
+		for pause := probeInterval; !b.retired.Load() && b.fault(context.Background(), dialTimeout, r.Host, r.Health) != nil; pause = min(pause+probeInterval, 8*probeInterval) {
 			time.Sleep(pause)
 		}
 		b.down.Store(false)
 	}()
 }
 
-func (b *backend) answers(r *route) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+// fault says why the backend does not answer.
+func (b *backend) fault(ctx context.Context, dialWithin time.Duration, host, health string) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if r.Health == "" {
-		conn, err := dialer.DialContext(ctx, "tcp", b.endpoint)
-		return err == nil && conn.Close() == nil
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+b.endpoint+r.Health, nil)
+	conn, err := (&net.Dialer{Timeout: dialWithin}).DialContext(ctx, "tcp4", b.endpoint)
 	if err != nil {
-		return true // the server has fetched this very path
+		return errNoConnection
+	} else if err := conn.Close(); err != nil || health == "" {
+		return err
 	}
-	request.Host = r.Host
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+b.endpoint+health, nil)
+	if err != nil {
+		return err
+	}
+	request.Host = host
 	reply, err := b.plain.RoundTrip(request)
-	return err == nil && reply.Body.Close() == nil && reply.StatusCode < http.StatusBadRequest
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	_, _ = io.CopyN(io.Discard, reply.Body, 1<<20) // hanging up early would put a broken pipe in the app's log
+	if reply.StatusCode >= http.StatusBadRequest {
+		return fmt.Errorf("status %d", reply.StatusCode)
+	}
+	return nil
+}
+
+var errNoConnection = errors.New("no connection")
+
+// probe is for the server, which tries again soon. A name that has yet to spread through the swarm gets no answer at all.
+func probe(ctx context.Context, p wire.Probe) (failure string, _ error) {
+	b := newBackend(p.Endpoint)
+	defer b.hangUp()
+	if err := b.fault(ctx, probeInterval, p.Host, p.Health); err != nil {
+		return err.Error(), nil
+	}
+	return "", nil
 }
 
 // choose takes the backends in turn, the ready ones first, and leaves out those tried.

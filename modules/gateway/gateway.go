@@ -49,7 +49,7 @@ func Command() *cobra.Command {
 func (p *proxy) serve(ctx context.Context, plain, secure net.Listener, dir string) error {
 	keys := &control.Receiver[wire.TLSTable]{Dir: dir, File: "tls.json", Apply: p.secure}
 	orders := &control.Receiver[wire.RouteTable]{
-		Dir: dir, File: "routes.json", Calls: map[string]http.Handler{wire.TLSCall: keys, wire.DrainCall: control.Handle(p.drain)},
+		Dir: dir, File: "routes.json", Calls: map[string]http.Handler{wire.TLSCall: keys, wire.DrainCall: control.Handle(p.drain), wire.ProbeCall: control.Handle(probe)},
 		Apply: func(table wire.RouteTable) error {
 			p.replace(table)
 			return nil

@@ -39,7 +39,7 @@ func TestADrainWaitsForRequestsLongerThanForStreams(t *testing.T) {
 	if got := text(t, url, "a", nil, nil); got != "200 new /" {
 		t.Errorf("meanwhile a request got %q", got)
 	}
-	drain := wire.Drain{Addresses: []netip.Addr{netip.MustParseAddr("127.0.0.1")}, Requests: 20 * time.Millisecond}
+	drain := wire.Drain{Addresses: []string{"127.0.0.1"}, Requests: 20 * time.Millisecond}
 	if drained, _ := p.drain(t.Context(), drain); drained.Left != 2 {
 		t.Errorf("a short drain left %d, want the request and the stream", drained.Left)
 	}

@@ -105,7 +105,7 @@ func (rt *router) replace(next wire.RouteTable) {
 // drain waits for what is in flight to retired backends at the addresses.
 func (rt *router) drain(ctx context.Context, drain wire.Drain) (wire.Drained, error) {
 	rt.mu.Lock()
-	leaving := slices.DeleteFunc(slices.Clone(rt.retired), func(b *backend) bool { return !slices.Contains(drain.Addresses, b.address) })
+	leaving := slices.DeleteFunc(slices.Clone(rt.retired), func(b *backend) bool { return !slices.Contains(drain.Addresses, wire.AddressOf(b.endpoint)) })
 	rt.mu.Unlock()
 	for began := time.Now(); ; {
 		var open, streams int32

@@ -16,6 +16,7 @@ import (
 	"shc/modules/platform/control"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/limit"
 	"shc/modules/spec"
 	"shc/modules/wire"
 )
@@ -32,17 +33,29 @@ type FirewallSettings struct {
 // Firewall runs each node's firewall, and tells it its rules.
 type Firewall struct {
 	FirewallSettings
-	nodes *node.Nodes
-	log   *slog.Logger
+	nodes    *node.Nodes
+	networks *network.Service
+	log      *slog.Logger
 
-	// mu orders everything that is said to the firewalls, so that older rules never follow newer.
-	mu    sync.Mutex
-	rules map[string]wire.FirewallRules
+	// turns orders what is said to each firewall, so that older rules never follow newer.
+	turns *limit.Gate
+	// news wakes Follow.
+	news chan struct{}
+
+	mu sync.Mutex
+	// seen has each node's own rules, and published its containers' ports.
+	seen      map[string]wire.FirewallRules
+	published map[string][]wire.OpenPort
+	// workers are the addresses of the swarm's nodes that have no agent.
+	workers []netip.Addr
 }
 
 // NewFirewall makes a Firewall.
-func NewFirewall(nodes *node.Nodes, settings FirewallSettings, log *slog.Logger) *Firewall {
-	return &Firewall{FirewallSettings: settings, nodes: nodes, log: log, rules: map[string]wire.FirewallRules{}}
+func NewFirewall(nodes *node.Nodes, networks *network.Service, settings FirewallSettings, log *slog.Logger) *Firewall {
+	return &Firewall{
+		FirewallSettings: settings, nodes: nodes, networks: networks, log: log, turns: limit.NewGate(1), news: make(chan struct{}, 1),
+		seen: map[string]wire.FirewallRules{}, published: map[string][]wire.OpenPort{},
+	}
 }
 
 func firewallOf(host node.Host) sidecar { return sidecar{host, spec.RoleFirewall} }
@@ -50,8 +63,11 @@ func firewallOf(host node.Host) sidecar { return sidecar{host, spec.RoleFirewall
 // Start runs this binary's firewall on the node, or removes it if it is waived. An operator can use a
 // node where that fails, so the failure is only logged.
 func (f *Firewall) Start(ctx context.Context, nodeName string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	leave, err := f.turns.Enter(ctx, nodeName)
+	if err != nil {
+		return
+	}
+	defer leave()
 	host := f.nodes.Host(nodeName)
 	if f.Waived {
 		f.logFailure(ctx, f.remove(ctx, host))
@@ -59,7 +75,7 @@ func (f *Firewall) Start(ctx context.Context, nodeName string) {
 	}
 	rules, err := f.observe(ctx, host)
 	if err == nil {
-		err = f.run(ctx, host, rules)
+		err = f.run(ctx, host, f.withPeers(host, rules))
 	}
 	f.logFailure(ctx, err)
 }
@@ -86,19 +102,25 @@ func (f *Firewall) logFailure(ctx context.Context, err error) {
 	}
 }
 
-func (f *Firewall) enforce(ctx context.Context, nodeName string, lookAgain bool) (err error) {
+func (f *Firewall) enforce(ctx context.Context, nodeName string, lookAgain bool) error {
 	if f.Waived {
 		return nil
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	leave, err := f.turns.Enter(ctx, nodeName)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	host := f.nodes.Host(nodeName)
-	rules, known := f.rules[nodeName]
+	f.mu.Lock()
+	rules, known := f.seen[nodeName]
+	f.mu.Unlock()
 	if lookAgain || !known {
 		if rules, err = f.observe(ctx, host); err != nil {
 			return err
 		}
 	}
+	rules = f.withPeers(host, rules)
 	if err = host.SendRules(ctx, rules); err == nil || errors.Is(err, control.ErrRefused) || ctx.Err() != nil {
 		return err
 	}
@@ -107,13 +129,16 @@ func (f *Firewall) enforce(ctx context.Context, nodeName string, lookAgain bool)
 
 // observe asks the engine and not the database, since a port that is only reserved may be one of the node's own.
 func (f *Firewall) observe(ctx context.Context, host node.Host) (wire.FirewallRules, error) {
-	rules := wire.FirewallRules{Open: slices.Clone(f.Open), Blocked: f.Blocked}
+	rules := wire.FirewallRules{Blocked: f.Blocked}
 	containers, err := host.Engine().Containers(ctx, docker.Labels{spec.LabelInstance: host.Instance()})
 	if err == nil {
 		rules.Bridges, err = network.FencedBridges(ctx, host)
 	}
-	if err != nil {
+	overlays, unread := f.networks.HasOverlays(ctx)
+	if err := cmp.Or(err, unread); err != nil {
 		return rules, err
+	} else if overlays {
+		rules.Bridges, rules.Discard = append(rules.Bridges, network.SwarmBridge), spec.LatchTarget
 	}
 	for _, c := range containers {
 		for _, port := range c.Ports {
@@ -121,7 +146,7 @@ func (f *Firewall) observe(ctx context.Context, host node.Host) (wire.FirewallRu
 			if address.IsUnspecified() {
 				address = netip.Addr{}
 			}
-			if port.PublicPort != 0 && !address.IsLoopback() {
+			if port.PublicPort != 0 && !address.IsLoopback() && (port.PublicPort < spec.FirstLatch || port.PrivatePort != spec.LatchTarget) {
 				rules.Open = append(rules.Open, wire.OpenPort{Address: address, Number: port.PublicPort, Protocol: port.Type})
 			}
 		}
@@ -129,8 +154,14 @@ func (f *Firewall) observe(ctx context.Context, host node.Host) (wire.FirewallRu
 	slices.SortFunc(rules.Open, func(a, b wire.OpenPort) int {
 		return cmp.Or(cmp.Compare(a.Number, b.Number), strings.Compare(a.Protocol, b.Protocol), a.Address.Compare(b.Address))
 	})
-	rules.Open = slices.Compact(rules.Open)
-	f.rules[host.Describe().Name] = rules
+	published := slices.Compact(rules.Open)
+	rules.Open = slices.Concat(f.Open, published)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !slices.Equal(f.published[host.Name], published) {
+		f.tellPeers()
+	}
+	f.seen[host.Name], f.published[host.Name] = rules, published
 	return rules, nil
 }
 

@@ -23,9 +23,7 @@ const gatewayPort, gatewayTLSPort = "8080", "8443"
 
 // StartGateway runs this binary's gateway on the node, with the routes in the database.
 func (s *Service) StartGateway(ctx context.Context, nodeName string) error {
-	s.gateway.Lock()
-	defer s.gateway.Unlock()
-	return s.runGateway(ctx, s.nodes.Host(nodeName))
+	return s.withGateway(ctx, nodeName, func(host node.Host) error { return s.runGateway(ctx, host) })
 }
 
 func gatewayOf(host node.Host) sidecar { return sidecar{host, spec.RoleGateway} }
@@ -68,7 +66,7 @@ func (s *Service) gatewayNetwork(ctx context.Context, host node.Host, req docker
 	}
 	made, err := host.Engine().OwnedNetwork(ctx, req.Name, req.Owner)
 	if err == nil {
-		s.loopback, err = netip.ParseAddr(made.IPAM.Config[0].Gateway)
+		s.viewOf(host).loopback, err = netip.ParseAddr(made.IPAM.Config[0].Gateway)
 	}
 	return err
 }
@@ -105,7 +103,7 @@ func (s *Service) gatewayRequest(ctx context.Context, host node.Host) (docker.Co
 	req.Endpoints, req.Config.ExposedPorts, req.Host.PortBindings = []docker.Endpoint{{Network: req.Name}}, docker.PortSet{}, docker.PortMap{}
 	for inside, outside := range map[docker.Port]netip.AddrPort{gatewayPort + "/tcp": netip.AddrPortFrom(s.Address, s.Port), gatewayTLSPort + "/tcp": s.TLS} {
 		binding := docker.PortBinding{HostPort: strconv.Itoa(int(outside.Port()))}
-		if outside.Addr().IsValid() {
+		if outside.Addr().IsValid() && (host.Name == node.LocalName || s.TrustsLoopback()) { // another node has other addresses
 			binding.HostIP = outside.Addr().String()
 		}
 		if outside.Port() != 0 {
@@ -114,12 +112,17 @@ func (s *Service) gatewayRequest(ctx context.Context, host node.Host) (docker.Co
 	}
 	// It stands in every environment's network, and must not carry packets between them.
 	req.Host.Sysctls = map[string]string{"net.ipv4.ip_forward": "0"}
+	// It resolves only the names of Swarm services. One that is down must not be looked for anywhere else.
+	req.Host.DNS, req.Host.DNSSearch = []string{"127.0.0.1"}, []string{"."}
 	return req, err
 }
 
 func joinAllShared(ctx context.Context, host node.Host, id string) error {
 	shared, err := network.AllShared(ctx, host)
 	for _, n := range shared {
+		if n.Driver == docker.Overlay && host.Name != node.LocalName {
+			continue
+		}
 		if err := host.Engine().Join(ctx, id, n.Name); err != nil {
 			return err
 		}
@@ -127,27 +130,40 @@ func joinAllShared(ctx context.Context, host node.Host, id string) error {
 	return err
 }
 
-func (s *Service) joinShared(ctx context.Context, installed *stack.Installed) error {
-	host := s.nodes.Host(installed.Node)
-	if _, err := s.networks.EnsureShared(ctx, host, installed.Scope); err != nil {
+func (s *Service) joinShared(ctx context.Context, installed *stack.Installed) (err error) {
+	host := s.nodes.Host(installed.Gateway())
+	name := network.SharedName(host, installed.Scope)
+	if installed.OnSwarm() {
+		name, err = network.OverlayName(host, installed.Scope), s.networks.EnsureOverlay(ctx, host, installed.Scope, s.nodes.Routes)
+	} else {
+		err = s.networks.EnsureShared(ctx, host, installed.Scope)
+	}
+	if err != nil || installed.OnSwarm() && len(installed.Spec().Routes)+len(installed.Spec().Sockets) == 0 {
 		return err
 	}
-	s.gateway.Lock()
-	defer s.gateway.Unlock()
-	err := host.Engine().Join(ctx, gatewayOf(host).name(), network.SharedName(host, installed.Scope))
-	if docker.IsNotFound(err) {
+	return s.withGateway(ctx, host.Name, func(host node.Host) error {
+		if err := host.Engine().Join(ctx, gatewayOf(host).name(), name); !docker.IsNotFound(err) {
+			return err
+		}
 		return s.runGateway(ctx, host)
-	}
-	return err
+	})
 }
 
-// RemoveShared removes the shared network of an environment that has no stacks. It may be repeated.
+// RemoveShared removes the shared networks of an environment that has no stacks. It may be repeated.
 func (s *Service) RemoveShared(ctx context.Context, nodeName string, scope spec.Scope) error {
-	s.gateway.Lock()
-	defer s.gateway.Unlock()
-	host := s.nodes.Host(nodeName)
-	if err := host.Engine().Leave(ctx, gatewayOf(host).name(), network.SharedName(host, scope)); err != nil {
-		return err
-	}
-	return s.networks.RemoveShared(ctx, host, scope)
+	return s.withGateway(ctx, nodeName, func(host node.Host) error {
+		names := []string{network.SharedName(host, scope)}
+		if nodeName == node.LocalName {
+			names = append(names, network.OverlayName(host, scope))
+		}
+		for _, name := range names {
+			if err := host.Engine().Leave(ctx, gatewayOf(host).name(), name); err != nil {
+				return err
+			}
+			if err := s.networks.RemoveShared(ctx, host, scope, name); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

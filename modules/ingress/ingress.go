@@ -11,13 +11,14 @@ import (
 	"shc/modules/network"
 	"shc/modules/node"
 	"shc/modules/platform/db"
+	"shc/modules/platform/limit"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
 	"shc/modules/stack"
 )
 
-// Endpoints says where the gateway reaches a stack's containers.
-type Endpoints func(context.Context, *stack.Installed) (map[spec.Container]netip.Addr, error)
+// Endpoints says where the gateway reaches a revision's containers, and those others of its stack.
+type Endpoints func(ctx context.Context, installed *stack.Installed, others ...spec.Container) (map[spec.Container]string, error)
 
 // HostsHook hears of a node's routed hosts, and whose they are, each time its gateway has been sent its routes.
 type HostsHook func(ctx context.Context, node string, hosts map[string]spec.Scope) error
@@ -31,11 +32,10 @@ type Service struct {
 	endpoints Endpoints
 	onHosts   HostsHook
 
-	// gateway orders everything that is said to the gateway, so that an older table never follows a newer.
-	gateway sync.Mutex
-	// These two go into every table, and are guarded by gateway.
-	loopback  netip.Addr
-	unhealthy []netip.Addr
+	// turns orders what is said to each gateway, so that an older table never follows a newer.
+	turns *limit.Gate
+	// views has a *view for each node.
+	views sync.Map
 
 	hosts, ports, join, publish, republish, withdraw, release steps.Maker[steps.None]
 	claims, holding, switchRoutes, trim                       steps.Maker[steps.None]
@@ -43,9 +43,31 @@ type Service struct {
 	drain                                                     steps.Maker[drainOptions]
 }
 
+// view goes into each of a gateway's tables. Its turn guards it.
+type view struct {
+	loopback  netip.Addr
+	unhealthy []netip.Addr
+}
+
+func (s *Service) viewOf(host node.Host) *view {
+	stored, _ := s.views.LoadOrStore(host.Name, &view{})
+	v, _ := stored.(*view)
+	return v
+}
+
+// withGateway acts on a node's gateway, in its turn.
+func (s *Service) withGateway(ctx context.Context, nodeName string, act func(node.Host) error) error {
+	leave, err := s.turns.Enter(ctx, nodeName)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	return act(s.nodes.Host(nodeName))
+}
+
 // New defines the kinds of step that touch ingress.
 func New(engine *steps.Engine, database *db.DB, stacks *stack.Store, nodes *node.Nodes, networks *network.Service, site Site, endpoints Endpoints, onHosts HostsHook) *Service {
-	s := &Service{Site: site, db: database, nodes: nodes, networks: networks, endpoints: endpoints, onHosts: onHosts}
+	s := &Service{Site: site, db: database, nodes: nodes, networks: networks, endpoints: endpoints, onHosts: onHosts, turns: limit.NewGate(1)}
 	on := func(act func(context.Context, *stack.Installed) error) func(context.Context, *steps.Step, steps.None) error {
 		return stack.With(stacks, func(ctx context.Context, _ *steps.Step, installed *stack.Installed, _ steps.None) error {
 			return act(ctx, installed)
@@ -85,7 +107,7 @@ func (s *Service) ReservedHosts(installed *stack.Installed) steps.Node {
 
 // ReservedPorts stands for the ports that Reserve took for an install.
 func (s *Service) ReservedPorts(installed *stack.Installed) steps.Node {
-	if len(installed.Spec().HeldPorts()) == 0 {
+	if len(installed.Spec().HeldPorts()) == 0 || installed.OnSwarm() {
 		return steps.Node{}
 	}
 	return s.ports("reserve ports", steps.None{}).AtSubmit()

@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"shc/modules/network"
+	"shc/modules/node"
 	"shc/modules/platform/db"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
@@ -20,7 +21,7 @@ type hostRow struct {
 	Name string `gorm:"primaryKey"`
 	spec.Scope
 	StackID string
-	Node    string
+	Node    string       `gorm:"primaryKey"`
 	Routes  []wire.Route `gorm:"serializer:json"`
 	// Revision took the name.
 	Revision int
@@ -52,14 +53,20 @@ func ofStack(tx *gorm.DB, row stack.Stack) *gorm.DB {
 	return db.Within(tx, row.Tenant, row.Environment).Where("stack_id = ?", row.ID)
 }
 
-func holderOf(installed *stack.Installed) network.Holder {
-	return network.Holder{Scope: installed.Scope, Node: installed.Node, StackID: installed.ID, Revision: installed.Revision}
+// Reserve takes whichever of the revision's host names, ports and shared addresses the stack does not
+// hold yet, or refuses. The caller holds the nodes' lock, without which two stacks could take one name on two nodes.
+func Reserve(tx *gorm.DB, installed *stack.Installed) error {
+	for _, name := range installed.Gateways() {
+		if err := reserveOn(tx, installed.On(name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// Reserve takes whichever of the revision's host names, ports and shared addresses the stack does not
-// hold yet, or refuses. The caller holds the node's lock.
-func Reserve(tx *gorm.DB, installed *stack.Installed) error {
-	if err := reserveHosts(tx, installed); err != nil {
+// A Swarm stack's ports are in its room, and Swarm chooses its addresses.
+func reserveOn(tx *gorm.DB, installed *stack.Installed) error {
+	if err := reserveHosts(tx, installed); err != nil || installed.OnSwarm() {
 		return err
 	}
 	if err := reservePorts(tx, installed); err != nil {
@@ -73,7 +80,7 @@ func Reserve(tx *gorm.DB, installed *stack.Installed) error {
 			}
 		}
 	}
-	return network.ReservePlaces(tx, holderOf(installed), routed)
+	return network.ReservePlaces(tx, network.Holder{Scope: installed.Scope, Node: installed.Node, StackID: installed.ID, Revision: installed.Revision}, routed)
 }
 
 func reserveHosts(tx *gorm.DB, installed *stack.Installed) error {
@@ -82,10 +89,10 @@ func reserveHosts(tx *gorm.DB, installed *stack.Installed) error {
 		if err := tx.Where("name = ?", name).Find(&held).Error; err != nil {
 			return err
 		}
-		if len(held) > 0 && held[0].StackID == installed.ID {
-			continue
-		} else if len(held) > 0 {
+		if len(held) > 0 && held[0].StackID != installed.ID {
 			return taken(tx, installed, held[0].StackID, errs.HostTaken, "host "+name, "choose another --host")
+		} else if slices.ContainsFunc(held, func(row hostRow) bool { return row.Node == installed.Node }) {
+			continue
 		}
 		row := hostRow{Name: name, Scope: installed.Scope, StackID: installed.ID, Node: installed.Node, Routes: []wire.Route{}, Revision: installed.Revision}
 		if err := tx.Create(&row).Error; err != nil {
@@ -124,6 +131,23 @@ func reservePorts(tx *gorm.DB, installed *stack.Installed) error {
 	return tx.Create(rows).Error
 }
 
+// HeldBy is a port, and the stack that has it.
+type HeldBy struct {
+	spec.Port
+	StackID string
+}
+
+// Ports returns those that plain containers hold, by node.
+func Ports(query *gorm.DB) (map[string][]HeldBy, error) {
+	var rows []portRow
+	err := query.Find(&rows).Error
+	ports := map[string][]HeldBy{}
+	for _, row := range rows {
+		ports[row.Node] = append(ports[row.Node], HeldBy{row.port(), row.StackID})
+	}
+	return ports, err
+}
+
 // HeldPort returns the name of the stack that has reserved a TCP port of the node, if any has.
 func HeldPort(query *gorm.DB, node string, number uint16) (stackName string, _ error) {
 	var held []portRow
@@ -160,26 +184,41 @@ func (s *Service) releaseClaims(ctx context.Context, installed *stack.Installed)
 	return s.releasing(ctx, installed, func(tx *gorm.DB) error {
 		own := func() *gorm.DB { return ofStack(tx, installed.Stack).Where("revision = ?", installed.Revision) }
 		return cmp.Or(own().Delete(&hostRow{}).Error, own().Delete(&portRow{}).Error,
-			network.ReleasePlaces(tx, holderOf(installed), func(_ spec.Container, revision int) bool { return revision == installed.Revision }))
+			network.ReleasePlaces(tx, installed.Scope, installed.ID, func(_ string, _ spec.Container, revision int) bool { return revision == installed.Revision }))
 	})
 }
 
 func (s *Service) releaseUnused(ctx context.Context, installed *stack.Installed) error {
-	st := installed.Spec()
 	return s.releasing(ctx, installed, func(tx *gorm.DB) error {
-		err := cmp.Or(ofStack(tx, installed.Stack).Where("name NOT IN ?", append(st.Hosts(), "")).Delete(&hostRow{}).Error,
+		err := cmp.Or(node.Lock(tx),
+			ofStack(tx, installed.Stack).Where("name NOT IN ? OR node NOT IN ?", append(installed.Spec().Hosts(), ""), installed.Gateways()).Delete(&hostRow{}).Error,
 			ofStack(tx, installed.Stack).Delete(&portRow{}).Error,
-			network.ReleasePlaces(tx, holderOf(installed), func(c spec.Container, _ int) bool { return !installed.Current.Layout.Has(st, c) }))
-		if err != nil {
-			return err
+			network.ReleasePlaces(tx, installed.Scope, installed.ID, func(node string, c spec.Container, _ int) bool {
+				there := installed.Current.On(node)
+				return !there.Layout.Has(there.Spec, c)
+			}))
+		for _, name := range installed.Current.Nodes {
+			if err == nil && !installed.OnSwarm() {
+				err = reservePorts(tx, installed.On(name))
+			}
 		}
-		return reservePorts(tx, installed)
+		return err
 	})
 }
 
+// releasing tells the gateways that answer. Any other gets its whole table when it is back.
 func (s *Service) releasing(ctx context.Context, installed *stack.Installed, release func(*gorm.DB) error) error {
-	if err := s.db.Write(ctx, release); err != nil || !mayBeRouted(installed) {
-		return err
+	var nodes []string
+	err := s.db.Write(ctx, func(tx *gorm.DB) error {
+		return cmp.Or(ofStack(tx, installed.Stack).Model(&hostRow{}).Distinct().Pluck("node", &nodes).Error, release(tx))
+	})
+	if mayBeRouted(installed) { // an earlier try may have deleted the rows
+		nodes = append(nodes, installed.Gateways()...)
 	}
-	return s.Sync(ctx, installed.Node)
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(nodes))) {
+		if err == nil && s.nodes.Host(name).Present {
+			err = s.Sync(ctx, name)
+		}
+	}
+	return err
 }

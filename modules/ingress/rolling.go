@@ -3,7 +3,6 @@ package ingress
 import (
 	"context"
 	"maps"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -126,9 +125,9 @@ func (s *Service) undoAdmit(ctx context.Context, step *steps.Step, installed *st
 	if err != nil {
 		return err
 	}
-	var addresses []netip.Addr
+	var addresses []string
 	for endpoint := range leaving {
-		addresses = append(addresses, netip.MustParseAddrPort(endpoint).Addr())
+		addresses = append(addresses, wire.AddressOf(endpoint))
 	}
 	return s.await(ctx, step, installed, installed.Spec(), o.Service, addresses, hold)
 }
@@ -155,11 +154,11 @@ func (s *Service) Drain(label string, installed *stack.Installed, containers []s
 }
 
 func (s *Service) doDrain(ctx context.Context, step *steps.Step, installed *stack.Installed, o drainOptions) error {
-	placed, err := s.endpoints(ctx, installed)
+	placed, err := s.endpoints(ctx, installed, o.Containers...)
 	if err != nil {
 		return err
 	}
-	service, addresses, borrowed := o.Containers[0].Service, map[netip.Addr]bool{}, map[string]bool{}
+	service, addresses, borrowed := o.Containers[0].Service, map[string]bool{}, map[string]bool{}
 	for _, c := range o.Containers {
 		if address, own := placed[c]; own {
 			addresses[address] = true
@@ -173,7 +172,7 @@ func (s *Service) doDrain(ctx context.Context, step *steps.Step, installed *stac
 		}
 	}
 	leaving := func(endpoint string) bool {
-		return borrowed[endpoint] || addresses[netip.MustParseAddrPort(endpoint).Addr()]
+		return borrowed[endpoint] || addresses[wire.AddressOf(endpoint)]
 	}
 	if err := s.remember(ctx, step, installed, leaving); err != nil {
 		return err
@@ -182,7 +181,7 @@ func (s *Service) doDrain(ctx context.Context, step *steps.Step, installed *stac
 		return err
 	}
 	for endpoint := range borrowed {
-		addresses[netip.MustParseAddrPort(endpoint).Addr()] = true
+		addresses[wire.AddressOf(endpoint)] = true
 	}
 	return s.await(ctx, step, installed, installed.Previous.Spec, service, slices.Collect(maps.Keys(addresses)), o.Hold)
 }
@@ -210,7 +209,7 @@ func (s *Service) undoDrain(ctx context.Context, step *steps.Step, installed *st
 	return s.edit(ctx, installed, slices.DeleteFunc(before, func(r wire.Route) bool { return len(r.Endpoints) == 0 }).addTo)
 }
 
-func (s *Service) await(ctx context.Context, step *steps.Step, installed *stack.Installed, of *spec.Stack, name string, addresses []netip.Addr, hold bool) error {
+func (s *Service) await(ctx context.Context, step *steps.Step, installed *stack.Installed, of *spec.Stack, name string, addresses []string, hold bool) error {
 	drain := wire.Drain{Addresses: addresses, Requests: drainRequests, Streams: drainStreams}
 	if hold {
 		drain.Requests, drain.Streams = heldDrainRequests, heldDrainStreams
@@ -219,7 +218,7 @@ func (s *Service) await(ctx context.Context, step *steps.Step, installed *stack.
 		grace := min(time.Duration(*service.StopGrace), 10*time.Minute) // an undo has no longer
 		drain.Requests, drain.Streams = max(drain.Requests, grace), max(drain.Streams, grace)
 	}
-	drained, err := s.nodes.Host(installed.Node).Drain(ctx, drain)
+	drained, err := s.nodes.Host(installed.Gateway()).Drain(ctx, drain)
 	if drained.Left > 0 {
 		step.Logf(ctx, "%d requests or streams were still open when the wait for them ended", drained.Left)
 	}

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"reflect"
 	"slices"
+	"strconv"
 	"time"
 
 	"gorm.io/gorm"
@@ -30,14 +31,14 @@ func declares(st *spec.Stack, route wire.Route) bool {
 }
 
 // endpointsOf returns where the revision's replicas of those numbers take a route's requests.
-func endpointsOf(revision stack.Revision, addresses map[spec.Container]netip.Addr, route spec.Route, replicas []int) (endpoints []string) {
+func endpointsOf(revision stack.Revision, addresses map[spec.Container]string, route spec.Route, replicas []int) (endpoints []string) {
 	owner := revision.Spec.NetworkOwner(route.Service)
 	for _, replica := range replicas {
 		if owner != route.Service { // they all share its one
 			replica = 1
 		}
 		if address, placed := addresses[revision.Layout.Container(owner, replica)]; placed {
-			endpoints = append(endpoints, netip.AddrPortFrom(address, route.Port).String())
+			endpoints = append(endpoints, address+":"+strconv.Itoa(int(route.Port)))
 		}
 	}
 	return slices.Compact(endpoints)
@@ -67,7 +68,7 @@ func (s *Service) withdrawRoutes(ctx context.Context, installed *stack.Installed
 }
 
 func readRoutes(query *gorm.DB, installed *stack.Installed) (rows []hostRow, routes served, err error) {
-	err = ofStack(query, installed.Stack).Order("name").Find(&rows).Error
+	err = ofStack(query, installed.Stack).Where("node = ?", installed.Gateway()).Order("name").Find(&rows).Error
 	for _, row := range rows {
 		for _, route := range row.Routes {
 			route.Endpoints = slices.Clone(route.Endpoints)
@@ -90,7 +91,7 @@ func (s *Service) edit(ctx context.Context, installed *stack.Installed, change f
 		}
 		for _, row := range rows {
 			if next := append([]wire.Route{}, byHost[row.Name]...); err == nil && !reflect.DeepEqual(next, row.Routes) {
-				err = ofStack(tx, installed.Stack).Select("routes").Updates(&hostRow{Name: row.Name, Routes: next}).Error
+				err = ofStack(tx, installed.Stack).Select("routes").Updates(&hostRow{Name: row.Name, Node: row.Node, Routes: next}).Error
 			}
 		}
 		return err
@@ -98,18 +99,17 @@ func (s *Service) edit(ctx context.Context, installed *stack.Installed, change f
 	if err != nil {
 		return err
 	}
-	return s.Sync(ctx, installed.Node)
+	return s.Sync(ctx, installed.Gateway())
 }
 
 // Sync sends a node's gateway its whole route table, starting the gateway again if it does not answer.
 func (s *Service) Sync(ctx context.Context, nodeName string) error {
-	s.gateway.Lock()
-	defer s.gateway.Unlock()
-	host := s.nodes.Host(nodeName)
-	if err := s.send(ctx, host); err == nil || ctx.Err() != nil {
-		return err
-	}
-	return s.runGateway(ctx, host)
+	return s.withGateway(ctx, nodeName, func(host node.Host) error {
+		if err := s.send(ctx, host); err == nil || ctx.Err() != nil {
+			return err
+		}
+		return s.runGateway(ctx, host)
+	})
 }
 
 func (s *Service) send(ctx context.Context, host node.Host) error {
@@ -117,7 +117,7 @@ func (s *Service) send(ctx context.Context, host node.Host) error {
 	if err := s.db.Read(ctx).Where("node = ?", host.Describe().Name).Order("name").Find(&rows).Error; err != nil {
 		return err
 	}
-	table, hosts := wire.RouteTable{Trusted: s.Trusted, Loopback: s.loopback, Unhealthy: s.unhealthy}, map[string]spec.Scope{}
+	table, hosts := wire.RouteTable{Trusted: s.Trusted, Loopback: s.viewOf(host).loopback, Unhealthy: s.viewOf(host).unhealthy}, map[string]spec.Scope{}
 	for _, row := range rows {
 		if table.Routes = append(table.Routes, row.Routes...); len(row.Routes) > 0 {
 			hosts[row.Name] = row.Scope
@@ -155,11 +155,14 @@ func (s *Service) lookAtHealth(ctx context.Context, host node.Host) error {
 			addresses = append(addresses, address)
 		}
 	}
-	s.gateway.Lock()
-	defer s.gateway.Unlock()
-	if slices.SortFunc(addresses, netip.Addr.Compare); err != nil || slices.Equal(addresses, s.unhealthy) {
+	if slices.SortFunc(addresses, netip.Addr.Compare); err != nil {
 		return err
 	}
-	s.unhealthy = addresses
-	return s.send(ctx, host)
+	return s.withGateway(ctx, host.Name, func(host node.Host) error {
+		if slices.Equal(addresses, s.viewOf(host).unhealthy) {
+			return nil
+		}
+		s.viewOf(host).unhealthy = addresses
+		return s.send(ctx, host)
+	})
 }

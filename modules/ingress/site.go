@@ -1,11 +1,13 @@
 package ingress
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
 
+	"shc/modules/node"
 	"shc/modules/spec"
 )
 
@@ -13,6 +15,8 @@ import (
 type Site struct {
 	// Domain ends the default host names.
 	Domain string
+	// ByAddress says that the operator gave no Domain, so that each node's own address makes one.
+	ByAddress bool
 	// Address is invalid for every address of the node.
 	Address netip.Addr
 	Port    uint16
@@ -24,6 +28,22 @@ type Site struct {
 	APIHost string
 	// Trusted are the proxies whose forwarding headers are believed.
 	Trusted []netip.Prefix
+}
+
+// SslipDomain gives names that resolve with no set-up: NAME.1-2-3-4.sslip.io is 1.2.3.4. It is empty unless the address is public.
+func SslipDomain(address netip.Addr) string {
+	if !address.Is4() || !spec.IsPublic(address) {
+		return ""
+	}
+	return strings.ReplaceAll(address.String(), ".", "-") + ".sslip.io"
+}
+
+// On returns the site as a node has it.
+func (s Site) On(host node.Host) Site {
+	if address, _ := netip.ParseAddr(host.Address); s.ByAddress { // it may have none
+		s.Domain = cmp.Or(SslipDomain(address), s.Domain)
+	}
+	return s
 }
 
 // TrustsLoopback reports whether a proxy on the node itself is among those trusted.

@@ -38,9 +38,20 @@ func (s *Service) Plan(ctx context.Context, consumer *stack.Installed, w Wiring,
 	}
 	var reserved, connects, leaves []steps.Node
 	rows := slices.Concat(stored, w.made)
+	placed := consumer.Stack
+	if placed.Summary.Nodes = consumer.Current.Nodes; consumer.Previous != nil && !slices.Equal(consumer.Previous.Nodes, placed.Summary.Nodes) {
+		err = s.requireConsumersInReach(ctx, placed)
+	}
 	for i, r := range rows {
-		switch wanted := has(&consumer.Current, r); {
-		case wanted && (!r.Connected || !has(consumer.Previous, r)): // a failed upgrade may have left it half connected
+		wanted, overlaid := has(&consumer.Current, r), r.Overlay && r.Connected
+		if r.Overlay = overlaid; wanted {
+			needs, unreachable := s.Reach(ctx, placed, []spec.Link{{Provider: r.Provider}}, placed.Nodes())
+			if r.Overlay = overlaid || needs > 0; !errs.Is(unreachable, errs.StackNotFound) { // requireRunning says that better
+				err = cmp.Or(err, unreachable)
+			}
+		}
+		switch {
+		case wanted && (!r.Connected || !has(consumer.Previous, r) || r.Overlay != overlaid): // a failed upgrade may have left it half connected
 			options := connectOptions{Link: r.ID, Made: i >= len(stored), Held: r.Connected}
 			c.joining, err = append(c.joining, r), cmp.Or(err, s.requireRunning(ctx, r, spec.Connect))
 			reserved = append(reserved, s.reserved("reserve a login to "+r.Provider, options).AtSubmit())
@@ -154,7 +165,7 @@ func (c Change) Reserve(tx *gorm.DB, removals ...string) error {
 		if slices.ContainsFunc(c.made, func(made row) bool { return made.ID == r.ID }) {
 			err = tx.Create(&r).Error
 		}
-		if err := cmp.Or(err, setConnected(tx, r.Scope, r.ID, true)); err != nil {
+		if err := cmp.Or(err, setConnected(tx, r.Scope, r.ID, true), within(tx, r.Scope).Model(&row{}).Where("id = ?", r.ID).Update("overlay", r.Overlay).Error); err != nil {
 			return err
 		}
 	}

@@ -30,6 +30,8 @@ type row struct {
 	Sealed []byte
 	// Connected keeps the provider from being uninstalled.
 	Connected bool
+	// Overlay says that the two stacks meet in their environment's overlay.
+	Overlay bool
 }
 
 func (row) TableName() string { return "links" }
@@ -39,6 +41,7 @@ func (r row) owner() string { return "link " + r.ID }
 // Containers says how a provider's service is.
 type Containers interface {
 	Observe(ctx context.Context, installed *stack.Installed, service string) ([]runtime.Replica, error)
+	EnsureOverlay(ctx context.Context, provider *stack.Installed, service string) error
 }
 
 // Service reads and writes the links table, and runs sockets' actions.
@@ -49,14 +52,15 @@ type Service struct {
 	sealer     stack.Sealer
 	actions    *action.Runner
 	containers Containers
+	swarm      Swarm
 
 	reserved, connect steps.Maker[connectOptions]
 	leave             steps.Maker[leaveOptions]
 }
 
 // New defines the kinds of step that connect and disconnect.
-func New(engine *steps.Engine, database *db.DB, stacks *stack.Store, sealer stack.Sealer, actions *action.Runner, containers Containers) *Service {
-	s := &Service{db: database, engine: engine, stacks: stacks, sealer: sealer, actions: actions, containers: containers}
+func New(engine *steps.Engine, database *db.DB, stacks *stack.Store, sealer stack.Sealer, actions *action.Runner, containers Containers, swarm Swarm) *Service {
+	s := &Service{db: database, engine: engine, stacks: stacks, sealer: sealer, actions: actions, containers: containers, swarm: swarm}
 	s.defineSteps()
 	return s
 }

@@ -93,7 +93,14 @@ func (s *Service) doConnect(ctx context.Context, step *steps.Step, o connectOpti
 	if err != nil || r.ID == "" { // an undo has purged it
 		return err
 	}
-	return s.run(ctx, step, r, func() error { return step.Save(progress{Reached: true}) }, spec.Connect)
+	return s.run(ctx, step, r, func(provider *stack.Installed, socket spec.Socket) error {
+		if r.Overlay {
+			if err := s.containers.EnsureOverlay(ctx, provider, socket.Service); err != nil {
+				return err
+			}
+		}
+		return step.Save(progress{Reached: true})
+	}, spec.Connect)
 }
 
 func (s *Service) undoConnect(ctx context.Context, step *steps.Step, consumer *stack.Installed, o connectOptions) error {
@@ -165,7 +172,7 @@ func (s *Service) RequirePurgeable(ctx context.Context, scope spec.Scope, consum
 }
 
 // run takes the socket's actions in order, in the provider, while no deployment changes it. before may be nil.
-func (s *Service) run(ctx context.Context, step *steps.Step, r row, before func() error, verbs ...string) error {
+func (s *Service) run(ctx context.Context, step *steps.Step, r row, before func(*stack.Installed, spec.Socket) error, verbs ...string) error {
 	credentials, err := s.credentials(r)
 	if err != nil {
 		return err
@@ -187,7 +194,7 @@ func (s *Service) run(ctx context.Context, step *steps.Step, r row, before func(
 				err = s.checkRunning(ctx, provider, socket, verbs)
 			}
 			if err == nil && before != nil {
-				err = before()
+				err = before(provider, socket)
 			}
 			if err != nil {
 				return run, tree, err

@@ -2,7 +2,6 @@ package job
 
 import (
 	"maps"
-	"net/netip"
 	"strconv"
 
 	"shc/modules/spec"
@@ -11,7 +10,7 @@ import (
 )
 
 // Targets returns a group for each replica behind each of a stack's exporters.
-func Targets(installed *stack.Installed, addresses map[spec.Container]netip.Addr) (groups []wire.TargetGroup) {
+func Targets(installed *stack.Installed, addresses map[spec.Container]string) (groups []wire.TargetGroup) {
 	st := installed.Spec()
 	for _, exporter := range st.Exporters {
 		owner, _ := st.Service(st.NetworkOwner(exporter.Service))
@@ -23,8 +22,11 @@ func Targets(installed *stack.Installed, addresses map[spec.Container]netip.Addr
 				// The address changes with each upgrade, and would start new series.
 				"instance": installed.Name + "-" + exporter.Service + "-" + strconv.Itoa(replica) + ":" + strconv.Itoa(int(exporter.Port)),
 			}
+			if len(installed.Current.Nodes) > 1 {
+				labels["shc_node"] = installed.Node
+			}
 			if maps.Copy(labels, exporter.Labels); placed {
-				groups = append(groups, wire.TargetGroup{Targets: []string{netip.AddrPortFrom(address, exporter.Port).String()}, Labels: labels})
+				groups = append(groups, wire.TargetGroup{Targets: []string{address + ":" + strconv.Itoa(int(exporter.Port))}, Labels: labels})
 			}
 		}
 	}

@@ -35,12 +35,15 @@ func (req Request) fenced(node Node) docker.NetworkRequest {
 	return named
 }
 
+// SwarmBridge is the way out of every overlay on a node, whoever made that.
+const SwarmBridge = "docker_gwbridge"
+
 // FencedBridges returns the patterns of the interfaces that the node's firewall fences in.
 func FencedBridges(ctx context.Context, node Node) ([]string, error) {
 	shared, err := AllShared(ctx, node)
 	bridges := []string{bridgePrefix(node) + "*"}
 	for _, n := range shared {
-		if n.Options[bridgeNameOption] == "" { // 0.1.0 left the name to the engine, and new stacks join these too
+		if n.Options[bridgeNameOption] == "" && n.Driver != docker.Overlay { // 0.1.0 left the name to the engine, and new stacks join these too
 			bridges = append(bridges, "br-"+n.ID[:12])
 		}
 	}

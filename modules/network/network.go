@@ -18,6 +18,7 @@ import (
 	"shc/modules/platform/db"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/limit"
 	"shc/modules/spec"
 )
 
@@ -41,6 +42,8 @@ type Request struct {
 	Seated bool
 	// HostAccess leaves the network outside the node's firewall.
 	HostAccess bool
+	// Avoid returns the routes of the other nodes that an overlay may reach. It may be nil.
+	Avoid func() []netip.Prefix
 	// pool may narrow the addresses that the engine hands out.
 	pool func(netip.Prefix) docker.AddressPool
 }
@@ -51,6 +54,7 @@ type subnet struct {
 	Prefix  string
 	spec.Scope
 	StackID *string
+	Overlay bool
 }
 
 // Service reads and writes the subnets and addresses tables.
@@ -59,11 +63,14 @@ type Service struct {
 	pools []netip.Prefix
 
 	allocating sync.Mutex
-	sharing    sync.Mutex
+	// sharing is by the network's node and name.
+	sharing *limit.Gate
 }
 
 // New makes a Service that allocates from pools.
-func New(database *db.DB, pools []netip.Prefix) *Service { return &Service{db: database, pools: pools} }
+func New(database *db.DB, pools []netip.Prefix) *Service {
+	return &Service{db: database, pools: pools, sharing: limit.NewGate(1)}
+}
 
 // Ensure creates the network unless it exists.
 func (s *Service) Ensure(ctx context.Context, node Node, req Request) (created bool, err error) {
@@ -123,14 +130,17 @@ func (s *Service) allocate(ctx context.Context, node Node, req Request, refused 
 	if err != nil {
 		return netip.Prefix{}, err
 	}
-	row := subnet{Node: node.Describe().Name, Network: req.Name, Scope: req.Scope}
+	if req.Avoid != nil {
+		taken = append(taken, req.Avoid()...)
+	}
+	row := subnet{Node: node.Describe().Name, Network: req.Name, Scope: req.Scope, Overlay: req.Driver == docker.Overlay}
 	if req.StackID != "" {
 		row.StackID = &req.StackID
 	}
 	s.allocating.Lock()
 	defer s.allocating.Unlock()
 	var recorded []string
-	if err := s.db.Read(ctx).Model(&subnet{}).Where("node = ?", row.Node).Pluck("prefix", &recorded).Error; err != nil {
+	if err := s.db.Read(ctx).Model(&subnet{}).Where("node = ? OR overlay OR ?", row.Node, row.Overlay).Pluck("prefix", &recorded).Error; err != nil {
 		return netip.Prefix{}, err
 	}
 	for _, text := range recorded {
@@ -152,10 +162,10 @@ func (s *Service) allocate(ctx context.Context, node Node, req Request, refused 
 	return prefix, s.db.Write(ctx, func(tx *gorm.DB) error { return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&row).Error })
 }
 
-// Subnets returns those of a stack's networks, by the engine's names.
-func (s *Service) Subnets(ctx context.Context, scope spec.Scope, stackID string) (map[string]netip.Prefix, error) {
+// Subnets returns those of a stack's networks on a node, by the engine's names.
+func (s *Service) Subnets(ctx context.Context, h Holder) (map[string]netip.Prefix, error) {
 	var rows []subnet
-	err := ofStack(s.db.Read(ctx), scope, stackID).Find(&rows).Error
+	err := h.rows(s.db.Read(ctx)).Find(&rows).Error
 	prefixes := map[string]netip.Prefix{}
 	for _, row := range rows {
 		if prefixes[row.Network], err = netip.ParsePrefix(row.Prefix); err != nil {
@@ -166,17 +176,32 @@ func (s *Service) Subnets(ctx context.Context, scope spec.Scope, stackID string)
 }
 
 // Forget frees the subnets of the chosen networks of a stack, which the engine no longer has.
-func (s *Service) Forget(ctx context.Context, scope spec.Scope, stackID string, chosen func(name string) bool) error {
-	prefixes, err := s.Subnets(ctx, scope, stackID)
+func (s *Service) Forget(ctx context.Context, h Holder, chosen func(name string) bool) error {
+	prefixes, err := s.Subnets(ctx, h)
 	names := slices.DeleteFunc(slices.Collect(maps.Keys(prefixes)), func(name string) bool { return !chosen(name) })
 	if err != nil || len(names) == 0 {
 		return err
 	}
 	return s.db.Write(ctx, func(tx *gorm.DB) error {
-		return ofStack(tx, scope, stackID).Where("network IN ?", names).Delete(&subnet{}).Error
+		return h.rows(tx).Where("network IN ?", names).Delete(&subnet{}).Error
 	})
 }
 
-func ofStack(query *gorm.DB, scope spec.Scope, stackID string) *gorm.DB {
-	return db.Within(query, scope.Tenant, scope.Environment).Where("stack_id = ?", stackID)
+func (h Holder) rows(query *gorm.DB) *gorm.DB {
+	return db.Within(query, h.Tenant, h.Environment).Where("stack_id = ? AND node = ?", h.StackID, h.Node)
+}
+
+// Leave frees the subnets that a stack had on a node that it has left.
+func (h Holder) Leave(tx *gorm.DB) error { return h.rows(tx).Delete(&subnet{}).Error }
+
+// HasOverlays reports whether the installation has anything on Swarm.
+func (s *Service) HasOverlays(ctx context.Context) (bool, error) {
+	var count int64
+	err := s.db.Read(ctx).Model(&subnet{}).Where("overlay").Count(&count).Error
+	return count > 0, err
+}
+
+// ForgetNode frees the subnets that outlive stacks, of a node that has been removed.
+func ForgetNode(tx *gorm.DB, node string) error {
+	return tx.Where("node = ? AND stack_id IS NULL", node).Delete(&subnet{}).Error
 }

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"slices"
@@ -31,7 +32,7 @@ type Holder struct {
 	Revision      int
 }
 
-// ReservePlaces gives each of the containers that has none a place in the shared network. The caller holds the node's lock.
+// ReservePlaces gives each of the containers that has none a place in the shared network. The caller holds the nodes' lock.
 func ReservePlaces(tx *gorm.DB, h Holder, containers []spec.Container) error {
 	var held, rows []place
 	if err := db.Within(tx, h.Tenant, h.Environment).Where("node = ?", h.Node).Find(&held).Error; err != nil {
@@ -59,18 +60,19 @@ func ReservePlaces(tx *gorm.DB, h Holder, containers []spec.Container) error {
 }
 
 // ReleasePlaces frees the chosen places of a stack. chosen is given the revision that took each.
-func ReleasePlaces(tx *gorm.DB, h Holder, chosen func(spec.Container, int) bool) error {
+func ReleasePlaces(tx *gorm.DB, scope spec.Scope, stackID string, chosen func(node string, c spec.Container, revision int) bool) error {
 	var held []place
-	if err := ofStack(tx, h.Scope, h.StackID).Find(&held).Error; err != nil {
-		return err
-	}
-	var places []int
+	err := db.Within(tx, scope.Tenant, scope.Environment).Where("stack_id = ?", stackID).Find(&held).Error
+	byNode := map[string][]int{}
 	for _, row := range held {
-		if chosen(row.Container, row.Revision) {
-			places = append(places, row.Place)
+		if chosen(row.Node, row.Container, row.Revision) {
+			byNode[row.Node] = append(byNode[row.Node], row.Place)
 		}
 	}
-	return ofStack(tx, h.Scope, h.StackID).Where("place IN ?", places).Delete(&place{}).Error
+	for node, places := range byNode {
+		err = cmp.Or(err, Holder{Scope: scope, Node: node, StackID: stackID}.rows(tx).Where("place IN ?", places).Delete(&place{}).Error)
+	}
+	return err
 }
 
 // Addresses returns the shared addresses of a stack's containers. There are none before the network has been made.
@@ -80,7 +82,7 @@ func (s *Service) Addresses(ctx context.Context, node Node, scope spec.Scope, st
 		return nil, err
 	}
 	var held []place
-	err = ofStack(s.db.Read(ctx), scope, stackID).Find(&held).Error
+	err = Holder{Scope: scope, Node: node.Describe().Name, StackID: stackID}.rows(s.db.Read(ctx)).Find(&held).Error
 	addresses := map[spec.Container]netip.Addr{}
 	for _, row := range held {
 		addresses[row.Container] = At(prefix, row.Place)

@@ -2,6 +2,8 @@ package network
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"net/netip"
 
 	"gorm.io/gorm"
@@ -30,18 +32,16 @@ func sharedLabels(node Node, scope spec.Scope) docker.Labels {
 	return labels
 }
 
+// OverlayName is that of the shared network that spans the swarm. Swarm takes 63 characters.
+func OverlayName(node Node, scope spec.Scope) string {
+	return fmt.Sprintf("shc_%.16s_%.16s_%.8x", scope.Tenant, scope.Environment, sha256.Sum256([]byte(SharedName(node, scope))))
+}
+
 // EnsureShared makes the environment's shared network unless it exists. It is internal, because
 // joining any other kind breaks the gateway's open connections.
-func (s *Service) EnsureShared(ctx context.Context, node Node, scope spec.Scope) (created bool, err error) {
-	s.sharing.Lock()
-	defer s.sharing.Unlock()
-	name, labels := SharedName(node, scope), sharedLabels(node, scope)
-	if _, err := node.Engine().OwnedNetwork(ctx, name, labels); !docker.IsNotFound(err) {
-		return false, err
-	}
-	return s.Ensure(ctx, node, Request{
-		NetworkRequest: docker.NetworkRequest{Name: name, Owner: labels, Labels: labels, Internal: true},
-		Scope:          scope, Bits: sharedBits,
+func (s *Service) EnsureShared(ctx context.Context, node Node, scope spec.Scope) error {
+	return s.ensureShared(ctx, node, Request{
+		NetworkRequest: docker.NetworkRequest{Name: SharedName(node, scope)}, Scope: scope,
 		pool: func(prefix netip.Prefix) docker.AddressPool {
 			handedOut := netip.PrefixFrom(At(prefix, enginePlace), 24)
 			return docker.AddressPool{Subnet: prefix.String(), Gateway: At(prefix, 1).String(), IPRange: handedOut.String()}
@@ -49,14 +49,33 @@ func (s *Service) EnsureShared(ctx context.Context, node Node, scope spec.Scope)
 	})
 }
 
+// EnsureOverlay is like EnsureShared, for the swarm that the node manages.
+func (s *Service) EnsureOverlay(ctx context.Context, manager Node, scope spec.Scope, avoid func() []netip.Prefix) error {
+	return s.ensureShared(ctx, manager, Request{NetworkRequest: docker.NetworkRequest{Name: OverlayName(manager, scope), Driver: docker.Overlay}, Scope: scope, Avoid: avoid})
+}
+
+func (s *Service) ensureShared(ctx context.Context, node Node, req Request) error {
+	leave, err := s.sharing.Enter(ctx, node.Describe().Name+" "+req.Name)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	labels := sharedLabels(node, req.Scope)
+	if _, err := node.Engine().OwnedNetwork(ctx, req.Name, labels); !docker.IsNotFound(err) {
+		return err
+	}
+	req.Owner, req.Labels, req.Internal, req.Bits = labels, labels, true, sharedBits
+	_, err = s.Ensure(ctx, node, req)
+	return err
+}
+
 // AllShared lists the shared networks of every environment on the node.
 func AllShared(ctx context.Context, node Node) ([]docker.Network, error) {
 	return node.Engine().Networks(ctx, docker.Labels{spec.LabelInstance: node.Instance(), spec.LabelRole: spec.RoleShared})
 }
 
-// RemoveShared removes an environment's shared network, which nothing is in, and frees its subnet.
-func (s *Service) RemoveShared(ctx context.Context, node Node, scope spec.Scope) error {
-	name := SharedName(node, scope)
+// RemoveShared removes one of an environment's shared networks, which nothing is in, and frees its subnet.
+func (s *Service) RemoveShared(ctx context.Context, node Node, scope spec.Scope, name string) error {
 	found, err := node.Engine().OwnedNetwork(ctx, name, sharedLabels(node, scope))
 	if err == nil {
 		err = node.Engine().RemoveNetwork(ctx, found.ID)

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,50 +10,60 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/vishvananda/netlink"
 
-	"shc/modules/placement"
 	"shc/modules/platform/docker"
 	"shc/modules/spec"
 )
 
 const scratchDir = "scratch"
 
+// A machine with more is taken at its first ones.
+const mostAddresses = 64
+
 // Local is the machine that this process runs on.
 type Local struct {
-	engine   *docker.Client
-	instance string
-	dataDir  string
-	facts    placement.Node
+	engine  *docker.Client
+	dataDir string
 
 	importing sync.Mutex
 }
 
 // OpenLocal readies the node's folders in dataDir, an absolute path.
-func OpenLocal(ctx context.Context, engine *docker.Client, instance, dataDir string) (*Local, error) {
-	info, err := engine.Info(ctx)
-	if err != nil {
-		return nil, err
-	}
-	l := &Local{engine: engine, instance: instance, dataDir: dataDir, facts: placement.Node{
-		Name: LocalName, OS: info.OS, Arch: info.Arch, Labels: info.Labels,
-		Size: placement.Resources{CPU: int64(info.CPUs) * 1000, Memory: info.Memory},
-	}}
-	// A killed server leaves its commands' folders behind.
+func OpenLocal(engine *docker.Client, dataDir string) (*Local, error) {
+	l := &Local{engine: engine, dataDir: dataDir}
+	// A killed process leaves its commands' folders behind.
 	return l, errors.Join(l.RemoveFiles(scratchDir), l.WriteFiles(scratchDir, nil), l.WriteFiles(spec.RoleGateway, nil), l.WriteFiles(spec.RoleFirewall, nil))
 }
 
-// Describe returns what the engine said of the machine when the server started.
-func (l *Local) Describe() placement.Node { return l.facts }
+// Facts describes the machine.
+func (l *Local) Facts(ctx context.Context) (Facts, error) {
+	info, err := l.engine.Info(ctx)
+	addresses, unread := ownAddresses()
+	return Facts{
+		OS: info.OS, Arch: info.Arch, CPU: int64(info.CPUs) * 1000, Memory: info.Memory, Labels: info.Labels, Addresses: addresses,
+		DataDir: l.dataDir, User: fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()),
+	}, cmp.Or(err, unread)
+}
 
-// Instance names the installation.
-func (l *Local) Instance() string { return l.instance }
-
-// Labels returns the installation's and the environment's labels.
-func (l *Local) Labels(scope spec.Scope) docker.Labels {
-	return docker.Labels{spec.LabelInstance: l.instance, spec.LabelTenant: scope.Tenant, spec.LabelEnvironment: scope.Environment}
+func ownAddresses() (own []netip.Addr, _ error) {
+	interfaces, err := net.Interfaces()
+	for _, face := range interfaces {
+		if slices.ContainsFunc([]string{"docker", "br-", "shc", "veth"}, func(prefix string) bool { return strings.HasPrefix(face.Name, prefix) }) {
+			continue
+		}
+		addresses, _ := face.Addrs() // it may just have gone
+		for _, address := range addresses {
+			if prefix, _ := netip.ParsePrefix(address.String()); prefix.Addr().IsGlobalUnicast() {
+				own = append(own, prefix.Addr())
+			}
+		}
+	}
+	return own[:min(len(own), mostAddresses)], err
 }
 
 // Engine returns the node's engine.

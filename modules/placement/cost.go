@@ -16,6 +16,9 @@ const (
 // limits on memory, count against quotas.
 type Cost struct{ CPU, Memory, Charged int64 }
 
+// Room is the part that counts against a node.
+func (c Cost) Room() Resources { return Resources{c.CPU, c.Memory} }
+
 // Plus adds two costs.
 func (c Cost) Plus(other Cost) Cost {
 	return Cost{c.CPU + other.CPU, c.Memory + other.Memory, c.Charged + other.Charged}

@@ -162,6 +162,8 @@ func (p *planner) stateCause(name string, replicas int) []string {
 		switch seen, found := p.find(p.Before.Layout.Container(name, replica)); {
 		case !found:
 			return []string{"a container is missing"}
+		case seen.Displaced != "":
+			return []string{seen.Displaced}
 		case p.Split && !seen.Running:
 			return []string{"a failed upgrade left it stopped"}
 		}

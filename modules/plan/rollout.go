@@ -25,6 +25,8 @@ type Seen struct {
 	Seats     map[spec.NetworkKey]int
 	// Adrift says that the engine chooses one of its addresses at each start, as 0.2.0 left it to.
 	Adrift bool
+	// Node is the id of its node in the swarm, and Displaced why it cannot stay there.
+	Node, Displaced string
 }
 
 // Room is what is free for extra replicas, beyond the new revision's own needs.
@@ -48,6 +50,8 @@ type Input struct {
 	// Writes has the volumes and host paths that each service can write to, those of its image too.
 	Writes map[string][]string
 	Room   Room
+
+	onSwarm bool
 }
 
 // Method is how a service gets from its old containers to its new.
@@ -107,6 +111,9 @@ type Rollout struct {
 	// OverQuota that it is the tenant's one container over its quota.
 	Extra                 placement.Cost
 	OneAtATime, OverQuota bool
+	// Takes is the room that the new replicas need on each node of a swarm, and HomeNode the one for the stack's volumes.
+	Takes    map[string]placement.Resources
+	HomeNode string
 }
 
 type planner struct {
@@ -226,7 +233,7 @@ func (p *planner) replace(service spec.Service) Move {
 	case wanted == spec.StopFirst:
 		move.Method, move.Interrupts = InPlace, p.running(name) == 1 || service.Replicas == 1
 		move.Cause += "; stops first"
-	case p.mayBeRemembered(service):
+	case !p.onSwarm && p.mayBeRemembered(service): // Swarm chooses each task's address
 		move.Method = StandIn
 		move.Cause += "; rolls, back to its old addresses"
 	default:

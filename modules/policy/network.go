@@ -86,6 +86,11 @@ func (a *admission) useNetwork(name string) {
 	}
 	network := spec.Network{Name: name, Internal: from.Internal, Labels: a.labels(at, from.Labels), Options: from.DriverOpts, IPv6: from.EnableIPv6 != nil && *from.EnableIPv6}
 	switch {
+	case a.Swarm && from.Driver != "" && !among("bridge overlay", from.Driver):
+		a.notOnSwarm(append(at, "driver"), "")
+	case a.Swarm && network.IPv6:
+		a.notOnSwarm(append(at, "enable_ipv6"), "")
+	case a.Swarm:
 	case from.Driver == "overlay":
 		a.note(at, "becomes a bridge")
 	case among("host null none", from.Driver):
@@ -163,7 +168,7 @@ func (t *translation) publish(from types.ServicePortConfig) {
 func (t *translation) hold(port spec.Port) {
 	switch {
 	case t.to.Replicas == 0 || slices.Contains(t.to.Ports, port):
-	case t.to.Replicas > 1:
+	case t.to.Replicas > 1 && !t.Swarm:
 		t.refuse(t.at("ports"), "%d replicas cannot share the node's port %s; route to them with --host", t.to.Replicas, port)
 	case slices.ContainsFunc(t.ports, port.Clashes):
 		t.refuse(t.at("ports"), "the stack publishes %s twice", port)

@@ -35,6 +35,8 @@ type Input struct {
 	Files   *bundle.Bundle
 	Locate  spec.Locator
 	Allow   []string
+	// Swarm is the runtime that the stack is for.
+	Swarm bool
 }
 
 type admission struct {
@@ -69,6 +71,7 @@ func Admit(stack *spec.Stack, in Input) error {
 	if a.checkOrder() {
 		a.connectShared()
 	}
+	a.isolateOnSwarm()
 	running := a.needs()
 	stack.Grants, _ = running.check(allowed, in.Locate)
 	_, err = append(running, a.disabledNeeds()...).check(allowed, in.Locate)

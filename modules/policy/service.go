@@ -46,7 +46,7 @@ func (a *admission) service(from types.ServiceConfig) spec.Service {
 	if _, nameless := t.to.Env[""]; nameless {
 		a.refuse(t.at("environment"), "has an entry with no name")
 	}
-	for _, part := range []func(){t.image, t.lifetime, t.health, t.dependencies, t.network, t.published, t.mounts, t.resources, t.isolation, t.logging} {
+	for _, part := range []func(){t.image, t.lifetime, t.health, t.dependencies, t.network, t.published, t.mounts, t.resources, t.isolation, t.logging, t.spread, t.suitSwarm} {
 		part()
 	}
 	return t.to
@@ -91,9 +91,6 @@ func (t *translation) lifetime() {
 		t.refuse(t.at("restart"), "must be no, always, unless-stopped, on-failure or on-failure:N")
 	default:
 		t.to.Restart = spec.Restart{Policy: policy, MaxAttempts: int(count)}
-	}
-	if deploy := t.from.Deploy; deploy != nil && deploy.Mode != "" && deploy.Mode != "replicated" {
-		t.note(t.at("deploy", "mode"), "has no effect")
 	}
 	if deploy := t.from.Deploy; deploy != nil && deploy.UpdateConfig != nil {
 		t.to.Order = deploy.UpdateConfig.Order // the schema allows only the two

@@ -26,6 +26,8 @@ type Reservation struct {
 	// A stack from before its quota may have more than that allows.
 	CPULimit     int64
 	MemoryCapped bool
+	// OnSwarm counts against quotas alone. Such a stack has a Room on each of its nodes.
+	OnSwarm bool
 }
 
 // ReservationOf works out what a stack takes.
@@ -52,28 +54,37 @@ func (r Reservation) Plus(more placement.Cost) Reservation {
 	return r
 }
 
-// Held returns a stack's reservation.
-func Held(query *gorm.DB, scope spec.Scope, stackID string) (r Reservation, err error) {
-	err = db.Within(query, scope.Tenant, scope.Environment).Where("stack_id = ?", stackID).Take(&r).Error
-	return r, err
+// Held returns a stack's reservations, by node.
+func Held(query *gorm.DB, scope spec.Scope, stackID string) (map[string]Reservation, error) {
+	var rows []Reservation
+	err := db.Within(query, scope.Tenant, scope.Environment).Where("stack_id = ?", stackID).Find(&rows).Error
+	held := map[string]Reservation{}
+	for _, r := range rows {
+		held[r.Node] = r
+	}
+	return held, err
 }
 
-// Reserved adds up the reservations on a node.
-func Reserved(query *gorm.DB, node string) (reserved placement.Resources, err error) {
-	err = query.Model(&Reservation{}).Where("node = ?", node).Select(db.Sum("cpu") + " AS cpu, " + db.Sum("memory") + " AS memory").Scan(&reserved).Error
+// Reserved adds up the reservations of the plain containers on each node.
+func Reserved(query *gorm.DB) (map[string]placement.Resources, error) {
+	var sums []struct {
+		Node string
+		placement.Resources
+	}
+	err := query.Model(&Reservation{}).Where("NOT on_swarm").Group("node").Select("node, " + db.Sum("cpu") + " AS cpu, " + db.Sum("memory") + " AS memory").Scan(&sums).Error
+	reserved := map[string]placement.Resources{}
+	for _, sum := range sums {
+		reserved[sum.Node] = sum.Resources
+	}
 	return reserved, err
 }
 
-// Reserve takes more room on the node, which r includes, or refuses. The caller holds the node's lock.
-func Reserve(tx *gorm.DB, node placement.Node, r Reservation, more placement.Cost) error {
-	reserved, err := Reserved(tx, node.Name)
-	if err = cmp.Or(err, placement.CheckRoom(node, reserved, placement.Resources{CPU: more.CPU, Memory: more.Memory})); err != nil {
-		return err
-	}
-	return Set(tx, r)
+// Release gives up a stack's reservation on one node.
+func Release(tx *gorm.DB, stackID, node string) error {
+	return tx.Where("stack_id = ? AND node = ?", stackID, node).Delete(&Reservation{}).Error
 }
 
-// Set stores a reservation that needs no more room than the stack has.
+// Set stores a reservation. If it grows, the caller holds the nodes' lock, and has seen that it fits.
 func Set(tx *gorm.DB, r Reservation) error {
 	return tx.Clauses(clause.OnConflict{
 		Columns:   []clause.Column{{Name: "stack_id"}, {Name: "node"}},

@@ -15,11 +15,20 @@ import (
 type addresses struct {
 	subnets map[string]netip.Prefix
 	shared  map[spec.Container]netip.Addr
+	// overlays has the environment's, if the service must join it.
+	overlays []string
 }
 
-func addressesOf(ctx context.Context, networks *network.Service, t Target, service string) (a addresses, err error) {
-	if a.subnets, err = networks.Subnets(ctx, t.Scope, t.ID); err == nil && t.Spec().JoinsShared(service) {
-		a.shared, err = networks.Addresses(ctx, t.Host, t.Scope, t.ID)
+func (r *Runtime) addressesOf(ctx context.Context, t Target, service string) (a addresses, err error) {
+	if a.subnets, err = r.networks.Subnets(ctx, t.holder()); err != nil || !t.Spec().JoinsShared(service) {
+		return a, err
+	}
+	shared, err := r.sharedWithLinks(ctx, t)
+	if t.Spec().Plugged(service) {
+		a.overlays = shared[1:]
+	}
+	if err == nil {
+		a.shared, err = r.networks.Addresses(ctx, t.Host, t.Scope, t.ID)
 	}
 	return a, err
 }
@@ -46,6 +55,9 @@ func (a addresses) endpoints(t Target, service spec.Service, replica int, named 
 			service.SharedAliases = nil
 		}
 		endpoints = append(endpoints, fixedAt(network.SharedName(t.Host, t.Scope), address.String(), service.SharedAliases))
+		for _, overlay := range a.overlays {
+			endpoints = append(endpoints, docker.Endpoint{Network: overlay, Config: docker.EndpointConfig{Aliases: service.SharedAliases}})
+		}
 	}
 	return endpoints
 }
@@ -63,7 +75,7 @@ func fixedAddress(endpoint *docker.EndpointConfig) string {
 
 // doConnect gives replicas whichever of their aliases and seats they lack.
 func (r *Runtime) doConnect(ctx context.Context, _ *steps.Step, t Target, o serviceOptions) error {
-	addresses, err := addressesOf(ctx, r.networks, t, o.Service)
+	addresses, err := r.addressesOf(ctx, t, o.Service)
 	if err != nil {
 		return err
 	}
@@ -74,7 +86,7 @@ func (r *Runtime) doConnect(ctx context.Context, _ *steps.Step, t Target, o serv
 				break
 			}
 			has := c.NetworkSettings.Networks[want.Network]
-			if has == nil || fixedAddress(has) != fixedAddress(&want.Config) ||
+			if has == nil || want.Config.IPAMConfig != nil && fixedAddress(has) != fixedAddress(&want.Config) ||
 				slices.ContainsFunc(want.Config.Aliases, func(alias string) bool { return !slices.Contains(has.Aliases, alias) }) {
 				err = t.engine().Rejoin(ctx, c.ID, want)
 			}

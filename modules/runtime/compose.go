@@ -1,22 +1,18 @@
 package runtime
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"maps"
-	"net/netip"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"shc/modules/network"
-	"shc/modules/node"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
 	"shc/modules/spec"
 )
 
@@ -26,30 +22,24 @@ const (
 )
 
 // composeDriver runs each replica as a plain container.
-type composeDriver struct{ networks *network.Service }
+type composeDriver struct{ *Runtime }
 
-func (composeDriver) Observe(ctx context.Context, host node.Host, labels docker.Labels) ([]Replica, error) {
+func (composeDriver) Observe(ctx context.Context, t Target, labels docker.Labels) ([]Replica, error) {
 	labels = maps.Clone(labels)
 	labels[spec.LabelRole] = spec.RoleService
-	found, err := host.Engine().Containers(ctx, labels)
-	replicas := make([]Replica, 0, len(found))
-	for _, c := range found {
-		number, _ := strconv.Atoi(c.Labels[spec.LabelReplica])
-		generation, _ := strconv.Atoi(c.Labels[spec.LabelGeneration])
-		replicas = append(replicas, Replica{
-			ID: c.ID, Name: strings.TrimPrefix(strings.Join(c.Names, ","), "/"), Number: number, Generation: generation, summary: c,
-			StackID: c.Labels[spec.LabelStackID], Service: c.Labels[spec.LabelService], State: c.State, Status: c.Status,
-			Finished: strings.HasPrefix(c.Status, "Exited (0)"), Unhealthy: strings.HasSuffix(c.Status, "(unhealthy)"),
-			Starting: strings.HasSuffix(c.Status, "(health: starting)"),
-		})
+	found, err := t.engine().Containers(ctx, labels)
+	replicas := make([]Replica, len(found))
+	for i, c := range found {
+		r := labelled(c.Labels)
+		r.ID, r.Name, r.Node, r.State, r.Status, r.summary = c.ID, strings.TrimPrefix(strings.Join(c.Names, ","), "/"), t.Node, c.State, c.Status, c
+		r.Finished, r.Unhealthy = strings.HasPrefix(c.Status, "Exited (0)"), strings.HasSuffix(c.Status, "(unhealthy)")
+		r.Starting = strings.HasSuffix(c.Status, "(health: starting)")
+		replicas[i] = r
 	}
-	slices.SortFunc(replicas, func(a, b Replica) int {
-		return cmp.Or(strings.Compare(a.Service, b.Service), a.Number-b.Number, b.Generation-a.Generation)
-	})
-	return replicas, err
+	return sortReplicas(replicas), err
 }
 
-func (d composeDriver) Apply(ctx context.Context, t Target, service spec.Service, want Want) error {
+func (d composeDriver) Apply(ctx context.Context, _ *steps.Step, t Target, service spec.Service, want Want) error {
 	switch want.State {
 	case Created:
 		return d.create(ctx, t, service, want)
@@ -80,7 +70,7 @@ func (d composeDriver) create(ctx context.Context, t Target, service spec.Servic
 	if err != nil {
 		return err
 	}
-	addresses, err := addressesOf(ctx, d.networks, t, service.Name)
+	addresses, err := d.addressesOf(ctx, t, service.Name)
 	if err != nil {
 		return err
 	}
@@ -115,8 +105,7 @@ func resultOf(changed bool, result string) string {
 func (t Target) inspectReplica(ctx context.Context, service string, replica int) (docker.Container, error) {
 	c, err := t.engine().Owned(ctx, t.containerName(service, replica), t.owner())
 	if docker.IsNotFound(err) {
-		return c, errs.StackFailed.Newf("replica %d of service %s has been removed from the engine", replica, service).
-			Hint("make it again with: shc upgrade %s", t.Name)
+		return c, errRemoved(t, spec.Container{Service: service, Replica: replica})
 	}
 	return c, err
 }
@@ -150,15 +139,8 @@ func listPorts(service spec.Service) string {
 	return strings.Join(ports, ", ")
 }
 
-func (d composeDriver) chosen(ctx context.Context, t Target, service string, only []int) ([]Replica, error) {
-	replicas, err := d.Observe(ctx, t.Host, t.owner(spec.LabelService, service))
-	return slices.DeleteFunc(replicas, func(r Replica) bool {
-		return only != nil && (!slices.Contains(only, r.Number) || r.container() != t.Current.Layout.Container(service, r.Number))
-	}), err
-}
-
 func (d composeDriver) stop(ctx context.Context, t Target, service spec.Service, want Want) error {
-	replicas, err := d.chosen(ctx, t, service.Name, want.Only)
+	replicas, err := chosen(ctx, d, t, service.Name, want.Only)
 	if err != nil {
 		return err
 	}
@@ -178,15 +160,19 @@ func stopGrace(service spec.Service) time.Duration {
 	return defaultStopGrace
 }
 
-func (d composeDriver) Remove(ctx context.Context, t Target, service string, only ...int) error {
-	replicas, err := d.chosen(ctx, t, service, only)
-	return cmp.Or(err, t.removeReplicas(ctx, replicas))
-}
-
-func (t Target) removeReplicas(ctx context.Context, replicas []Replica) error {
+func (composeDriver) Discard(ctx context.Context, t Target, replicas []Replica) error {
 	return each(ctx, replicas, func(replica Replica) error { return t.engine().Remove(ctx, replica.ID) })
 }
 
-func (d composeDriver) Endpoints(ctx context.Context, t Target) (map[spec.Container]netip.Addr, error) {
-	return d.networks.Addresses(ctx, t.Host, t.Scope, t.ID)
+func (d composeDriver) Endpoints(ctx context.Context, t Target, _ ...spec.Container) (map[spec.Container]string, error) {
+	addresses, err := d.networks.Addresses(ctx, t.Host, t.Scope, t.ID)
+	endpoints := map[spec.Container]string{}
+	for c, address := range addresses {
+		endpoints[c] = address.String()
+	}
+	return endpoints, err
+}
+
+func (composeDriver) Logs(ctx context.Context, t Target, replica Replica, options docker.LogOptions, stdout, stderr io.Writer) error {
+	return t.engine().Logs(ctx, replica.ID, options, stdout, stderr)
 }

@@ -55,7 +55,7 @@ func (t Target) hostConfigOf(s spec.Service) docker.HostConfig {
 		DNS: s.DNS, DNSOptions: s.DNSOptions, DNSSearch: s.DNSSearch, ExtraHosts: s.ExtraHosts,
 		GroupAdd: s.Groups, Init: s.Init, ReadonlyRootfs: s.ReadOnly, Tmpfs: s.Tmpfs,
 		ShmSize: s.Resources.ShmSize, OomScoreAdj: s.Resources.OOMScoreAdj, StorageOpt: s.Resources.StorageOptions,
-		Resources:  resourcesOf(s),
+		Resources:  t.resourcesOf(s),
 		Privileged: i.Privileged, CapAdd: i.CapAdd, CapDrop: i.CapDrop, SecurityOpt: i.SecurityOpt, Sysctls: i.Sysctls, Runtime: i.Runtime,
 		PidMode: docker.PIDMode(t.namespace(i.PID)), IpcMode: docker.IPCMode(t.namespace(i.IPC)),
 		UTSMode: docker.UTSMode(i.UTS), UsernsMode: docker.UserNSMode(i.UserNS),
@@ -80,8 +80,11 @@ func (t Target) namespace(mode spec.Namespace) string {
 	return string(mode)
 }
 
-func resourcesOf(s spec.Service) docker.Resources {
+func (t Target) resourcesOf(s spec.Service) docker.Resources {
 	r := s.Resources
+	if r.CPULimit == t.Current.Terms.Caps.CPU { // the quota may allow more than this node has, which its engine would refuse
+		r.CPULimit = min(r.CPULimit, t.Host.Facts.CPU)
+	}
 	resources := docker.Resources{
 		NanoCPUs: r.CPULimit * 1e6, CPUShares: r.CPUShares, CpusetCpus: r.CPUSet,
 		Memory: r.MemoryLimit, MemoryReservation: r.MemoryReservation, MemorySwappiness: r.Swappiness,

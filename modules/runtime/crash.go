@@ -10,6 +10,7 @@ import (
 
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/steps"
 	"shc/modules/spec"
 )
 
@@ -95,7 +96,7 @@ func (w *wait) exitCause() string {
 	case state.OOMKilled:
 		return "the node ran out of memory"
 	case state.ExitCode == docker.Killed && limit > 0: // the engine may hear of the exit before it hears why
-		return fmt.Sprintf("exit code %d, perhaps for passing its memory limit of %s", docker.Killed, units.BytesSize(float64(limit)))
+		return killedAtLimit(limit)
 	case state.Error != "":
 		return state.Error
 	}
@@ -109,17 +110,25 @@ func (w *wait) exited(ctx context.Context) error {
 	return w.failure(ctx, "stopped: %s", w.exitCause())
 }
 
-// failure carries the end of the container's log, masked by way of the step's.
+func killedAtLimit(limit int64) string {
+	return fmt.Sprintf("exit code %d, perhaps for passing its memory limit of %s", docker.Killed, units.BytesSize(float64(limit)))
+}
+
 func (w *wait) failure(ctx context.Context, format string, args ...any) error {
+	var exitCode *int
+	if !w.seen.up() {
+		exitCode = new(w.seen.State.ExitCode)
+	}
+	return w.target.failure(ctx, w.step, w.service, Replica{ID: w.seen.ID, Number: w.replica}, exitCode, fmt.Sprintf(format, args...))
+}
+
+// failure carries the end of the replica's log, masked by way of the step's.
+func (t Target) failure(ctx context.Context, s *steps.Step, service spec.Service, replica Replica, exitCode *int, what string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
-	failure := errs.StackFailed.Newf("service %s %s", nameReplica(w.service, w.replica), fmt.Sprintf(format, args...)).
-		Hint("read the rest with: shc deployments logs %s", w.step.Run().ID)
-	if !w.seen.up() {
-		failure.ExitCode = new(w.seen.State.ExitCode)
-	}
-	if w.target.copyLog(ctx, w.step, w.service, w.seen.ID, shownLines) == nil {
-		failure.Output = w.step.LastLines(shownLines)
+	failure := errs.StackFailed.Newf("service %s %s", nameReplica(service, replica.Number), what).Hint("read the rest with: shc deployments logs %s", s.Run().ID)
+	if failure.ExitCode = exitCode; t.copyLog(ctx, s, service, replica, shownLines) == nil {
+		failure.Output = s.LastLines(shownLines)
 	}
 	return failure
 }

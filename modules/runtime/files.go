@@ -85,7 +85,7 @@ func (r *Runtime) keepFiles(ctx context.Context, t Target, name string) (storage
 
 // planRewrites finds the volumes whose files differ from the stack's, and looks inside the kept ones.
 func (r *Runtime) planRewrites(ctx context.Context, s *steps.Step, t Target) ([]rewrite, error) {
-	rows, err := r.data.Volumes(ctx, t.Scope, t.DataID)
+	rows, err := r.volumesOf(ctx, t)
 	if err != nil {
 		return nil, err
 	}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"shc/modules/node"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
@@ -40,7 +42,8 @@ func (r *Runtime) defineImages(engine *steps.Engine) {
 	r.recordImages = steps.Define(engine, steps.Kind[steps.None]{Name: "image.record", Do: on(r, r.doRecordImages)})
 }
 
-func (r *Runtime) images(installed *stack.Installed) steps.Node {
+// Images gets those that the stack uses, and pins any that it had no digest for.
+func (r *Runtime) Images(installed *stack.Installed) steps.Node {
 	var nodes []steps.Node
 	var record steps.Node
 	mask := installed.Spec().Masker()
@@ -58,7 +61,11 @@ func (r *Runtime) images(installed *stack.Installed) steps.Node {
 
 // doRecordImages pins the images that an install has just pulled.
 func (r *Runtime) doRecordImages(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
-	amended := *t.Installed
+	whole, err := r.stacks.Of(ctx, s)
+	if err != nil {
+		return err
+	}
+	amended := *whole
 	amended.Current.Terms.Images = map[string]string{}
 	for _, need := range imagesOf(t.Spec()) {
 		if need.ref == spec.SelfImage {
@@ -69,6 +76,9 @@ func (r *Runtime) doRecordImages(ctx context.Context, s *steps.Step, t Target, _
 			return err
 		}
 		amended.Current.Terms.Images[need.ref] = cmp.Or(t.Current.Terms.Images[need.ref], pinOf(need.ref, image))
+	}
+	if maps.Equal(amended.Current.Terms.Images, whole.Current.Terms.Images) { // on another node
+		return nil
 	}
 	s.SetFacts(amended.Current.Facts())
 	return r.stacks.Amend(ctx, s, &amended)
@@ -150,6 +160,12 @@ func (r *Runtime) ensureImage(ctx context.Context, s *steps.Step, t Target, need
 		return err
 	}
 	_, pinned := t.Current.Terms.Images[need.ref]
+	if err != nil && pinned && !strings.Contains(ref, "@") {
+		image, err = r.copyImage(ctx, t, ref)
+		if err != nil && !docker.IsNotFound(err) {
+			return errs.PullFailed.Newf("cannot copy image %s to node %s: %v", need.ref, t.Node, err)
+		}
+	}
 	missing := err != nil || !need.suits(image.OS, image.Arch)
 	pull := missing || need.pull == spec.PullAlways && need.ref != spec.SelfImage && !pinned
 	switch {
@@ -165,6 +181,20 @@ func (r *Runtime) ensureImage(ctx context.Context, s *steps.Step, t Target, need
 	}
 	s.SetOutput(imageOutput{image.ID, image.Digests, pull})
 	return nil
+}
+
+// copyImage takes an image that no registry has from the server's engine, or from the stack's first node.
+func (r *Runtime) copyImage(ctx context.Context, t Target, id string) (docker.Image, error) {
+	for _, name := range append([]string{node.LocalName}, t.Current.Nodes...) {
+		from := r.nodes.Host(name).Engine()
+		if _, err := from.Image(ctx, id); err == nil {
+			if err := from.CopyImage(ctx, id, t.engine()); err != nil {
+				return docker.Image{}, err
+			}
+			break
+		}
+	}
+	return t.engine().Image(ctx, id)
 }
 
 func (r *Runtime) pull(ctx context.Context, s *steps.Step, t Target, ref string, need imageNeed) (docker.Image, error) {

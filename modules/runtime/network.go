@@ -24,31 +24,34 @@ func (r *Runtime) defineNetworks(engine *steps.Engine) {
 	r.createNetwork = steps.Define(engine, steps.Kind[networkOptions]{
 		Name: "network.create",
 		Do:   on(r, r.doCreateNetwork),
-		Undo: on(r, func(ctx context.Context, _ *steps.Step, t Target, o networkOptions) error {
-			return r.freeNetworks(ctx, t, func(name string) bool { return name == t.networkName(o.Network) })
+		Undo: on(r, func(ctx context.Context, s *steps.Step, t Target, o networkOptions) error {
+			return r.freeNetworks(ctx, s, t, func(name string) bool { return name == t.networkName(o.Network) })
 		}),
 	})
 	r.removeNetworks = steps.Define(engine, steps.Kind[steps.None]{
 		Name: "network.remove",
-		Do: on(r, func(ctx context.Context, _ *steps.Step, t Target, _ steps.None) error {
-			return r.freeNetworks(ctx, t, func(string) bool { return true })
+		Do: on(r, func(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
+			return r.freeNetworks(ctx, s, t, func(string) bool { return true })
 		}),
 	})
 	r.removeOldNetworks = steps.Define(engine, steps.Kind[steps.None]{
 		Name: "network.remove-old",
-		Do: on(r, func(ctx context.Context, _ *steps.Step, t Target, _ steps.None) error {
-			return r.freeNetworks(ctx, t, func(name string) bool {
+		Do: on(r, func(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
+			return r.freeNetworks(ctx, s, t, func(name string) bool {
 				return !slices.ContainsFunc(t.Spec().Networks, func(n spec.Network) bool { return t.networkName(n.Name) == name })
 			})
 		}),
 	})
 }
 
-func (r *Runtime) freeNetworks(ctx context.Context, t Target, chosen func(name string) bool) error {
+func (r *Runtime) freeNetworks(ctx context.Context, s *steps.Step, t Target, chosen func(name string) bool) error {
+	if err := r.awaitDiscarded(ctx, s, t); err != nil {
+		return err
+	}
 	if err := t.removeNetworks(ctx, chosen); err != nil {
 		return err
 	}
-	return r.networks.Forget(ctx, t.Scope, t.ID, chosen)
+	return r.networks.Forget(ctx, t.holder(), chosen)
 }
 
 func (r *Runtime) privateNetworks(rollout plan.Rollout) []steps.Node {
@@ -70,10 +73,14 @@ func (r *Runtime) doCreateNetwork(ctx context.Context, s *steps.Step, t Target, 
 		req.Pools = append(req.Pools, docker.AddressPool{Subnet: pool.Subnet, Gateway: pool.Gateway, IPRange: pool.Range, AuxAddress: pool.Reserved})
 	}
 	bits := t.Current.Layout.Networks[n.Name].Bits
-	created, err := r.networks.Ensure(ctx, t.Host, network.Request{
+	request := network.Request{
 		NetworkRequest: req, Scope: t.Scope, StackID: t.ID, Bits: cmp.Or(bits, unseatedBits), Seated: bits > 0,
 		HostAccess: slices.Contains(stack.Grants, spec.HostAccess),
-	})
+	}
+	if t.OnSwarm() { // each node takes an address too, and so does each task until Swarm forgets it
+		request.Driver, request.Bits, request.Seated, request.Avoid = docker.Overlay, min(request.Bits-1, 24), false, r.nodes.Routes
+	}
+	created, err := r.networks.Ensure(ctx, t.networker(), request)
 	if err == nil {
 		s.ReportPart(steps.Part{Name: req.Name, Result: resultOf(created, "created")})
 	}
@@ -81,12 +88,12 @@ func (r *Runtime) doCreateNetwork(ctx context.Context, s *steps.Step, t Target, 
 }
 
 func (t Target) removeNetworks(ctx context.Context, chosen func(name string) bool) error {
-	found, err := t.engine().Networks(ctx, t.owner())
+	found, err := t.networker().Engine().Networks(ctx, t.owner())
 	for _, n := range found {
 		if !chosen(n.Name) {
 			continue
 		}
-		if err := t.engine().RemoveNetwork(ctx, n.ID); err != nil {
+		if err := t.networker().Engine().RemoveNetwork(ctx, n.ID); err != nil {
 			return err
 		}
 	}

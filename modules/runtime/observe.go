@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -23,60 +22,107 @@ import (
 // A longer line of a container's log is passed on in pieces.
 const maxLogLine = 1 << 20
 
-// ObserveAll returns the replicas of an environment's stacks, in one call to the engine.
-func (r *Runtime) ObserveAll(ctx context.Context, scope spec.Scope) ([]Replica, error) {
-	host := r.nodes.Host(node.LocalName)
-	return r.driver.Observe(ctx, host, host.Labels(scope))
+// A node that takes longer to list its containers is shown without them.
+const observePatience = 3 * time.Second
+
+// ObserveAll returns the replicas of an environment's stacks, in one call to each engine.
+func (r *Runtime) ObserveAll(ctx context.Context, scope spec.Scope, rows []stack.Stack) ([]Replica, error) {
+	type runner struct{ runtime, node string }
+	runs, views := map[runner]map[string]bool{}, []*stack.Installed{}
+	for _, row := range rows {
+		for _, name := range row.Nodes() {
+			at := runner{row.Runtime, name}
+			if row.OnSwarm() {
+				at.node = node.LocalName
+			}
+			if runs[at] == nil {
+				runs[at], views = map[string]bool{}, append(views, &stack.Installed{Stack: stack.Stack{Scope: scope, Runtime: at.runtime, Node: at.node}})
+			}
+			runs[at][row.ID] = true
+		}
+	}
+	return r.observeEach(ctx, views, func(ctx context.Context, t Target) ([]Replica, error) {
+		replicas, err := t.driver.Observe(ctx, t, t.Host.Labels(scope))
+		// A node speaks only for its own stacks.
+		return slices.DeleteFunc(replicas, func(r Replica) bool { return !runs[runner{t.Runtime, t.Node}][r.StackID] }), err
+	})
 }
 
-// Observe returns a stack's replicas: all of them, or those of one service.
+func (r *Runtime) observeEach(ctx context.Context, views []*stack.Installed, observe func(context.Context, Target) ([]Replica, error)) ([]Replica, error) {
+	found, group := make([][]Replica, len(views)), errgroup.Group{}
+	for i, view := range views {
+		group.Go(func() (err error) {
+			if t := r.target(view); t.OnSwarm() || t.Node == node.LocalName {
+				found[i], err = observe(ctx, t)
+			} else {
+				ctx, cancel := context.WithTimeout(ctx, observePatience)
+				defer cancel()
+				found[i], _ = observe(ctx, t)
+			}
+			if docker.IsNoManager(err) {
+				return nil
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	return sortReplicas(slices.Concat(found...)), err
+}
+
+// Observe returns a stack's replicas on the nodes that answer: all of them, or those of one service.
 func (r *Runtime) Observe(ctx context.Context, installed *stack.Installed, service string) ([]Replica, error) {
+	var only []string
+	if names := installed.Spec().Order(); slices.Contains(names, service) {
+		only = []string{spec.LabelService, service}
+	} else if service != "" {
+		return nil, errs.NotFound.Newf("stack %s runs no service %.60q", installed.Name, service).Hint("its services are: %s", strings.Join(names, ", "))
+	}
+	return r.observeEach(ctx, installed.Copies(), func(ctx context.Context, t Target) ([]Replica, error) {
+		return t.driver.Observe(ctx, t, t.owner(only...))
+	})
+}
+
+// Endpoints returns where the gateway reaches a copy's containers, and those others of it.
+func (r *Runtime) Endpoints(ctx context.Context, installed *stack.Installed, others ...spec.Container) (map[spec.Container]string, error) {
 	t := r.target(installed)
-	if service == "" {
-		return r.driver.Observe(ctx, t.Host, t.owner())
-	}
-	if names := t.Spec().Order(); !slices.Contains(names, service) {
-		return nil, errs.NotFound.Newf("stack %s runs no service %.60q", t.Name, service).Hint("its services are: %s", strings.Join(names, ", "))
-	}
-	return r.driver.Observe(ctx, t.Host, t.owner(spec.LabelService, service))
+	return t.driver.Endpoints(ctx, t, others...)
 }
 
-// Endpoints returns where the gateway reaches the stack's containers.
-func (r *Runtime) Endpoints(ctx context.Context, installed *stack.Installed) (map[spec.Container]netip.Addr, error) {
-	return r.driver.Endpoints(ctx, r.target(installed))
-}
-
-// Running returns the container of a running replica. Number 0 takes the first.
-func (r *Runtime) Running(ctx context.Context, installed *stack.Installed, service string, number int) (string, error) {
+// Running returns the container of a running replica, and its node. Number 0 takes the first, and so does an empty node.
+func (r *Runtime) Running(ctx context.Context, installed *stack.Installed, service string, number int, on string) (node.Host, string, error) {
 	if service == "" {
-		return "", errs.BadRequest.Newf("name the service to run the command in")
+		return node.Host{}, "", errs.BadRequest.Newf("name the service to run the command in")
 	}
 	replicas, err := r.Observe(ctx, installed, service)
-	if err != nil {
-		return "", err
+	replicas = slices.DeleteFunc(replicas, func(r Replica) bool {
+		return !r.Running() || cmp.Or(number, r.Number) != r.Number || cmp.Or(on, r.Node) != r.Node
+	})
+	for _, replica := range replicas {
+		if host := r.nodes.Host(replica.Node); host.Present {
+			return host, replica.ID, nil
+		}
 	}
-	at := slices.IndexFunc(replicas, func(replica Replica) bool { return replica.Running() && (number == 0 || number == replica.Number) })
-	if at < 0 {
-		return "", errs.Conflict.Newf("service %s has no such running container", service).Hint("look at it with: shc stack show %s", installed.Name)
+	switch {
+	case err != nil:
+	case len(replicas) == 0:
+		err = errs.Conflict.Newf("service %s has no such running container", service).Hint("look at it with: shc stack show %s", installed.Name)
+	default:
+		err = errs.NeedsAgent.Newf("service %s runs on a Swarm worker whose agent is missing or silent, and a command needs one", service).
+			Hint("an operator starts `shc agent` there; `shc node list` shows which nodes have one")
 	}
-	return replicas[at].ID, nil
-}
-
-// Engine returns the engine that runs the stack.
-func (r *Runtime) Engine(installed *stack.Installed) *docker.Client {
-	return r.target(installed).engine()
+	return node.Host{}, "", err
 }
 
 // Logs passes on the replicas' lines, one at a time: as they come if it follows, else replica by replica.
 func (r *Runtime) Logs(ctx context.Context, installed *stack.Installed, replicas []Replica, q wire.LogQuery, emit func(wire.LogLine) error) error {
-	t := r.target(installed)
 	group, ctx := errgroup.WithContext(ctx)
 	if !q.Follow {
 		group.SetLimit(1)
 	}
 	var emitting sync.Mutex
 	for _, replica := range replicas {
-		service := t.service(replica.Service)
+		t := r.target(installed.On(cmp.Or(replica.Node, installed.Node)))
+		service, _ := installed.Spec().Service(replica.Service)
 		if service.Logging.Driver == "none" {
 			continue
 		}
@@ -84,13 +130,13 @@ func (r *Runtime) Logs(ctx context.Context, installed *stack.Installed, replicas
 			return &logLines{emit: func(at time.Time, text string) error {
 				emitting.Lock()
 				defer emitting.Unlock()
-				return emit(wire.LogLine{Time: at, Service: replica.Service, Replica: replica.Number, Stream: stream, Text: text})
+				return emit(wire.LogLine{Time: at, Service: replica.Service, Replica: replica.Number, Node: cmp.Or(replica.Node, replica.Worker), Stream: stream, Text: text})
 			}}
 		}
 		group.Go(func() error {
 			stdout, stderr := lines("stdout"), lines("stderr")
 			options := docker.LogOptions{Follow: q.Follow, Timestamps: true, Tail: q.Tail, TTY: service.TTY}
-			return cmp.Or(t.engine().Logs(ctx, replica.ID, options, stdout, stderr), stdout.flush(), stderr.flush())
+			return cmp.Or(t.driver.Logs(ctx, t, replica, options, stdout, stderr), stdout.flush(), stderr.flush())
 		})
 	}
 	return group.Wait()

@@ -3,6 +3,7 @@ package runtime
 import (
 	"slices"
 
+	"shc/modules/node"
 	"shc/modules/plan"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
@@ -12,11 +13,20 @@ import (
 // Prepare gets the images and makes the networks and volumes, beside whatever else is given.
 func (r *Runtime) Prepare(installed *stack.Installed, rollout plan.Rollout, beside ...steps.Node) steps.Node {
 	var nodes []steps.Node
-	if images := r.images(installed); !images.IsZero() {
+	if images := r.Images(installed); !images.IsZero() {
 		nodes = append(nodes, images.Named("images"), r.createVolumes("create volumes", steps.None{}).Named("volumes", "images"),
 			r.WriteFiles("write files", installed).Named("files", "volumes"))
 	}
-	return steps.Graph("prepare", slices.Concat(nodes, r.privateNetworks(rollout), beside)...)
+	networks := r.privateNetworks(rollout)
+	if installed.OnSwarm() {
+		networks = []steps.Node{
+			steps.Sequence("overlays", together("create networks", networks), r.readySwarm("extend the firewalls to them", steps.None{})).At(node.LocalName),
+		}
+		if len(nodes) > 0 {
+			nodes = append(nodes, r.spreadImages("copy local images to the agents", steps.None{}).At(node.LocalName).Named("spread", "images"))
+		}
+	}
+	return steps.Graph("prepare", slices.Concat(nodes, networks, beside)...)
 }
 
 // Resume starts services whose containers exist, each as soon as its conditions hold. It is never undone.
@@ -35,7 +45,7 @@ func (r *Runtime) startAll(start steps.Maker[serviceOptions], label string, stac
 		service, _ := stack.Service(name)
 		nodes = append(nodes,
 			start("start "+name, serviceOptions{Service: name}).Named("start "+name, conditionsOf(service, names)...),
-			r.await("wait for "+name, awaitOptions{Service: name, Complete: mustComplete(stack, name)}).Named("await "+name, "start "+name))
+			r.await("wait for "+name, awaitOptions{Service: name, Complete: stack.MustComplete(name)}).Named("await "+name, "start "+name))
 	}
 	return steps.Graph(label, nodes...)
 }
@@ -54,15 +64,10 @@ func conditionsOf(service spec.Service, among []string) (needs []string) {
 	return needs
 }
 
-func mustComplete(stack *spec.Stack, name string) bool {
-	return slices.ContainsFunc(stack.Services, func(service spec.Service) bool {
-		return slices.Contains(service.DependsOn, spec.Dependency{Service: name, Condition: spec.Completed})
-	})
-}
-
 // Check looks at every service once more, since an early one may have crashed while a later one started.
-func (r *Runtime) Check(stack *spec.Stack, except ...string) steps.Node {
-	if len(stack.Order()) < 2 {
+func (r *Runtime) Check(installed *stack.Installed, except ...string) steps.Node {
+	stack := installed.Spec()
+	if len(stack.Order()) == 0 || len(stack.Order()) == 1 && installed.Node == node.LocalName { // another node's engine may have restarted
 		return steps.Node{}
 	}
 	return r.check("check services", checkOptions{except})
@@ -99,15 +104,23 @@ func (r *Runtime) RemoveOthers() steps.Node {
 	return r.removeLeft("remove other containers", steps.None{})
 }
 
-// RemoveRest removes what Prepare and hooks left on the node. Kept volumes stay unless purge is set.
-func (r *Runtime) RemoveRest(purge bool) steps.Node {
+// RemoveNetworks removes the stack's networks, after whatever is left in them.
+func (r *Runtime) RemoveNetworks() steps.Node {
+	return steps.Sequence("disband", r.RemoveOthers(), r.removeNetworks("remove networks", steps.None{}))
+}
+
+// RemoveRest removes what Prepare and hooks left on a node, which on Swarm has no networks of its own. Kept volumes stay unless purge is set.
+func (r *Runtime) RemoveRest(installed *stack.Installed, purge bool) steps.Node {
 	volumes := "remove configs and secrets"
 	if purge {
 		volumes = "delete volumes"
 	}
+	var containers steps.Node
+	if !installed.OnSwarm() {
+		containers = r.RemoveNetworks()
+	}
 	return steps.Sequence("clear the node",
-		r.RemoveOthers(),
-		r.removeNetworks("remove networks", steps.None{}),
+		containers,
 		r.removeVolumes(volumes, volumeRemoval{purge}),
 		r.removeDirectory("remove the stack's directory", steps.None{}),
 	)
@@ -117,6 +130,9 @@ func (r *Runtime) RemoveRest(purge bool) steps.Node {
 func (r *Runtime) Tidy(installed *stack.Installed, rollout plan.Rollout, strays bool) []steps.Node {
 	var containers, networks, configs steps.Node
 	before, after := installed.Previous.Spec, installed.Spec()
+	if !slices.Contains(installed.Current.Nodes, installed.Node) {
+		return []steps.Node{r.RemoveRest(installed, false)}
+	}
 	if slices.ContainsFunc(rollout.Moves, func(m plan.Move) bool { return len(m.Retire) > 0 }) {
 		containers = r.removeReplaced("remove replaced containers", steps.None{})
 	}
@@ -127,5 +143,7 @@ func (r *Runtime) Tidy(installed *stack.Installed, rollout plan.Rollout, strays 
 	if _, has := after.Volume(spec.ConfigFiles); !has && (had || strays) {
 		configs = r.removeVolumes("remove configs and secrets", volumeRemoval{})
 	}
-	return []steps.Node{containers, networks, configs, r.refreshDirectory("render "+composeFile, steps.None{})}
+	return []steps.Node{
+		containers.At(installed.Gateway()), networks.At(installed.Gateway()), configs, r.refreshDirectory("render "+composeFile, steps.None{}),
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/distribution/reference"
 	"golang.org/x/sync/errgroup"
 
+	"shc/modules/node"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
@@ -53,7 +54,15 @@ type Pinner struct {
 
 // Pinner makes one for a stack, which need not exist yet.
 func (r *Runtime) Pinner(row stack.Stack) *Pinner {
+	if row.OnSwarm() {
+		row.Node = node.LocalName
+	}
 	return &Pinner{runtime: r, target: r.target(&stack.Installed{Stack: row}), pins: map[string]string{}, images: map[string]docker.Image{}}
+}
+
+// MoveTo has the Pinner judge by another node from now on.
+func (p *Pinner) MoveTo(nodeName string) {
+	p.target.Node, p.target.Host = nodeName, p.runtime.nodes.Host(nodeName)
 }
 
 // PinAll returns the digest of each of the stack's images. It lacks those that an operator has yet to pull.
@@ -98,6 +107,14 @@ func (p *Pinner) Writes(st *spec.Stack) map[string][]string {
 	return writes
 }
 
+// Bound reports whether the service mounts anything that a Swarm node would have to hold. It follows PinAll.
+func (p *Pinner) Bound(st *spec.Stack, service spec.Service) bool {
+	return slices.ContainsFunc(withImageVolumes(service, p.images[service.Image]).Mounts, func(m spec.Mount) bool {
+		_, carried := st.SwarmObject(m)
+		return !carried && !m.IsClock()
+	})
+}
+
 // Missing returns the references whose images the node has yet to pull.
 func (p *Pinner) Missing() (refs []string) {
 	for _, need := range p.missing {
@@ -129,7 +146,7 @@ func (p *Pinner) image(ctx context.Context, need imageNeed) (docker.Image, error
 	p.mu.Lock()
 	image, known := p.images[need.ref]
 	p.mu.Unlock()
-	if known || need.ref == spec.SelfImage {
+	if known || need.ref == spec.SelfImage || !p.target.Host.Present {
 		return image, nil
 	}
 	pin, err := p.choose(ctx, need)
@@ -151,6 +168,9 @@ func (p *Pinner) image(ctx context.Context, need imageNeed) (docker.Image, error
 
 func (p *Pinner) local(ctx context.Context, name string) (docker.Image, error) {
 	image, err := p.target.engine().Image(ctx, name)
+	if docker.IsNotFound(err) && p.target.Node != node.LocalName { // the server's can be copied, or pulled by its digest
+		image, err = p.target.swarm().Image(ctx, name)
+	}
 	if docker.IsNotFound(err) {
 		err = nil
 	}

@@ -161,29 +161,41 @@ func (h *head) Write(p []byte) (int, error) {
 
 // unanswered says which port or page does not answer yet where the gateway, or a consumer, will ask.
 func (s sighting) unanswered(ctx context.Context) string {
-	type probe struct {
-		port uint16
-		page string
+	for _, route := range servedPorts(s.target.Spec(), s.service.Name) {
+		if !s.accepts(ctx, s.shared, int(route.Port)) {
+			return fmt.Sprintf("port %d to accept connections on every address", route.Port)
+		} else if route.Health == "" {
+			continue
+		}
+		if failure := s.fetch(ctx, route); failure != "" {
+			return fmt.Sprintf("%s to answer (%s)", route.Health, failure)
+		}
 	}
-	answered := map[probe]bool{}
-	routes := s.target.Spec().RoutesTo(s.service.Name)
-	for _, socket := range s.target.Spec().SocketsOf(s.service.Name) {
+	return ""
+}
+
+// servedPorts returns each port and page of the service's routes and sockets, once.
+func servedPorts(st *spec.Stack, service string) (once []spec.Route) {
+	routes := st.RoutesTo(service)
+	for _, socket := range st.SocketsOf(service) {
 		routes = append(routes, spec.Route{Port: socket.Port})
 	}
 	for _, route := range routes {
-		switch {
-		case route.Port == 0:
-		case answered[probe{route.Port, route.Health}]:
-		case !s.accepts(ctx, s.shared, int(route.Port)):
-			return fmt.Sprintf("port %d to accept connections on every address", route.Port)
-		case route.Health != "":
-			if failure := s.fetch(ctx, route); failure != "" {
-				return fmt.Sprintf("%s to answer (%s)", route.Health, failure)
-			}
+		if route.Port != 0 && !slices.ContainsFunc(once, func(r spec.Route) bool { return r.Port == route.Port && r.Health == route.Health }) {
+			once = append(once, route)
 		}
-		answered[probe{route.Port, route.Health}] = true
 	}
-	return ""
+	return once
+}
+
+// stoppedWithEngine reports whether a server's container has not run since its engine restarted. What may be a one-shot that has finished is left alone.
+func (s sighting) stoppedWithEngine(ctx context.Context) (bool, error) {
+	if s.State.Status != "exited" || s.finished() && (s.target.Spec().MustComplete(s.service.Name) || len(s.ports) == 0 && s.checkCommand() == nil) {
+		return false, nil
+	}
+	startedAt, _ := time.Parse(time.RFC3339Nano, s.State.StartedAt) // one that has exited has started
+	restarted, err := s.target.engine().StartedAt(ctx)
+	return startedAt.Before(restarted), err
 }
 
 func (s sighting) fetch(ctx context.Context, route spec.Route) (failure string) {

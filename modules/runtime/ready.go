@@ -10,8 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
+	"shc/modules/stack"
 )
 
 const (
@@ -52,9 +54,7 @@ func (r *Runtime) defineReadiness(engine *steps.Engine) {
 			group, ctx := errgroup.WithContext(ctx)
 			service := t.service(o.Service)
 			for _, replica := range (Want{Only: o.Only}).replicas(service) {
-				group.Go(func() error {
-					return (&wait{step: s, target: t, service: service, replica: replica, complete: o.Complete, steady: o.Steady}).run(ctx)
-				})
+				group.Go(func() error { return t.driver.Await(ctx, s, t, service, replica, o) })
 			}
 			return group.Wait()
 		}),
@@ -63,19 +63,44 @@ func (r *Runtime) defineReadiness(engine *steps.Engine) {
 }
 
 func checkServices(ctx context.Context, s *steps.Step, t Target, o checkOptions) error {
-	for _, service := range t.Spec().Services {
-		for replica := 1; replica <= service.Replicas && !slices.Contains(o.Except, service.Name); replica++ {
-			seen, err := t.sight(ctx, service, replica)
-			// One that has restarted may not be the process that was found ready.
-			if err == nil && !seen.finished() && (!seen.up() || seen.unhealthy() || seen.RestartCount > 0) {
-				err = (&wait{step: s, target: t, service: service, replica: replica}).run(ctx)
-			}
-			if err != nil {
+	for _, name := range t.Spec().Order() {
+		for replica := 1; replica <= t.service(name).Replicas && !slices.Contains(o.Except, name); replica++ {
+			if err := t.driver.Recheck(ctx, s, t, t.service(name), replica); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (composeDriver) Await(ctx context.Context, s *steps.Step, t Target, service spec.Service, replica int, o awaitOptions) error {
+	return (&wait{step: s, target: t, service: service, replica: replica, complete: o.Complete, steady: o.Steady}).run(ctx)
+}
+
+func (d composeDriver) Recheck(ctx context.Context, s *steps.Step, t Target, service spec.Service, replica int) error {
+	seen, err := t.sight(ctx, service, replica)
+	if err != nil || seen.up() && !seen.unhealthy() && seen.RestartCount == 0 { // one that has restarted may not be the process that was found ready
+		return err
+	}
+	defer d.syncPorts(ctx, t, service.Name)
+	return d.Await(ctx, s, t, service, replica, awaitOptions{})
+}
+
+// StoppedWithEngine reports whether a restart of its engine has left any of a copy's servers stopped. Check starts them again.
+func (r *Runtime) StoppedWithEngine(ctx context.Context, installed *stack.Installed) bool {
+	t := r.target(installed)
+	replicas, _ := t.driver.Observe(ctx, t, t.owner()) // the node is looked at again when it is next back
+	return slices.ContainsFunc(replicas, func(replica Replica) bool {
+		if replica.State != "exited" || !t.isNew(replica.container()) {
+			return false
+		}
+		seen, err := t.sight(ctx, t.service(replica.Service), replica.Number)
+		if err != nil {
+			return false
+		}
+		stopped, _ := seen.stoppedWithEngine(ctx)
+		return stopped
+	})
 }
 
 // wait follows one replica until it is ready, or cannot become so.
@@ -137,6 +162,14 @@ func (w *wait) look(ctx context.Context) error {
 	seen, err := w.target.sight(ctx, w.service, w.replica)
 	if err != nil {
 		return err
+	}
+	if stopped, err := seen.stoppedWithEngine(ctx); err != nil {
+		return err
+	} else if stopped {
+		if err := w.target.engine().Start(ctx, seen.ID); err != nil {
+			return errs.StackFailed.Newf("service %s could not be started after its engine had restarted: %v", w.service.Name, err)
+		}
+		return w.look(ctx)
 	}
 	if !seen.up() || w.seenAt.IsZero() || seen.State.StartedAt != w.seen.State.StartedAt {
 		w.looks, w.lookedAt, w.checkAt = 0, time.Time{}, time.Time{}

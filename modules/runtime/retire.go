@@ -41,8 +41,8 @@ func (r *Runtime) defineRetirement(engine *steps.Engine) {
 	r.removeReplaced = steps.Define(engine, steps.Kind[steps.None]{
 		Name: "replica.remove-old",
 		Do: on(r, func(ctx context.Context, _ *steps.Step, t Target, _ steps.None) error {
-			replicas, err := r.driver.Observe(ctx, t.Host, t.owner())
-			return cmp.Or(err, t.removeReplicas(ctx, slices.DeleteFunc(replicas, func(r Replica) bool { return t.Current.Layout.Has(t.Spec(), r.container()) })))
+			replicas, err := t.driver.Observe(ctx, t, t.owner())
+			return cmp.Or(err, t.driver.Discard(ctx, t, slices.DeleteFunc(replicas, func(r Replica) bool { return t.Current.Layout.Has(t.Spec(), r.container()) })))
 		}),
 	})
 }
@@ -59,7 +59,7 @@ func (r *Runtime) doRetire(ctx context.Context, s *steps.Step, t Target, o conta
 	var running []retiree
 	saved, err := s.Saved(&running)
 	if err == nil && !saved {
-		if running, err = t.retirees(ctx, o.Containers); err == nil {
+		if running, err = t.driver.Retirees(ctx, t, o.Containers); err == nil {
 			err = s.Save(running)
 		}
 	}
@@ -67,7 +67,7 @@ func (r *Runtime) doRetire(ctx context.Context, s *steps.Step, t Target, o conta
 		return err
 	}
 	return each(ctx, running, func(old retiree) error {
-		if err := r.stopForGood(ctx, t, old.Container); err != nil {
+		if err := t.driver.Halt(ctx, s, t, old.Container); err != nil {
 			return err
 		}
 		s.ReportPart(steps.Part{Name: t.nameOf(old.Container), Result: "stopped"})
@@ -75,7 +75,7 @@ func (r *Runtime) doRetire(ctx context.Context, s *steps.Step, t Target, o conta
 	})
 }
 
-func (t Target) retirees(ctx context.Context, containers []spec.Container) ([]retiree, error) {
+func (composeDriver) Retirees(ctx context.Context, t Target, containers []spec.Container) ([]retiree, error) {
 	running := []retiree{}
 	for _, c := range containers {
 		found, exists, err := t.find(ctx, c)
@@ -96,8 +96,8 @@ func (t Target) retirees(ctx context.Context, containers []spec.Container) ([]re
 	return running, nil
 }
 
-// stopForGood stops a container so that not even a restart of the engine brings it back beside its successor.
-func (r *Runtime) stopForGood(ctx context.Context, t Target, c spec.Container) error {
+// Halt stops a container so that not even a restart of the engine brings it back beside its successor.
+func (d composeDriver) Halt(ctx context.Context, _ *steps.Step, t Target, c spec.Container) error {
 	found, exists, err := t.find(ctx, c)
 	if !exists {
 		return err
@@ -108,7 +108,7 @@ func (r *Runtime) stopForGood(ctx context.Context, t Target, c spec.Container) e
 		}
 	}
 	if len(found.HostConfig.PortBindings) > 0 {
-		defer r.firewall.Sync(ctx, t.Node)
+		defer d.firewall.Sync(ctx, t.Node)
 	}
 	grace := defaultStopGrace
 	if seconds := found.Config.StopTimeout; seconds != nil {
@@ -128,7 +128,7 @@ func (r *Runtime) undoRetire(ctx context.Context, s *steps.Step, t Target, _ con
 	}
 	// If a killed server's stop is still under way, a start would do nothing.
 	if s.Cut() {
-		if err := each(ctx, running, func(old retiree) error { return r.stopForGood(ctx, t, old.Container) }); err != nil {
+		if err := each(ctx, running, func(old retiree) error { return t.driver.Halt(ctx, s, t, old.Container) }); err != nil {
 			return err
 		}
 	}
@@ -139,8 +139,8 @@ func (r *Runtime) undoRetire(ctx context.Context, s *steps.Step, t Target, _ con
 func (r *Runtime) undoRestore(ctx context.Context, s *steps.Step, t Target, o containerOptions) error {
 	var failures []error
 	for _, c := range o.Containers {
-		found, exists, err := t.find(ctx, c)
-		if exists && !found.State.Running {
+		running, err := t.driver.Retirees(ctx, t, []spec.Container{c})
+		if err == nil && len(running) == 0 {
 			err = r.reviveAll(ctx, s, t, []retiree{{Container: c}})
 		}
 		if _, short := errors.AsType[steps.ShortfallError](err); err != nil && !short {
@@ -166,6 +166,18 @@ func (r *Runtime) reviveAll(ctx context.Context, s *steps.Step, t Target, olds [
 }
 
 func (t Target) revive(ctx context.Context, s *steps.Step, old retiree) error {
+	if err := t.driver.Revive(ctx, s, t, old); err != nil {
+		return err
+	}
+	for _, owner := range []Target{t.previous(), t} { // what a failed upgrade left belongs to neither
+		if service := owner.service(old.Service); service.Replicas > 0 && owner.isNew(old.Container) {
+			return t.driver.Await(ctx, s, owner, service, old.Replica, awaitOptions{})
+		}
+	}
+	return nil
+}
+
+func (composeDriver) Revive(ctx context.Context, _ *steps.Step, t Target, old retiree) error {
 	found, exists, err := t.find(ctx, old.Container)
 	if !exists {
 		return cmp.Or[error](err, errs.StackFailed.Newf("%s has been removed from the engine", t.nameOf(old.Container)))
@@ -185,11 +197,6 @@ func (t Target) revive(ctx context.Context, s *steps.Step, old retiree) error {
 		return err
 	} else if err != nil {
 		return errs.StackFailed.Newf("%s could not be started again: %v", t.nameOf(old.Container), err)
-	}
-	for _, owner := range []Target{t.previous(), t} { // what a failed upgrade left belongs to neither
-		if service := owner.service(old.Service); service.Replicas > 0 && owner.isNew(old.Container) {
-			return (&wait{step: s, target: owner, service: service, replica: old.Replica}).run(ctx)
-		}
 	}
 	return nil
 }

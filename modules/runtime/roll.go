@@ -151,7 +151,7 @@ func earlierUsers(service spec.Service, move plan.Move, lastUser map[string]stri
 
 // together takes all of a service's replicas at once. Their containers are made before their conditions hold.
 func (r Roller) together(service spec.Service, move plan.Move, creators, conditions []string) []steps.Node {
-	name, complete := service.Name, mustComplete(r.installed.Spec(), service.Name)
+	name, complete := service.Name, r.installed.Spec().MustComplete(service.Name)
 	if move.Create != nil {
 		conditions = append(conditions, "create "+name)
 	}
@@ -173,7 +173,7 @@ func (r Roller) together(service spec.Service, move plan.Move, creators, conditi
 		create = r.add("create "+name, serviceOptions{name, move.Create, unnamed}).Named("create "+name, creators...)
 	}
 	if move.Method == plan.Keep {
-		naming = r.name("give "+name+" its names", serviceOptions{Service: name, Only: fresh})
+		naming = r.naming(name, name, fresh)
 	} else if move.Retire != nil {
 		watch = r.await("watch "+name, awaitOptions{Service: name, Complete: complete, Steady: true}).Named("watch "+name, "await "+name)
 	}
@@ -192,6 +192,14 @@ func (r Roller) together(service spec.Service, move plan.Move, creators, conditi
 		inOrder("ready "+name, await, naming, r.routing.Admit("route to "+name, r.installed, name, fresh)).Named("await "+name, "start "+name),
 		watch,
 	}
+}
+
+// naming gives replicas that are ready their aliases. Swarm does that by itself, once a task is running.
+func (r Roller) naming(what, service string, replicas []int) steps.Node {
+	if r.installed.OnSwarm() {
+		return steps.Node{}
+	}
+	return r.name("give "+what+" its names", serviceOptions{Service: service, Only: replicas})
 }
 
 // inOrder is a sequence, unless there is only one node.
@@ -243,10 +251,10 @@ func (r Roller) oneByOne(service spec.Service, move plan.Move) steps.Node {
 // bringUp makes one replica, does what comes before its start, and has it serve. covered says that others serve until then.
 func (r Roller) bringUp(service spec.Service, replica int, beforeStart []steps.Node, covered bool) []steps.Node {
 	name, what, only := service.Name, nameReplica(service, replica), []int{replica}
-	complete := mustComplete(r.installed.Spec(), name)
+	complete := r.installed.Spec().MustComplete(name)
 	var naming, watch steps.Node
 	if covered {
-		naming = r.name("give "+what+" its names", serviceOptions{Service: name, Only: only})
+		naming = r.naming(what, name, only)
 	} else {
 		watch = r.await("watch "+what, awaitOptions{name, complete, only, true})
 	}

@@ -18,21 +18,21 @@ import (
 	"shc/modules/storage"
 )
 
-// Compose is the runtime of plain containers on one node.
-const Compose = "compose"
-
 // Firewall lets containers reach the ports that others publish.
 type Firewall interface {
 	Sync(ctx context.Context, node string)
+	Fenced(ctx context.Context, members []node.Member, lookAgain bool) map[string]bool
 }
 
 // Runtime makes the steps that act on a node's engine.
 type Runtime struct {
+	// Overlaid is set before any step runs.
+	Overlaid Overlaid
+
 	stacks   *stack.Store
 	nodes    *node.Nodes
 	networks *network.Service
 	data     *storage.Store
-	driver   Driver
 	logins   *secret.Shelf
 	firewall Firewall
 	private  PrivateRegistries
@@ -51,11 +51,12 @@ type Runtime struct {
 	retire, restore                                     steps.Maker[containerOptions]
 	recordImages, rewriteFiles, useVolumes              steps.Maker[steps.None]
 	removeReplaced, removeOldNetworks, refreshDirectory steps.Maker[steps.None]
+	readySwarm, spreadImages                            steps.Maker[steps.None]
 }
 
 // New defines the runtime's kinds of step.
 func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks *network.Service, data *storage.Store, logins *secret.Shelf, firewall Firewall, private PrivateRegistries) *Runtime {
-	r := &Runtime{stacks: stacks, nodes: nodes, networks: networks, data: data, driver: composeDriver{networks}, logins: logins, firewall: firewall, private: private}
+	r := &Runtime{stacks: stacks, nodes: nodes, networks: networks, data: data, logins: logins, firewall: firewall, private: private}
 	r.defineImages(engine)
 	r.defineNetworks(engine)
 	r.defineVolumes(engine)
@@ -65,6 +66,8 @@ func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks 
 	r.defineRetirement(engine)
 	r.defineReadiness(engine)
 	r.defineDirectory(engine)
+	r.readySwarm = steps.Define(engine, steps.Kind[steps.None]{Name: "swarm.fence", Do: on(r, r.doReadySwarm)})
+	r.spreadImages = steps.Define(engine, steps.Kind[steps.None]{Name: "swarm.images", Do: on(r, r.doSpreadImages)})
 	return r
 }
 
@@ -72,10 +75,17 @@ func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks 
 type Target struct {
 	*stack.Installed
 	Host node.Host
+	// manager is the server's own node, through which the swarm is reached.
+	manager node.Host
+	driver  Driver
 }
 
 func (r *Runtime) target(installed *stack.Installed) Target {
-	return Target{installed, r.nodes.Host(installed.Node)}
+	t := Target{installed, r.nodes.Host(installed.Node), r.nodes.Local(), composeDriver{r}}
+	if installed.OnSwarm() {
+		t.driver = swarmDriver{r}
+	}
+	return t
 }
 
 // on makes a step's handler of act.
@@ -86,6 +96,20 @@ func on[O any](r *Runtime, act func(context.Context, *steps.Step, Target, O) err
 }
 
 func (t Target) engine() *docker.Client { return t.Host.Engine() }
+
+func (t Target) swarm() *docker.Client { return t.manager.Engine() }
+
+// networker is the node that makes the stack's networks.
+func (t Target) networker() node.Host {
+	if t.OnSwarm() {
+		return t.manager
+	}
+	return t.Host
+}
+
+func (t Target) holder() network.Holder {
+	return network.Holder{Scope: t.Scope, Node: t.networker().Name, StackID: t.ID}
+}
 
 // owner selects what belongs to the stack. pairs are further keys and values.
 func (t Target) owner(pairs ...string) docker.Labels {
@@ -118,6 +142,9 @@ func (t Target) engineName(name string, generation int) string {
 }
 
 func (t Target) nameOf(c spec.Container) string {
+	if t.OnSwarm() {
+		return t.swarmName(c.Service, "-"+strconv.Itoa(c.Replica), c.Generation)
+	}
 	return t.engineName(c.Service+"-"+strconv.Itoa(c.Replica), c.Generation)
 }
 
@@ -126,6 +153,9 @@ func (t Target) containerName(service string, replica int) string {
 }
 
 func (t Target) networkName(name string) string {
+	if t.OnSwarm() {
+		return t.swarmName(name, "", t.Current.Layout.Network(name).Generation)
+	}
 	return t.engineName(name, t.Current.Layout.Network(name).Generation)
 }
 
@@ -138,7 +168,8 @@ func (t Target) networkKey(engineName string) spec.NetworkKey {
 
 // previous is the stack as it was before the deployment.
 func (t Target) previous() Target {
-	return Target{&stack.Installed{Stack: t.Stack, Current: *t.Previous}, t.Host}
+	t.Installed = &stack.Installed{Stack: t.Stack, Current: *t.Previous}
+	return t
 }
 
 func (t Target) service(name string) spec.Service {

@@ -1,9 +1,11 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"shc/modules/node"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/steps"
 	"shc/modules/platform/yamlout"
@@ -41,19 +43,28 @@ func (r *Runtime) defineServices(engine *steps.Engine) {
 
 func (r *Runtime) doRemove(ctx context.Context, _ *steps.Step, t Target, o serviceOptions) error {
 	defer r.syncPorts(ctx, t, o.Service)
-	return r.driver.Remove(ctx, t, o.Service, o.Only...)
+	replicas, err := chosen(ctx, t.driver, t, o.Service, o.Only)
+	return cmp.Or(err, t.driver.Discard(ctx, t, replicas))
 }
 
 // doRemoveLeft also meets the services that only the other revision of a split stack has.
-func (r *Runtime) doRemoveLeft(ctx context.Context, _ *steps.Step, t Target, _ steps.None) error {
-	replicas, err := r.driver.Observe(ctx, t.Host, t.owner())
+func (r *Runtime) doRemoveLeft(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
+	replicas, err := t.driver.Observe(ctx, t, t.owner())
 	if err == nil {
-		err = each(ctx, replicas, func(replica Replica) error { return r.stopForGood(ctx, t, replica.container()) })
+		err = each(ctx, replicas, func(replica Replica) error { return t.driver.Halt(ctx, s, t, replica.container()) })
+	}
+	if err == nil {
+		err = t.driver.Discard(ctx, t, replicas)
 	}
 	if err != nil {
 		return err
+	} else if !t.OnSwarm() {
+		return t.engine().RemoveAll(ctx, t.owner())
 	}
-	return t.engine().RemoveAll(ctx, t.owner())
+	// The step acts on the manager, and the stack's hooks ran on its home.
+	return each(ctx, r.nodes.Present(), func(host node.Host) error {
+		return cmp.Or(host.Engine().RemoveAll(ctx, t.owner(spec.LabelRole, spec.RoleThrowaway)), host.Engine().RemoveAll(ctx, t.owner(spec.LabelRole, spec.RoleFiles)))
+	})
 }
 
 func (r *Runtime) applying(state State) func(context.Context, *steps.Step, Target, serviceOptions) error {
@@ -62,14 +73,22 @@ func (r *Runtime) applying(state State) func(context.Context, *steps.Step, Targe
 			defer r.syncPorts(ctx, t, o.Service)
 		}
 		report := func(replica, result string) { s.ReportPart(steps.Part{Name: replica, Result: result}) }
-		return r.driver.Apply(ctx, t, t.service(o.Service), Want{State: state, Only: o.Only, Unnamed: o.Unnamed, Since: s.StartedAt(), Report: report})
+		return t.driver.Apply(ctx, s, t, t.service(o.Service), Want{State: state, Only: o.Only, Unnamed: o.Unnamed, Since: s.StartedAt(), Report: report})
 	}
 }
 
 // syncPorts follows whatever may have started or stopped a service.
 func (r *Runtime) syncPorts(ctx context.Context, t Target, service string) {
-	if len(t.service(service).Ports) > 0 {
+	switch {
+	case len(t.service(service).Ports) == 0:
+	case !t.OnSwarm():
 		r.firewall.Sync(ctx, t.Node)
+	default:
+		for _, id := range t.Current.Layout.Services[service].Nodes {
+			if host := r.nodes.InSwarm(id); host.Present {
+				r.firewall.Sync(ctx, host.Name)
+			}
+		}
 	}
 }
 
@@ -97,13 +116,13 @@ func (r *Runtime) undoStart(ctx context.Context, s *steps.Step, t Target, o serv
 }
 
 func (r *Runtime) saveLogs(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
-	replicas, err := r.driver.Observe(ctx, t.Host, t.owner(spec.LabelService, o.Service))
+	replicas, err := t.driver.Observe(ctx, t, t.owner(spec.LabelService, o.Service))
 	for _, replica := range replicas {
-		if replica.State == "created" || o.Only != nil && (!slices.Contains(o.Only, replica.Number) || !t.isNew(replica.container())) {
+		if replica.State == "created" || t.OnSwarm() && len(replica.tasks) == 0 || o.Only != nil && (!slices.Contains(o.Only, replica.Number) || !t.isNew(replica.container())) {
 			continue
 		}
 		s.Logf(ctx, "--- %s: %s", replica.Name, replica.Status)
-		if err := t.copyLog(ctx, s, t.service(o.Service), replica.ID, salvagedLines); err != nil {
+		if err := t.copyLog(ctx, s, t.service(o.Service), replica, salvagedLines); err != nil {
 			return err
 		}
 	}
@@ -114,11 +133,11 @@ func (t Target) isNew(c spec.Container) bool {
 	return c == t.Current.Layout.Container(c.Service, c.Replica)
 }
 
-func (t Target) copyLog(ctx context.Context, s *steps.Step, service spec.Service, id string, lines int) error {
+func (t Target) copyLog(ctx context.Context, s *steps.Step, service spec.Service, replica Replica, lines int) error {
 	if service.Logging.Driver == "none" {
 		return nil
 	}
 	log := s.Log(ctx)
 	defer log.End()
-	return t.engine().Logs(ctx, id, docker.LogOptions{Tail: lines, TTY: service.TTY}, log, log)
+	return t.driver.Logs(ctx, t, replica, docker.LogOptions{Tail: lines, TTY: service.TTY}, log, log)
 }

@@ -1,54 +1,62 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 
 	"shc/modules/node"
 	"shc/modules/platform/docker"
 	"shc/modules/spec"
-	"shc/modules/stack"
 )
 
-// RemoveStrays removes the containers and networks of the stacks that are gone. The engine may
-// finish a killed server's last request after the next server's undo has looked.
-func (r *Runtime) RemoveStrays(ctx context.Context, gone func(spec.Scope, string) (bool, error)) error {
-	host := r.nodes.Host(node.LocalName)
-	owners, err := ownersOn(ctx, host)
-	for id, scope := range owners {
-		stray, err := gone(scope, id)
-		t := Target{&stack.Installed{Stack: stack.Stack{ID: id, Scope: scope}}, host}
-		if err == nil && stray {
-			err = t.engine().RemoveAll(ctx, t.owner())
+// Stray says whether what a node has of a stack belongs there no more.
+type Stray func(scope spec.Scope, stackID string) (bool, error)
+
+// leftover is something on a node, with the way to remove it.
+type leftover struct {
+	labels map[string]string
+	remove func() error
+}
+
+// RemoveStrays removes what stacks have left on a node. The engine may finish a killed server's last request after
+// the next server's undo has looked, and a node that was away has what moved off it meanwhile.
+func (r *Runtime) RemoveStrays(ctx context.Context, host node.Host, stray Stray) error {
+	found, err := leftoversOn(ctx, host)
+	verdicts := map[string]bool{"": false}
+	for _, thing := range found {
+		id := thing.labels[spec.LabelStackID]
+		if _, judged := verdicts[id]; !judged && err == nil {
+			verdicts[id], err = stray(spec.Scope{Tenant: thing.labels[spec.LabelTenant], Environment: thing.labels[spec.LabelEnvironment]}, id)
 		}
-		if err == nil && stray {
-			err = t.removeNetworks(ctx, func(string) bool { return true })
-		}
-		if err != nil {
-			return err
+		if verdicts[id] && err == nil {
+			err = thing.remove()
 		}
 	}
 	return err
 }
 
-// ownersOn returns the scope of each stack that has something on the node, by the stack's id.
-func ownersOn(ctx context.Context, host node.Host) (map[string]spec.Scope, error) {
-	ours := docker.Labels{spec.LabelInstance: host.Instance()}
-	containers, err := host.Engine().Containers(ctx, ours)
-	if err != nil {
-		return nil, err
-	}
-	networks, err := host.Engine().Networks(ctx, ours)
-	owners := map[string]spec.Scope{}
-	add := func(labels map[string]string) {
-		if id := labels[spec.LabelStackID]; id != "" {
-			owners[id] = spec.Scope{Tenant: labels[spec.LabelTenant], Environment: labels[spec.LabelEnvironment]}
+// leftoversOn lists things in the order in which they can be removed. What is Swarm's is only for its manager to touch.
+func leftoversOn(ctx context.Context, host node.Host) (found []leftover, _ error) {
+	ours, engine, manages := docker.Labels{spec.LabelInstance: host.Instance()}, host.Engine(), host.Name == node.LocalName
+	containers, noContainers := engine.Containers(ctx, ours)
+	networks, err := engine.Networks(ctx, ours)
+	if manages && host.SwarmID != "" {
+		services, _ := engine.Services(ctx, ours) // it may have left its swarm
+		for _, s := range services {
+			found = append(found, leftover{s.Spec.Labels, func() error {
+				return cmp.Or(engine.RemoveService(ctx, s.ID), engine.RemoveFiles(ctx, docker.Labels{spec.LabelInstance: host.Instance(), spec.LabelStackID: s.Spec.Labels[spec.LabelStackID]}))
+			}})
 		}
 	}
 	for _, c := range containers {
-		add(c.Labels)
+		if c.Labels[spec.LabelRole] != spec.RoleTask {
+			found = append(found, leftover{c.Labels, func() error { return engine.Remove(ctx, c.ID) }})
+		}
 	}
 	for _, n := range networks {
-		add(n.Labels)
+		if manages || n.Driver != docker.Overlay {
+			found = append(found, leftover{n.Labels, func() error { return engine.RemoveNetwork(ctx, n.ID) }})
+		}
 	}
-	return owners, err
+	return found, cmp.Or(noContainers, err)
 }

@@ -14,25 +14,41 @@ import (
 	"shc/modules/stack"
 )
 
-// Survey returns what a stack has on its node, for planning. good is its last good revision; where that
+// Survey returns what a stack has on one node, or in the swarm, for planning. good is its last good revision; where that
 // has no digest for an image, as before 0.3.0, Survey gives it the one that its containers run.
-func (r *Runtime) Survey(ctx context.Context, row stack.Stack, good *stack.Revision) ([]plan.Seen, error) {
-	t := r.target(&stack.Installed{Stack: row, Current: *good})
-	replicas, err := r.driver.Observe(ctx, t.Host, t.owner())
+func (r *Runtime) Survey(ctx context.Context, row stack.Stack, good *stack.Revision, nodeName string) ([]plan.Seen, error) {
+	t := r.target((&stack.Installed{Stack: row, Current: *good}).On(nodeName))
+	replicas, err := t.driver.Observe(ctx, t, t.owner())
 	if err != nil {
 		return nil, err
+	} else if t.OnSwarm() {
+		return t.seeOnSwarm(replicas), nil
 	}
-	subnets, err := r.networks.Subnets(ctx, t.Scope, t.ID)
+	subnets, err := r.networks.Subnets(ctx, t.holder())
 	pins, seen := map[string]string{}, make([]plan.Seen, len(replicas))
 	maps.Copy(pins, good.Terms.Images)
 	for i, replica := range replicas {
 		seen[i] = t.see(replica, subnets)
-		if ref := t.service(replica.Service).Image; good.Layout.Has(good.Spec, replica.container()) && ref != spec.SelfImage && !IsDigest(pins[ref]) {
+		if ref := t.service(replica.Service).Image; t.Current.Layout.Has(t.Spec(), replica.container()) && ref != spec.SelfImage && !IsDigest(pins[ref]) {
 			pins[ref] = replica.summary.ImageID
 		}
 	}
 	good.Terms.Images = pins
 	return seen, err
+}
+
+func (t Target) seeOnSwarm(replicas []Replica) (seen []plan.Seen) {
+	for _, r := range replicas {
+		one := plan.Seen{
+			Container: r.container(), Running: r.State != "exited", Finished: r.Finished, Unhealthy: r.State == "restarting", Node: r.SwarmID,
+			Exclusive: writesToVolume(r.service.Spec.TaskTemplate) || len(r.service.Spec.EndpointSpec.Ports) > 0,
+		}
+		if placed := t.Current.Layout.Services[r.Service]; t.isNew(one.Container) && r.Number <= len(placed.Nodes) {
+			one.Node = cmp.Or(one.Node, placed.Nodes[r.Number-1])
+		}
+		seen = append(seen, one)
+	}
+	return seen
 }
 
 func (t Target) see(replica Replica, subnets map[string]netip.Prefix) plan.Seen {
@@ -62,10 +78,10 @@ func (t Target) see(replica Replica, subnets map[string]netip.Prefix) plan.Seen 
 }
 
 // LostNetworks returns those of a revision's networks that the engine does not have.
-func (r *Runtime) LostNetworks(ctx context.Context, row stack.Stack, good stack.Revision) (lost []string, _ error) {
-	t := r.target(&stack.Installed{Stack: row, Current: good})
-	found, err := t.engine().Networks(ctx, t.owner())
-	for _, n := range good.Spec.Networks {
+func (r *Runtime) LostNetworks(ctx context.Context, row stack.Stack, good stack.Revision, nodeName string) (lost []string, _ error) {
+	t := r.target((&stack.Installed{Stack: row, Current: good}).On(nodeName))
+	found, err := t.networker().Engine().Networks(ctx, t.owner())
+	for _, n := range t.Spec().Networks {
 		if !slices.ContainsFunc(found, func(has docker.Network) bool { return has.Name == t.networkName(n.Name) }) {
 			lost = append(lost, n.Name)
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"shc/modules/node"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
@@ -27,7 +28,7 @@ func (t Target) syncFiles(ctx context.Context, s *steps.Step, request storage.Sy
 	if err != nil {
 		return result, err
 	}
-	output, err := t.runOnce(ctx, req, input)
+	output, err := runOnce(ctx, t.Host, req, input)
 	if err == nil {
 		err = json.Unmarshal(output, &result)
 	}
@@ -37,33 +38,35 @@ func (t Target) syncFiles(ctx context.Context, s *steps.Step, request storage.Sy
 	return result, refusalOf(result.Conflicts, t.Name)
 }
 
-func (t Target) runOnce(ctx context.Context, req docker.ContainerRequest, input []byte) (output []byte, err error) {
-	id, _, err := t.engine().EnsureContainer(ctx, req)
+func runOnce(ctx context.Context, host node.Host, req docker.ContainerRequest, input []byte) (output []byte, err error) {
+	id, _, err := host.Engine().EnsureContainer(ctx, req)
 	if err != nil {
 		return nil, err
 	}
 	var stdout, stderr bytes.Buffer
-	code, err := t.engine().RunAttached(ctx, id, docker.Process{Stdin: bytes.NewReader(input), Stdout: &stdout, Stderr: &stderr})
+	code, err := host.Engine().RunAttached(ctx, id, docker.Process{Stdin: bytes.NewReader(input), Stdout: &stdout, Stderr: &stderr})
 	if err == nil && code != 0 {
 		err = fmt.Errorf("exit code %d: %s", code, bytes.TrimSpace(stderr.Bytes()))
 	}
-	return stdout.Bytes(), errors.Join(err, t.engine().Remove(context.WithoutCancel(ctx), id))
+	return stdout.Bytes(), errors.Join(err, host.Engine().Remove(context.WithoutCancel(ctx), id))
 }
 
-func (t Target) syncContainer(ctx context.Context, s *steps.Step, syncs []storage.Sync) (docker.ContainerRequest, error) {
-	image, err := t.Host.SelfImage(ctx)
-	mine := []string{spec.LabelRole, spec.RoleFiles}
-	req := docker.ContainerRequest{
-		Name: t.throwawayName(s), Owner: t.owner(mine...),
-		Config: docker.Config{
-			Image: image, Cmd: []string{"sync-files"}, Labels: t.labels(nil, mine...),
-			OpenStdin: true, StdinOnce: true, AttachStdin: true, NetworkDisabled: true,
-		},
+// toolRequest describes a container in which one of shc's own programs works on files.
+func toolRequest(ctx context.Context, host node.Host, program, name string, owner, labels docker.Labels) (docker.ContainerRequest, error) {
+	image, err := host.SelfImage(ctx)
+	return docker.ContainerRequest{
+		Name: name, Owner: owner,
+		Config: docker.Config{Image: image, Cmd: []string{program}, Labels: labels, OpenStdin: true, StdinOnce: true, AttachStdin: true, NetworkDisabled: true},
 		Host: docker.HostConfig{
 			NetworkMode: "none", ReadonlyRootfs: true, LogConfig: docker.LogConfig{Type: "none"},
 			CapDrop: []string{"ALL"}, CapAdd: []string{"CHOWN", "DAC_OVERRIDE", "FOWNER"},
 		},
-	}
+	}, err
+}
+
+func (t Target) syncContainer(ctx context.Context, s *steps.Step, syncs []storage.Sync) (docker.ContainerRequest, error) {
+	mine := []string{spec.LabelRole, spec.RoleFiles}
+	req, err := toolRequest(ctx, t.Host, "sync-files", t.throwawayName(s), t.owner(mine...), t.labels(nil, mine...))
 	for _, sync := range syncs {
 		req.Host.Mounts = append(req.Host.Mounts, t.mountOf(spec.Mount{Volume: sync.Volume, Target: sync.Dir, NoCopy: true}, 1))
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 
-	"shc/modules/network"
 	"shc/modules/placement"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/steps"
@@ -49,8 +48,12 @@ func (r *Runtime) Throwaway(ctx context.Context, s *steps.Step, installed *stack
 	}
 	req, err := t.request(shape, t.throwawayName(s), 1, spec.LabelRole, spec.RoleThrowaway, spec.LabelDeployment, s.Run().ID)
 	// It has every var, and may be the one to migrate a provider's database. The engine chooses its address.
-	if len(t.Spec().Links) > 0 && service.NetworkMode == "" {
-		req.Endpoints = append(req.Endpoints, docker.Endpoint{Network: network.SharedName(t.Host, t.Scope)})
+	if err != nil || len(t.Spec().Links) == 0 || service.NetworkMode != "" {
+		return req, err
+	}
+	shared, err := r.sharedWithLinks(ctx, t)
+	for _, name := range shared {
+		req.Endpoints = append(req.Endpoints, docker.Endpoint{Network: name})
 	}
 	return req, err
 }

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -29,15 +30,19 @@ func (r *Runtime) defineVolumes(engine *steps.Engine) {
 		Undo: on(r, func(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
 			// An upgrade's hook may have moved data into a new volume, and its replicas taken visitors' writes.
 			inUse := t.Previous != nil && s.Raised(ComposeStarted)
-			return r.removeChosen(ctx, s, t, func(v storage.Volume) bool {
-				return v.Deployment == s.Run().ID && (!inUse || !(spec.Volume{Name: v.Name}).Kept())
+			staying := t.Previous != nil && slices.Contains(t.Previous.Nodes, t.Node)
+			return r.removeChosen(ctx, s, t, !staying, func(v storage.Volume) bool {
+				return v.Deployment == s.Run().ID && (!inUse || !(spec.Volume{Name: v.Name}).Kept() || !staying && v.Name == spec.BoundFiles && !t.Spec().HoldsData(v.Name))
 			})
 		}),
 	})
 	r.removeVolumes = steps.Define(engine, steps.Kind[volumeRemoval]{
 		Name: "volume.remove",
 		Do: on(r, func(ctx context.Context, s *steps.Step, t Target, o volumeRemoval) error {
-			return r.removeChosen(ctx, s, t, func(v storage.Volume) bool { return o.Kept || !(spec.Volume{Name: v.Name}).Kept() })
+			leaving := t.Previous == nil || !slices.Contains(t.Current.Nodes, t.Node)
+			return r.removeChosen(ctx, s, t, leaving, func(v storage.Volume) bool {
+				return o.Kept || !(spec.Volume{Name: v.Name}).Kept() || leaving && t.Previous != nil && v.Name == spec.BoundFiles && !t.Previous.Spec.HoldsData(v.Name)
+			})
 		}),
 	})
 }
@@ -51,7 +56,17 @@ func dataOwner(host node.Host, scope spec.Scope, dataID string) docker.Labels {
 func (t Target) dataOwner() docker.Labels { return dataOwner(t.Host, t.Scope, t.DataID) }
 
 func (t Target) volumeRow(name, deployment string) storage.Volume {
-	return storage.Volume{Scope: t.Scope, DataID: t.DataID, Name: name, EngineName: t.volumeName(name), Deployment: deployment}
+	row := storage.Volume{Scope: t.Scope, DataID: t.DataID, Name: name, EngineName: t.volumeName(name), Deployment: deployment}
+	if !t.provided(name) {
+		row.Node = t.Node
+	}
+	return row
+}
+
+// volumesOf returns the rows of those that the target's node can mount.
+func (r *Runtime) volumesOf(ctx context.Context, t Target) ([]storage.Volume, error) {
+	rows, err := r.data.Volumes(ctx, t.Scope, t.DataID)
+	return slices.DeleteFunc(rows, func(v storage.Volume) bool { return v.Node != "" && v.Node != t.Node }), err
 }
 
 // volumes returns every volume that some container will mount, those of images too.
@@ -62,7 +77,11 @@ func (t Target) volumes(ctx context.Context) ([]spec.Volume, error) {
 		if err != nil {
 			return nil, err
 		}
+		lends := slices.ContainsFunc(t.Spec().Hooks.Commands(), func(c spec.Action) bool { return c.Service == service.Name })
 		for _, mount := range withImageVolumes(service, image).Mounts {
+			if _, carried := t.Spec().SwarmObject(mount); t.OnSwarm() && carried && !lends {
+				continue
+			}
 			for replica := 1; replica <= max(1, service.Replicas) && mount.Volume != ""; replica++ {
 				volume := t.volumeOf(mount.Volume, replica)
 				byName[volume.Name] = volume
@@ -89,12 +108,16 @@ func (r *Runtime) doCreateVolumes(ctx context.Context, s *steps.Step, t Target, 
 	for i, volume := range volumes {
 		rows[i] = t.volumeRow(volume.Name, deployment)
 	}
-	if err := r.data.RecordVolumes(ctx, rows); err != nil {
+	if err := r.requireLocation(ctx, t, rows); err != nil {
+		return err
+	} else if err := r.data.RecordVolumes(ctx, rows); err != nil {
+		return err
+	} else if err := r.makeFolders(ctx, t, deployment); err != nil {
 		return err
 	}
 	for i, volume := range volumes {
 		created, err := t.ensureVolume(ctx, volume, deployment)
-		if err == nil && created && (t.Current.Reinstall || t.Previous != nil) { // if someone deleted a kept one, its files went too
+		if err == nil && created && rows[i].Node != "" && (t.Current.Reinstall || t.Previous != nil) { // if someone deleted a kept one, its files went too
 			err = r.data.SetWritten(ctx, rows[i], nil)
 		}
 		if err != nil {
@@ -110,39 +133,72 @@ func (t Target) ensureVolume(ctx context.Context, volume spec.Volume, deployment
 	maps.Copy(labels, volume.Labels)
 	maps.Copy(labels, t.dataOwner())
 	labels[spec.LabelStack], labels[spec.LabelDeployment] = t.Name, deployment
-	made, err := t.engine().EnsureVolume(ctx, docker.VolumeRequest{
-		Name: t.volumeName(volume.Name), Owner: t.dataOwner(), Labels: labels, Driver: volume.Driver, Options: volume.Options,
-	})
+	req := docker.VolumeRequest{Name: t.volumeName(volume.Name), Owner: t.dataOwner(), Labels: labels, Driver: volume.Driver, Options: volume.Options}
+	var own map[string]string
+	if at := t.Spec().Storage; t.provided(volume.Name) {
+		own = storage.MountOptions(at.Provider, at.Location, req.Name)
+		req.Options = own
+	}
+	made, err := t.engine().EnsureVolume(ctx, req)
 	// A kept volume keeps its options, which may mount a path of the node, for whatever is installed next.
-	if err == nil && (made.Driver != "local" || len(made.Options) > 0) && !slices.Contains(t.Current.Allowed(), string(spec.DriverOptions)) {
+	if err == nil && (made.Driver != "local" || !maps.Equal(made.Options, own)) && !slices.Contains(t.Current.Allowed(), string(spec.DriverOptions)) {
 		return false, errs.GrantNeeded.Newf("the kept volume %s was made with a driver or its options, so it needs the grant %s", volume.Name, spec.DriverOptions).
 			Hint("an operator adds --allow %s, or it is dropped with: shc volume remove %s %s", spec.DriverOptions, t.Name, volume.Name)
 	}
 	return made.Labels[spec.LabelDeployment] == deployment, err
 }
 
-func (r *Runtime) removeChosen(ctx context.Context, s *steps.Step, t Target, chosen func(storage.Volume) bool) error {
-	volumes, err := r.data.Volumes(ctx, t.Scope, t.DataID)
+// removeChosen deletes volumes. If the stack is leaving the node, so do its handles on the others that a provider keeps.
+func (r *Runtime) removeChosen(ctx context.Context, s *steps.Step, t Target, leaving bool, chosen func(storage.Volume) bool) error {
+	volumes, err := r.volumesOf(ctx, t)
+	if err == nil && len(volumes) > 0 && t.OnSwarm() {
+		err = r.awaitUnmounted(ctx, s, t)
+	}
 	for _, volume := range volumes {
-		if !chosen(volume) {
-			continue
+		switch {
+		case err != nil:
+		case chosen(volume):
+			if err = r.RemoveVolume(ctx, t.Host, t.Spec().Storage, volume); err == nil {
+				s.ReportPart(steps.Part{Name: volume.Name, Result: "removed"})
+			}
+		case leaving && volume.Node == "":
+			err = removeFromEngine(ctx, t.Host, volume)
 		}
-		if err := r.RemoveVolume(ctx, t.Node, volume); err != nil {
-			return err
-		}
-		s.ReportPart(steps.Part{Name: volume.Name, Result: "removed"})
+	}
+	return err
+}
+
+func (r *Runtime) awaitUnmounted(ctx context.Context, s *steps.Step, t Target) error {
+	if err := r.awaitDiscarded(ctx, s, t); err != nil {
+		return err
+	}
+	services, err := t.swarm().Services(ctx, t.owner())
+	return cmp.Or(err, t.engine().AwaitNone(ctx, t.owner(spec.LabelRole, spec.RoleTask), func(c docker.ContainerSummary) bool {
+		return !slices.ContainsFunc(services, func(s docker.Service) bool { return s.ID == c.Labels["com.docker.swarm.service.id"] })
+	}))
+}
+
+func removeFromEngine(ctx context.Context, host node.Host, volume storage.Volume) error {
+	_, err := host.Engine().OwnedVolume(ctx, volume.EngineName, dataOwner(host, volume.Scope, volume.DataID))
+	if err == nil {
+		err = host.Engine().RemoveVolume(ctx, volume.EngineName)
+	}
+	if docker.IsNotFound(err) || errors.Is(err, docker.ErrNotOurs) {
+		return nil
 	}
 	return err
 }
 
 // RemoveVolume deletes a volume that no container uses, and then its row. It may be repeated.
-func (r *Runtime) RemoveVolume(ctx context.Context, nodeName string, volume storage.Volume) error {
-	host := r.nodes.Host(nodeName)
-	_, err := host.Engine().OwnedVolume(ctx, volume.EngineName, dataOwner(host, volume.Scope, volume.DataID))
-	if err == nil {
-		err = host.Engine().RemoveVolume(ctx, volume.EngineName)
+// Of one on a node that has been removed, only the row is left to delete.
+func (r *Runtime) RemoveVolume(ctx context.Context, host node.Host, at spec.Storage, volume storage.Volume) (err error) {
+	if host.State != node.Removed {
+		err = removeFromEngine(ctx, host, volume)
 	}
-	if err != nil && !docker.IsNotFound(err) && !errors.Is(err, docker.ErrNotOurs) {
+	if err == nil && volume.Node == "" {
+		_, err = inFolders(ctx, host, at, volume.DataID, storage.FolderRequest{Remove: []string{volume.EngineName}})
+	}
+	if err != nil {
 		return err
 	}
 	return r.data.ForgetVolume(ctx, volume)

@@ -103,6 +103,12 @@ func (s *Sealer) Open(owner string, sealed []byte) ([]byte, error) {
 	return plain, nil
 }
 
+// Derive returns 32 bytes that only this installation has, for one purpose.
+func (s *Sealer) Derive(purpose string) []byte {
+	key, _ := hkdf.Key(sha256.New, s.hashKey, nil, purpose, 32) // only a far longer key fails
+	return key
+}
+
 // Fingerprint is a keyed hash, which lets nobody guess at the secrets in plain.
 func (s *Sealer) Fingerprint(plain []byte) string {
 	hash := hmac.New(sha256.New, s.hashKey)

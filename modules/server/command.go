@@ -20,6 +20,7 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/secret"
+	"shc/modules/storage"
 )
 
 type options struct {
@@ -33,6 +34,9 @@ type options struct {
 	trusted                                  []string
 	publicScheme, advertise, tlsCert, tlsKey string
 	acme, acmeEmail, acmeRoots               string
+
+	providers    storage.Providers
+	nodePatience time.Duration
 
 	firewall           string
 	openPorts, blocked []string
@@ -57,7 +61,7 @@ func Command(intercept steps.Interceptor) *cobra.Command {
 	flags.StringVar(&o.acme, "acme", certmagic.LetsEncryptProductionCA, "the `URL` of the ACME directory to order certificates from, which accepts its terms; or off")
 	flags.StringVar(&o.acmeEmail, "acme-email", "", "the `address` that the authority may write to")
 	flags.StringVar(&o.acmeRoots, "acme-ca-cert", "", "a PEM `file` of the roots that the directory's own certificate comes from (default: the system's)")
-	flags.StringVar(&o.advertise, "advertise", "", "the API's public `URL`; with https, the API is served over TLS with a certificate for that name")
+	flags.StringVar(&o.advertise, "advertise", "", "the API's public `URL`, which join tokens carry; with https, the API is served over TLS with a certificate for that name")
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "serve the API over TLS with the chain in this PEM `file`")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "the PEM `file` of that chain's key")
 	flags.StringVar(&o.domain, "domain", "", "what default host names end in (default: sslip.io on a public address, else localhost)")
@@ -74,6 +78,9 @@ func Command(intercept steps.Interceptor) *cobra.Command {
 	flags.StringVar(&o.vault.TokenFile, "vault-token-file", "", "the `file` that holds Vault's token (default: the token in VAULT_TOKEN)")
 	flags.StringVar(&o.vault.RoleID, "vault-role-id", "", "log in to Vault as the AppRole of this `id`")
 	flags.StringVar(&o.vault.SecretIDFile, "vault-secret-id-file", "", "the `file` that holds that role's secret id (default: the one in SHC_VAULT_SECRET_ID)")
+	flags.StringVar(&o.providers.Shared, "storage-shared", "", "the `path` at which every node has one cluster filesystem mounted, for the storage provider shared")
+	flags.StringVar(&o.providers.NFS, "storage-nfs", "", "`HOST:/EXPORT[,OPTION...]`, for the storage provider nfs")
+	flags.DurationVar(&o.nodePatience, "node-patience", 15*time.Minute, "how long a deployment waits for a silent node before it names it, and may be deleted")
 	flags.DurationVar(&o.drain, "drain", 30*time.Second, "how long a stop waits for deployments; the next start takes up the rest")
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
 

@@ -2,14 +2,10 @@ package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
-	"os"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/sys/unix"
 
 	"shc/migrations"
 	"shc/modules/client"
@@ -19,30 +15,14 @@ import (
 )
 
 // dataDir is the data directory, which one server holds at a time.
-type dataDir struct {
-	path string
-	lock *os.File
-}
+type dataDir struct{ *disk.Dir }
 
 func openDataDir(path string) (*dataDir, error) {
-	path, err := filepath.Abs(path)
-	if err == nil {
-		err = os.MkdirAll(path, 0o700)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("make the data directory; choose another with --data-dir: %w", err)
-	}
-	lock, err := os.OpenFile(filepath.Join(path, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, fmt.Errorf("open the data directory; choose another with --data-dir: %w", err)
-	}
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
-		return nil, errors.Join(fmt.Errorf("another shc server is using %s; choose another --data-dir", path), lock.Close())
-	}
-	return &dataDir{path, lock}, nil
+	dir, err := disk.Claim(path, "shc server")
+	return &dataDir{dir}, err
 }
 
-func (d *dataDir) file(name string) string { return filepath.Join(d.path, name) }
+func (d *dataDir) file(name string) string { return filepath.Join(d.Path, name) }
 
 func (d *dataDir) openDatabase(ctx context.Context, url string) (*db.DB, error) {
 	switch {

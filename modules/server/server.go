@@ -63,13 +63,13 @@ func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Inter
 	s.site, badSite = o.site()
 	s.pools, badPools = o.pools()
 	s.fence, badFence = o.firewallSettings()
-	if err := cmp.Or(badSite, badPools, badFence, o.checkLimits(), s.readTLS()); err != nil {
+	if err := cmp.Or(badSite, badPools, badFence, o.checkLimits(), o.providers.Check(), s.readTLS()); err != nil {
 		return err
 	}
 	if s.dir, err = openDataDir(o.dataDir); err != nil {
 		return err
 	}
-	defer s.dir.lock.Close()
+	defer s.dir.Close()
 	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", o.listen); err != nil {
 		return fmt.Errorf("the API cannot listen; choose another address with --listen: %w", err)
 	}
@@ -95,19 +95,24 @@ func (s *server) wire(ctx context.Context, instance string) (*app.Service, error
 	if err != nil {
 		return nil, err
 	}
-	local, err := node.OpenLocal(ctx, s.engine, instance, s.dir.path)
+	local, err := node.OpenLocal(s.engine, s.dir.Path)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := node.Open(ctx, s.database, local, instance, sealer.Derive("the key that agents know"))
 	if err != nil {
 		return nil, err
 	}
 	p := app.Parts{
-		DB: s.database, Secrets: secrets, Nodes: node.NewNodes(local),
+		DB: s.database, Secrets: secrets, Nodes: nodes, Providers: s.providers, Advertise: s.advertised(), NodePatience: s.nodePatience,
 		Catalogue: repo.New(s.database, sealer, apps.FS(), s.allowed(func(a wire.Allowances) []string { return a.RepoHosts })),
 		Stacks:    stack.NewStore(s.database, sealer), Data: storage.NewStore(s.database, sealer),
 		Shelf: secret.NewShelf(s.database, secrets), Sealer: sealer, LocalImages: s.localImages,
 	}
-	p.Firewall = ingress.NewFirewall(p.Nodes, s.fence, s.log)
 	networks := network.New(s.database, s.pools)
+	p.Firewall = ingress.NewFirewall(p.Nodes, networks, s.fence, s.log)
 	p.Steps = steps.New(s.database, s.log, s.deploymentsAtOnce, p.Stacks.Mask, s.intercept)
+	p.Steps.UsePlaces(nodes)
 	p.Runtime = runtime.New(p.Steps, p.Stacks, p.Nodes, networks, p.Data, p.Shelf, p.Firewall, s.allowed(func(a wire.Allowances) []string { return a.Registries }))
 	p.Zones = zone.New(p.Steps, s.database, p.Stacks, p.Shelf)
 	if p.Certificates, err = certificate.Open(ctx, s.issuing, s.database, sealer, p.Nodes, p.Zones, s.log); err != nil {
@@ -115,6 +120,17 @@ func (s *server) wire(ctx context.Context, instance string) (*app.Service, error
 	}
 	p.Ingress = ingress.New(p.Steps, s.database, p.Stacks, p.Nodes, networks, s.site, p.Runtime.Endpoints, p.Certificates.SetHosts)
 	return app.New(p), nil
+}
+
+// advertised falls back on the API's own address, if that is one that another machine could use.
+func (s *server) advertised() string {
+	at, scheme := s.issuing.Listening, "http://"
+	if s.advertise != "" || at.Addr().IsLoopback() || at.Addr().IsUnspecified() {
+		return s.advertise
+	} else if s.ownKey != nil {
+		scheme = "https://"
+	}
+	return scheme + at.String()
 }
 
 func (s *server) allowed(list func(wire.Allowances) []string) func(context.Context, string) ([]string, error) {
@@ -159,6 +175,7 @@ func (s *server) serve(ctx context.Context) error {
 	}
 	running.Go(func() { service.Certificates.Run(background) })
 	running.Go(func() { service.Ingress.FollowHealth(background, node.LocalName, s.log) })
+	running.Go(func() { service.Firewall.Follow(background) })
 	running.Go(func() { s.sweep(background, service, machine.accounts) })
 	running.Go(func() { service.RunSchedules(ctx, s.log) })
 	running.Go(func() { service.SyncRepos(ctx, s.log) })
@@ -188,7 +205,7 @@ func (s *server) start(ctx context.Context, service *app.Service, local net.List
 		err = service.Steps.Resume(ctx)
 	}
 	if err == nil {
-		s.log.Info("serving", "api", url, "apps", s.site.URL("*."+s.site.Domain, service.Certificates.Secure), "data_dir", s.dir.path)
+		s.log.Info("serving", "api", url, "apps", s.site.URL("*."+s.site.Domain, service.Certificates.Secure), "data_dir", s.dir.Path)
 	}
 	return err
 }

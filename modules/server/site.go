@@ -24,7 +24,7 @@ func (o options) site() (ingress.Site, error) {
 	}
 	if o.domain == "" {
 		own, err := net.InterfaceAddrs()
-		site.Domain = defaultDomain(site.Address, own)
+		site.Domain, site.ByAddress = defaultDomain(site.Address, own), true
 		return site, err
 	}
 	if site.Domain = strings.ToLower(strings.Trim(o.domain, ".")); !spec.IsHostName(site.Domain) {
@@ -88,14 +88,13 @@ func parseAddress(text string) (netip.AddrPort, error) {
 	return netip.AddrPortFrom(address, uint16(number)), err
 }
 
-// defaultDomain gives names that resolve with no set-up: NAME.1-2-3-4.sslip.io is 1.2.3.4.
 func defaultDomain(bound netip.Addr, own []net.Addr) string {
 	for _, candidate := range own {
 		prefix, _ := netip.ParsePrefix(candidate.String())
 		address := prefix.Addr()
 		served := !bound.IsValid() || bound.IsUnspecified() || bound == address
-		if served && address.Is4() && spec.IsPublic(address) {
-			return strings.ReplaceAll(address.String(), ".", "-") + ".sslip.io"
+		if domain := ingress.SslipDomain(address); served && domain != "" {
+			return domain
 		}
 	}
 	return "localhost"

@@ -19,6 +19,8 @@ const (
 // The values of LabelRole.
 const (
 	RoleService   = "service"
+	RoleTask      = "task"
+	RoleProof     = "proof"
 	RoleThrowaway = "throwaway"
 	RoleFiles     = "files"
 	RoleGateway   = "gateway"

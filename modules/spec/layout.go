@@ -12,6 +12,33 @@ type Placement struct {
 	Generation int `json:"generation,omitempty"`
 	// Seats has, for each replica, its fixed address in each private network, counted from the subnet's start.
 	Seats []Seats `json:"seats,omitempty"`
+	// Nodes has, on Swarm, the id of the node that each replica was placed on.
+	Nodes   []string `json:"nodes,omitempty"`
+	Roaming Roaming  `json:"roaming,omitzero"`
+	// Latches has a port of its node for each replica that writes to a volume. When a node that was cut off returns, Swarm
+	// starts a task's successor without waiting for the task's end, unless both want one port. Nothing passes through it.
+	Latches []uint16 `json:"latches,omitempty"`
+}
+
+// Latches are UDP ports above those that Linux hands out, and lead to the container's discard port.
+const FirstLatch, LatchTarget = 61000, 9
+
+// Latch returns the replica's, if it has one.
+func (p Placement) Latch(replica int) []Port {
+	if replica > len(p.Latches) {
+		return nil
+	}
+	return []Port{{Host: p.Latches[replica-1], Target: LatchTarget, Protocol: "udp"}}
+}
+
+// Roaming is where Swarm may move a replica by itself when its node fails, beside the service's own constraints.
+type Roaming struct {
+	// Pinned is nowhere.
+	Pinned     bool   `json:"pinned,omitempty"`
+	Agent      bool   `json:"agent,omitempty"`
+	Fenced     bool   `json:"fenced,omitempty"`
+	Arch       string `json:"arch,omitempty"`
+	MaxPerNode int    `json:"max_per_node,omitempty"`
 }
 
 // Seats are one container's addresses, by network.

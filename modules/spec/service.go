@@ -61,6 +61,7 @@ type Service struct {
 	Tmpfs  map[string]string `json:"tmpfs,omitempty"` // target to mount options
 
 	Resources Resources `json:"resources,omitzero"`
+	Spread    Spread    `json:"spread,omitzero"`
 	Logging   Logging   `json:"logging,omitzero"`
 	Isolation Isolation `json:"isolation,omitzero"`
 }

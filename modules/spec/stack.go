@@ -47,6 +47,8 @@ type Platform struct {
 type Storage struct {
 	Provider string `json:"provider,omitempty"`
 	Disk     int64  `json:"disk,omitempty"`
+	// Location is where a provider other than local keeps the volumes.
+	Location string `json:"location,omitempty"`
 }
 
 // Caps are what quotas make of each container. Zero is no cap.
@@ -306,10 +308,13 @@ func (s *Stack) Routed(name string) bool {
 
 // JoinsShared reports whether the service's network stack is in the environment's shared network.
 func (s *Stack) JoinsShared(name string) bool {
+	return s.Routed(name) || s.Plugged(name) || slices.ContainsFunc(s.Exporters, func(exporter Exporter) bool { return s.NetworkOwner(exporter.Service) == name })
+}
+
+// Plugged reports whether the service's network stack is at either end of an integration.
+func (s *Stack) Plugged(name string) bool {
 	owned := func(service string) bool { return s.NetworkOwner(service) == name }
-	return s.Routed(name) ||
-		slices.ContainsFunc(s.Sockets, func(socket Socket) bool { return owned(socket.Service) }) ||
-		slices.ContainsFunc(s.Exporters, func(exporter Exporter) bool { return owned(exporter.Service) }) ||
+	return slices.ContainsFunc(s.Sockets, func(socket Socket) bool { return owned(socket.Service) }) ||
 		slices.ContainsFunc(s.Links, func(link Link) bool { return slices.ContainsFunc(link.Services, owned) })
 }
 
@@ -321,4 +326,9 @@ func (s *Stack) UsesShared() bool {
 // MayFinish reports whether exit 0 makes the service a finished one-shot.
 func (s *Stack) MayFinish(service Service) bool {
 	return service.Restart.MayFinish() && len(s.RoutesTo(service.Name))+len(s.SocketsOf(service.Name)) == 0
+}
+
+// MustComplete reports whether another service waits for this one to finish.
+func (s *Stack) MustComplete(name string) bool {
+	return slices.ContainsFunc(s.Services, func(service Service) bool { return slices.Contains(service.DependsOn, Dependency{name, Completed}) })
 }

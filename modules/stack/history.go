@@ -1,6 +1,8 @@
 package stack
 
 import (
+	"cmp"
+
 	"gorm.io/gorm"
 
 	"shc/modules/platform/db"
@@ -48,7 +50,8 @@ func Adopt(tx *gorm.DB, run steps.Run, status Status) error {
 		return err
 	}
 	adopted := Stack{Status: status, Revision: run.Revision, Version: revision.Version, Summary: revision.Summary}
-	if err := rowOf(tx, row.Scope, row.ID).Select("status", "revision", "version", "summary", "past_hooks").Updates(&adopted).Error; err != nil {
+	adopted.Node = cmp.Or(adopted.Nodes()[0], firstNode)
+	if err := rowOf(tx, row.Scope, row.ID).Select("status", "revision", "version", "summary", "past_hooks", "node").Updates(&adopted).Error; err != nil {
 		return err
 	}
 	return revisionsOf(tx, row).Where("NOT good AND number <> ?", run.Revision).Delete(&revisionRow{}).Error

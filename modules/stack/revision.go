@@ -27,6 +27,9 @@ type Revision struct {
 	Reinstall bool        `json:"reinstall,omitempty"`
 	Terms     Terms       `json:"terms,omitzero"`
 	Layout    spec.Layout `json:"layout,omitzero"`
+	// Nodes each run a whole copy. Layout is that of the first, and Copies has the others'. A Swarm stack has one, for its volumes and hooks.
+	Nodes  []string               `json:"nodes,omitempty"`
+	Copies map[string]spec.Layout `json:"copies,omitempty"`
 	// ByMember says that a member of the tenant has had a hand in the stack, and not only operators.
 	ByMember bool `json:"by_member,omitempty"`
 	// From is the good revision that this one replaces, and Restores the one that a rollback made it of.
@@ -86,6 +89,8 @@ type Installed struct {
 	Current Revision
 	// Previous is the revision that Current replaces, while its deployment runs.
 	Previous *Revision
+	// oneCopy marks what On returned.
+	oneCopy bool
 }
 
 // Spec is the admitted stack.
@@ -172,7 +177,14 @@ func (s *Store) Open(ctx context.Context, row Stack) (*Installed, error) {
 		return nil, err
 	}
 	installed := &Installed{Stack: row}
-	return installed, spec.Unpack(plain, &installed.Current)
+	if err := spec.Unpack(plain, &installed.Current); err != nil {
+		return nil, err
+	}
+	if len(installed.Current.Nodes) == 0 {
+		installed.Current.Nodes = []string{firstNode}
+	}
+	installed.Node = installed.Current.Nodes[0]
+	return installed, nil
 }
 
 // OpenRevision unseals another of a stack's revisions.
@@ -226,12 +238,15 @@ func (s *Store) Mask(ctx context.Context, step *steps.Step) func(string) string 
 // Act is what a step does with its deployment's stack.
 type Act[O any] func(context.Context, *steps.Step, *Installed, O) error
 
-// With makes a step's handler of act.
+// With makes a step's handler of act, which gets the stack's copy on the step's node.
 func With[O any](s *Store, act Act[O]) func(context.Context, *steps.Step, O) error {
 	return func(ctx context.Context, step *steps.Step, options O) error {
 		installed, err := s.Of(ctx, step)
 		if err != nil {
 			return err
+		}
+		if step.Place() != "" {
+			installed = installed.On(step.Place())
 		}
 		return act(ctx, step, installed, options)
 	}

@@ -58,6 +58,7 @@ type Summary struct {
 	Routes   []string         `json:"routes"` // HOST or HOST/PATH
 	Ports    []string         `json:"ports"`
 
+	Nodes []string `json:"nodes,omitempty"`
 	// Listed is the name that the catalogue was asked for, and Repo the repo. Both are empty for a folder.
 	Listed string `json:"listed,omitempty"`
 	Repo   string `json:"repo,omitempty"`
@@ -82,7 +83,7 @@ type ServiceSummary struct {
 func (r Revision) Summary() Summary {
 	s, mask := r.Spec, r.Spec.Masker()
 	summary := Summary{
-		Ports: []string{}, Listed: r.Request.App, Repo: r.Request.Repo, VApps: s.VApps,
+		Ports: []string{}, Nodes: r.Nodes, Listed: r.Request.App, Repo: r.Request.Repo, VApps: s.VApps,
 		Jobs: s.Hooks.Names(spec.Jobs), Workflows: s.Hooks.Names(spec.Workflows), Schedules: s.Schedules, Exporters: s.Exporters,
 	}
 	for _, socket := range s.Sockets {

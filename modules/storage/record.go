@@ -2,7 +2,6 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -13,9 +12,6 @@ import (
 	"shc/modules/spec"
 )
 
-// LocalProvider keeps volumes on the node's own disk.
-const LocalProvider = "local"
-
 // SecretsEntry stands for a record's secrets in a list of its volumes.
 const SecretsEntry = "(secret vars)" //nolint:gosec // a name, not a secret
 
@@ -23,10 +19,11 @@ const SecretsEntry = "(secret vars)" //nolint:gosec // a name, not a secret
 type Record struct {
 	ID string
 	spec.Scope
-	Name     string
-	App      string
-	Node     string
-	Provider string
+	Name string
+	App  string
+	// Node is where the stack was first installed. Each volume has its own.
+	Node               string
+	Provider, Location string
 	// Disk is the size that was asked for, and Measured what was last found. The larger counts against quotas.
 	Disk, Measured int64
 	// Grants are those that any stack has had with this data.
@@ -41,6 +38,11 @@ type Record struct {
 
 // TableName tells GORM where records are stored.
 func (Record) TableName() string { return "data_records" }
+
+// Storage is where the record's provider keeps its volumes.
+func (r Record) Storage() spec.Storage {
+	return spec.Storage{Provider: r.Provider, Location: r.Location}
+}
 
 // SecretsNamespace is where the secret store keeps a record's secret vars.
 func SecretsNamespace(dataID string) string { return "data/" + dataID }
@@ -63,15 +65,6 @@ func NewStore(database *db.DB, sealer Sealer) *Store { return &Store{database, s
 
 func within(query *gorm.DB, scope spec.Scope) *gorm.DB {
 	return db.Within(query, scope.Tenant, scope.Environment)
-}
-
-// ChooseProvider takes the caller's choice, else the app's hint, else the node's own disk.
-func ChooseProvider(asked, hinted string) (string, error) {
-	provider := cmp.Or(asked, hinted, LocalProvider)
-	if provider != LocalProvider {
-		return "", errs.Unsupported.Newf("there is no storage provider %.60q", provider).Hint("use --storage-provider %s", LocalProvider)
-	}
-	return provider, nil
 }
 
 // Find returns the record of that name. Its ID is empty if there is none.
@@ -102,7 +95,7 @@ func (r Record) CheckReusable(app string) error {
 }
 
 // Claim stores record if seen is empty. Otherwise it checks that seen is still what is stored.
-// The caller holds the node's lock.
+// The caller holds the nodes' lock.
 func Claim(tx *gorm.DB, seen, record Record) error {
 	stored, err := Find(tx, record.Scope, record.Name)
 	switch {
@@ -111,7 +104,7 @@ func Claim(tx *gorm.DB, seen, record Record) error {
 	case stored.ID != seen.ID || stored.SecretsKey != seen.SecretsKey || stored.Removing:
 		return errs.Conflict.Newf("the data under %q changed while this install was being checked", record.Name).Hint("try again")
 	case seen.ID != "":
-		return cmp.Or(SetDisk(tx, record.Scope, record.ID, record.Disk), SetGrants(tx, record.Scope, record.ID, record.Grants))
+		return recordByID(tx, record.Scope, record.ID).Select("disk", "grants", "provider", "location").Updates(&record).Error
 	}
 	return tx.Create(&record).Error
 }

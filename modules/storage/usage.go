@@ -28,14 +28,14 @@ func SetDisk(tx *gorm.DB, scope spec.Scope, id string, disk int64) error {
 	return recordByID(tx, scope, id).Update("disk", disk).Error
 }
 
-// SetMeasured stores the sizes of a node's records, by their ids. One that is missing is empty.
-func SetMeasured(tx *gorm.DB, node string, sizes map[string]int64) error {
+// SetMeasured stores the sizes of the records, by their ids. Unless every node was measured, none shrinks.
+func SetMeasured(tx *gorm.DB, sizes map[string]int64, whole bool) error {
 	var records []Record
-	if err := tx.Where("node = ?", node).Find(&records).Error; err != nil {
+	if err := tx.Find(&records).Error; err != nil {
 		return err
 	}
 	for _, record := range records {
-		if size := sizes[record.ID]; size != record.Measured {
+		if size := sizes[record.ID]; size > record.Measured || whole && size < record.Measured {
 			if err := recordByID(tx, record.Scope, record.ID).Update("measured", size).Error; err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -20,6 +21,8 @@ type Volume struct {
 	DataID     string
 	Name       string
 	EngineName string
+	// Node has the volume. It is empty for one that a provider keeps for every node.
+	Node string
 	// Deployment made the volume, and only its undo may remove it.
 	Deployment string
 	CreatedAt  time.Time
@@ -40,7 +43,7 @@ func (s *Store) RecordVolumes(ctx context.Context, volumes []Volume) error {
 
 // Volumes returns a record's volumes by name, or with an empty dataID the whole environment's.
 func (s *Store) Volumes(ctx context.Context, scope spec.Scope, dataID string) ([]Volume, error) {
-	query := within(s.db.Read(ctx), scope).Omit("written").Order("name")
+	query := within(s.db.Read(ctx), scope).Omit("written").Order("name, node")
 	if dataID != "" {
 		query = query.Where("data_id = ?", dataID)
 	}
@@ -50,10 +53,21 @@ func (s *Store) Volumes(ctx context.Context, scope spec.Scope, dataID string) ([
 }
 
 func volumeRow(query *gorm.DB, v Volume) *gorm.DB {
-	return within(query, v.Scope).Model(&Volume{}).Where("data_id = ? AND name = ?", v.DataID, v.Name)
+	return within(query, v.Scope).Model(&Volume{}).Where("data_id = ? AND name = ? AND node = ?", v.DataID, v.Name, v.Node)
 }
 
 // ForgetVolume deletes the row of a volume that the engine no longer has.
 func (s *Store) ForgetVolume(ctx context.Context, v Volume) error {
 	return s.db.Write(ctx, func(tx *gorm.DB) error { return volumeRow(tx, v).Delete(&Volume{}).Error })
+}
+
+// Everywhere returns the records and the volumes of every tenant, for the work on nodes.
+func Everywhere(query *gorm.DB) (records map[string]Record, volumes []Volume, _ error) {
+	var rows []Record
+	err := cmp.Or(query.Session(&gorm.Session{}).Find(&rows).Error, query.Omit("written").Order("data_id, name").Find(&volumes).Error)
+	records = map[string]Record{}
+	for _, record := range rows {
+		records[record.ID] = record
+	}
+	return records, volumes, err
 }

@@ -18,6 +18,7 @@ var referencePrefix = []byte("files ")
 
 type writtenFiles struct {
 	EngineName string
+	Node       string
 	Reference  []byte
 	Sealed     []byte
 }
@@ -46,7 +47,7 @@ func (s *Store) KeepFiles(ctx context.Context, v Volume, files []spec.File) (Wri
 	if err != nil {
 		return nil, err
 	}
-	row := writtenFiles{v.EngineName, append(bytes.Clone(referencePrefix), s.sealer.Fingerprint(plain)...), s.sealer.Seal(filesOwner(v), plain)}
+	row := writtenFiles{v.EngineName, v.Node, append(bytes.Clone(referencePrefix), s.sealer.Fingerprint(plain)...), s.sealer.Seal(filesOwner(v), plain)}
 	return row.Reference, s.db.Write(ctx, func(tx *gorm.DB) error { return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(&row).Error })
 }
 
@@ -57,7 +58,7 @@ func (s *Store) OpenFiles(ctx context.Context, v Volume, written Written) ([]spe
 	}
 	row := writtenFiles{Sealed: written}
 	if bytes.HasPrefix(written, referencePrefix) {
-		if err := s.db.Read(ctx).Where(&writtenFiles{EngineName: v.EngineName, Reference: written}).Take(&row).Error; err != nil {
+		if err := s.db.Read(ctx).Where("node = ?", v.Node).Where(&writtenFiles{EngineName: v.EngineName, Reference: written}).Take(&row).Error; err != nil {
 			return nil, err
 		}
 	}
@@ -72,9 +73,9 @@ func (s *Store) OpenFiles(ctx context.Context, v Volume, written Written) ([]spe
 
 // DropOldFiles deletes the files that only an undo could want, of the named record's volumes.
 func DropOldFiles(tx *gorm.DB, scope spec.Scope, name string) error {
-	return tx.Exec(`DELETE FROM written_files WHERE (engine_name, reference) IN (
-		SELECT w.engine_name, w.reference FROM written_files w
-		JOIN volumes v ON v.engine_name = w.engine_name JOIN data_records d ON d.id = v.data_id
+	return tx.Exec(`DELETE FROM written_files WHERE (engine_name, node, reference) IN (
+		SELECT w.engine_name, w.node, w.reference FROM written_files w
+		JOIN volumes v ON v.engine_name = w.engine_name AND v.node = w.node JOIN data_records d ON d.id = v.data_id
 		WHERE d.tenant = ? AND d.environment = ? AND d.name = ? AND (v.written IS NULL OR v.written <> w.reference))`,
 		scope.Tenant, scope.Environment, name).Error
 }

@@ -2,6 +2,7 @@
 package toolbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -67,6 +68,18 @@ func SyncFiles() *cobra.Command {
 			return err
 		}
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(result)
+	}}
+}
+
+// Folders returns the program that works on a storage provider's folders. It reads a storage.FolderRequest, and prints sizes.
+func Folders() *cobra.Command {
+	return &cobra.Command{Use: "folders", Hidden: true, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		var request storage.FolderRequest
+		if err := json.NewDecoder(cmd.InOrStdin()).Decode(&request); err != nil {
+			return err
+		}
+		sizes, err := request.Run()
+		return cmp.Or(err, json.NewEncoder(cmd.OutOrStdout()).Encode(sizes))
 	}}
 }
 

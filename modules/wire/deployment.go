@@ -12,7 +12,8 @@ type Deployment struct {
 	ID          string      `json:"id"`
 	Kind        string      `json:"kind" enum:"install,upgrade,rollback,uninstall,stop,start,restart,down,job,workflow"`
 	Task        string      `json:"task,omitempty" doc:"The name of the job or the workflow."`
-	Status      string      `json:"status" enum:"queued,running,succeeded,failed,cancelled"`
+	Status      string      `json:"status" enum:"queued,running,pending,succeeded,failed,cancelled" doc:"It is pending while it waits for a node."`
+	SilentNode  string      `json:"silent_node,omitempty" doc:"The node that it has waited for so long that it may be deleted."`
 	Tenant      string      `json:"tenant"`
 	Environment string      `json:"environment"`
 	Stack       string      `json:"stack"`

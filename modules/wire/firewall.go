@@ -9,6 +9,10 @@ type FirewallRules struct {
 	Bridges []string `json:"bridges"`
 	// Open are the node's ports that those containers may reach.
 	Open []OpenPort `json:"open"`
+	// Beyond are the ports of other nodes that they may reach, although those are Blocked. Each has an IPv4 address.
+	Beyond []OpenPort `json:"beyond,omitempty"`
+	// Discard is a UDP port that nothing may reach in the containers of the last of Bridges, or 0.
+	Discard uint16 `json:"discard,omitempty"`
 	// Blocked are the addresses beyond the node that they may not reach.
 	Blocked []netip.Prefix `json:"blocked"`
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"net/netip"
+	"strings"
 	"time"
 )
 
@@ -9,6 +10,7 @@ import (
 const (
 	DrainCall = "/drain"
 	TLSCall   = "/tls"
+	ProbeCall = "/probe"
 )
 
 // RouteTable is everything that one node's gateway serves. The gateway stores it as JSON.
@@ -26,7 +28,7 @@ type RouteTable struct {
 type Route struct {
 	Host      string   `json:"host"`
 	Path      string   `json:"path,omitempty"`
-	Endpoints []string `json:"endpoints"` // ADDRESS:PORT; none while the stack is not running
+	Endpoints []string `json:"endpoints"` // ADDRESS:PORT, or NAME:PORT on Swarm; none while the stack is not running
 	// Health is a path that an endpoint must answer before it is used again after a failure.
 	Health string `json:"health,omitempty"`
 	// Hold has requests wait while there is no endpoint, since one is on its way.
@@ -35,11 +37,22 @@ type Route struct {
 
 // Drain waits for what is in flight to endpoints that have left the table.
 type Drain struct {
-	Addresses []netip.Addr `json:"addresses"`
+	// Addresses are the endpoints without their ports.
+	Addresses []string `json:"addresses"`
 	// Requests is the longest wait. Streams is the shorter one for WebSockets and their like, which may never end.
 	Requests time.Duration `json:"requests"`
 	Streams  time.Duration `json:"streams"`
 }
+
+// Probe asks whether an endpoint accepts a connection, and answers Health if there is one.
+type Probe struct {
+	Endpoint string `json:"endpoint"`
+	Host     string `json:"host"`
+	Health   string `json:"health,omitempty"`
+}
+
+// AddressOf returns an endpoint without its port.
+func AddressOf(endpoint string) string { return endpoint[:max(0, strings.LastIndex(endpoint, ":"))] }
 
 // Drained says how many requests and streams were still open.
 type Drained struct {

@@ -25,10 +25,11 @@ type StackRequest struct {
 	Integrate []string          `json:"integrate,omitempty" maxItems:"100" doc:"Stacks to connect the app's plugs to. Each is STACK[/SOCKET][:PLUG]."`
 	Allow     []string          `json:"allow,omitempty" doc:"Grants. Only an operator may give them."`
 
-	Runtime         string   `json:"runtime,omitempty" doc:"compose, the default."`
-	Nodes           []string `json:"nodes,omitempty"`
+	Runtime         string   `json:"runtime,omitempty" doc:"compose, the default, or swarm."`
+	HA              *bool    `json:"ha,omitempty" doc:"On Swarm, run each stateless service on two nodes at least."`
+	Nodes           []string `json:"nodes,omitempty" maxItems:"100" doc:"The nodes that each get a whole copy; on Swarm, those that replicas may go to."`
 	Disk            string   `json:"disk,omitempty" doc:"A size such as 5GiB."`
-	StorageProvider string   `json:"storage_provider,omitempty" doc:"local, the default."`
+	StorageProvider string   `json:"storage_provider,omitempty" doc:"local, nfs or shared."`
 
 	SkipPostInstall bool   `json:"skip_post_install,omitempty"`
 	NoRollback      bool   `json:"no_rollback,omitempty" doc:"Leave a failed deployment in place, to look at."`
@@ -43,7 +44,7 @@ type UpgradeRequest struct {
 	Unset       []string `json:"unset,omitempty" doc:"Vars that go back to their defaults."`
 	Disconnect  []string `json:"disconnect,omitempty" maxItems:"100" doc:"Plugs, or their providers, to disconnect. Their data is kept."`
 	RemoveVApps []string `json:"remove_vapps,omitempty" maxItems:"100" doc:"VApps to take out of the stack. Their data is kept."`
-	Clear       []string `json:"clear,omitempty" enum:"hosts,ports,scale,images,allow" doc:"Fields whose earlier values are dropped."`
+	Clear       []string `json:"clear,omitempty" enum:"hosts,ports,scale,images,allow,nodes" doc:"Fields whose earlier values are dropped."`
 
 	SkipHooks        bool `json:"skip_hooks,omitempty" doc:"Do not run pre_upgrade and post_upgrade."`
 	ExpectedRevision int  `json:"expected_revision,omitempty" minimum:"1" doc:"Refuse unless the stack has this revision."`
@@ -79,7 +80,9 @@ type Stack struct {
 	VApps       []VApp    `json:"vapps,omitempty"`
 	Sockets     []Socket  `json:"sockets,omitempty"`
 	Runtime     string    `json:"runtime"`
-	Node        string    `json:"node"`
+	Node        string    `json:"node" doc:"The first of nodes."`
+	Nodes       []string  `json:"nodes" doc:"Each has a whole copy. On Swarm, the one with the stack's volumes and hooks."`
+	Storage     string    `json:"storage_provider,omitempty" doc:"Lists leave this out."`
 	Services    []Service `json:"services"`
 	URLs        []string  `json:"urls"`
 	TLS         []HostTLS `json:"tls" doc:"What each host has for HTTPS. It is empty where the gateway serves none."`
@@ -112,6 +115,7 @@ type Container struct {
 	ID      string `json:"id"`
 	Name    string `json:"name"`
 	Replica int    `json:"replica"`
+	Node    string `json:"node,omitempty"`
 	State   string `json:"state" doc:"The engine's state, such as running or exited."`
 	Status  string `json:"status" doc:"The engine's sentence, such as Up 2 minutes (healthy)."`
 }
@@ -131,11 +135,12 @@ type Plan struct {
 
 // Change is one line of a plan.
 type Change struct {
-	Op         string `json:"op" doc:"create, keep, update, replace, scale, start or delete."`
-	Resource   string `json:"resource" enum:"service,volume,network,host,port,integration,vapp,schedule"`
-	Name       string `json:"name"`
-	Cause      string `json:"cause"`
-	Interrupts bool   `json:"interrupts,omitempty" doc:"The service is away for a time. The gateway holds its requests meanwhile."`
+	Op         string   `json:"op" doc:"create, keep, update, replace, scale, start or delete."`
+	Resource   string   `json:"resource" enum:"service,volume,network,host,port,integration,vapp,schedule"`
+	Name       string   `json:"name"`
+	Cause      string   `json:"cause"`
+	Nodes      []string `json:"nodes,omitempty" doc:"Where a service's replicas go."`
+	Interrupts bool     `json:"interrupts,omitempty" doc:"The service is away for a time. The gateway holds its requests meanwhile."`
 }
 
 // Note is a remark on one field.
@@ -155,6 +160,8 @@ type Volume struct {
 	Name       string    `json:"name"`
 	App        string    `json:"app"`
 	EngineName string    `json:"engine_name"`
+	Node       string    `json:"node,omitempty" doc:"Empty for one that its provider keeps for every node."`
+	Provider   string    `json:"provider"`
 	Status     string    `json:"status" enum:"in use,kept"`
 	CreatedAt  time.Time `json:"created_at"`
 }
@@ -171,6 +178,7 @@ type LogLine struct {
 	Time    time.Time `json:"time"`
 	Service string    `json:"service"`
 	Replica int       `json:"replica"`
+	Node    string    `json:"node,omitempty"`
 	Stream  string    `json:"stream" enum:"stdout,stderr"`
 	Text    string    `json:"text"`
 	// Error ends a reply that broke off.
@@ -182,6 +190,7 @@ type LogLine struct {
 type ExecRequest struct {
 	Service string    `json:"service"`
 	Replica int       `json:"replica,omitempty" doc:"Defaults to the first that runs."`
+	Node    string    `json:"node,omitempty" doc:"Chooses among the copies of a stack on several nodes."`
 	Command []string  `json:"command"`
 	TTY     *Terminal `json:"tty,omitempty"`
 }

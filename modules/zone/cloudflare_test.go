@@ -59,7 +59,7 @@ func TestCloudflareLosesOnlyWhatShcMade(t *testing.T) {
 		if taken, err := provider.Taken(t.Context(), "example.com.", []string{"theirs.example.com", "shop.example.com"}); fmt.Sprint(taken, err) != "[theirs.example.com] <nil>" {
 			t.Fatalf("taken: %v, %v", taken, err)
 		}
-		records := inZone(Zone{Name: "example.com", Settings: wire.ZoneSettings{Targets: targets}}.recordsFor(stack.Stack{}, "shop.example.com"))
+		records := inZone(Zone{Name: "example.com", Settings: wire.ZoneSettings{Targets: targets}}.recordsFor(stack.Stack{}, "shop.example.com", Where{}))
 		if _, err := provider.AppendRecords(t.Context(), "example.com.", records); err != nil || len(api.records) != 2+len(targets) {
 			t.Fatalf("after the append: %v, %v", api.records, err)
 		}

@@ -39,13 +39,14 @@ func recordsOf(query *gorm.DB, row stack.Stack) *gorm.DB {
 
 type hostsOptions struct {
 	Hosts []string `json:"hosts"`
+	Where
 }
 
 // Steps bring a stack's records in line with its hosts. Either is zero if it has nothing to do.
 type Steps struct{ Create, Remove steps.Node }
 
 // Steps returns those for a stack that is to have the hosts.
-func (s *Service) Steps(ctx context.Context, row stack.Stack, hosts []string) (found Steps, _ error) {
+func (s *Service) Steps(ctx context.Context, row stack.Stack, hosts []string, where Where) (found Steps, _ error) {
 	zones, err := s.List(ctx)
 	if err != nil || len(zones) == 0 {
 		return found, err
@@ -57,10 +58,10 @@ func (s *Service) Steps(ctx context.Context, row stack.Stack, hosts []string) (f
 		return !held || slices.Contains(have, host)
 	})
 	if len(wanted) > 0 {
-		found.Create = s.create("create DNS records", hostsOptions{wanted})
+		found.Create = s.create("create DNS records", hostsOptions{wanted, where})
 	}
 	if have = slices.DeleteFunc(have, func(host string) bool { return slices.Contains(hosts, host) }); len(have) > 0 {
-		found.Remove = s.remove("remove DNS records", hostsOptions{have})
+		found.Remove = s.remove("remove DNS records", hostsOptions{Hosts: have})
 	}
 	return found, err
 }
@@ -77,13 +78,14 @@ func (s *Service) doCreate(ctx context.Context, step *steps.Step, installed *sta
 			return holder.Name != zone.Name
 		})
 		if len(hosts) > 0 && err == nil {
-			err = s.createIn(ctx, step, installed.Stack, zone, hosts)
+			err = s.createIn(ctx, step, installed.Stack, zone, hostsOptions{hosts, o.Where})
 		}
 	}
 	return err
 }
 
-func (s *Service) createIn(ctx context.Context, step *steps.Step, row stack.Stack, zone Zone, hosts []string) error {
+func (s *Service) createIn(ctx context.Context, step *steps.Step, row stack.Stack, zone Zone, o hostsOptions) error {
+	hosts := o.Hosts
 	provider, err := s.Open(ctx, zone)
 	if err != nil {
 		return err
@@ -93,7 +95,7 @@ func (s *Service) createIn(ctx context.Context, step *steps.Step, row stack.Stac
 		return failure(zone, err)
 	}
 	for _, host := range hosts {
-		rows := zone.recordsFor(row, host)
+		rows := zone.recordsFor(row, host, o.Where)
 		if slices.Contains(taken, host) || len(rows) == 0 {
 			step.ReportPart(steps.Part{Name: host, Result: "left alone: it has a record that shc did not make"})
 			continue
@@ -110,8 +112,8 @@ func (s *Service) createIn(ctx context.Context, step *steps.Step, row stack.Stac
 	return nil
 }
 
-func (z Zone) recordsFor(row stack.Stack, host string) (rows []record) {
-	for _, target := range z.Settings.Targets {
+func (z Zone) recordsFor(row stack.Stack, host string, where Where) (rows []record) {
+	for _, target := range where.targetsIn(z) {
 		made := record{Host: host, Type: "A", Value: target, Zone: z.Name, Scope: row.Scope, StackID: row.ID}
 		switch address, err := netip.ParseAddr(target); {
 		case err != nil && (host == z.Name || host == target): // an alias can stand neither at a zone's top nor for itself

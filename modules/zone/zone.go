@@ -50,7 +50,7 @@ type Service struct {
 	db    *db.DB
 	shelf *secret.Shelf
 
-	create, remove steps.Maker[hostsOptions]
+	create, remove, move steps.Maker[hostsOptions]
 }
 
 // New defines the kinds of step that touch DNS.
@@ -58,6 +58,7 @@ func New(engine *steps.Engine, database *db.DB, stacks *stack.Store, shelf *secr
 	s := &Service{db: database, shelf: shelf}
 	s.create = steps.Define(engine, steps.Kind[hostsOptions]{Name: "dns.create", Do: stack.With(stacks, s.doCreate), Undo: stack.With(stacks, s.doRemove)})
 	s.remove = steps.Define(engine, steps.Kind[hostsOptions]{Name: "dns.remove", Do: stack.With(stacks, s.doRemove)})
+	s.move = steps.Define(engine, steps.Kind[hostsOptions]{Name: "dns.move", Do: stack.With(stacks, s.doMove)})
 	return s
 }
 

@@ -54,6 +54,18 @@ func benchmark(o options) (exitCode int) {
 		timings.print()
 		missed = missed || timings.missed()
 	}
+	if o.placement {
+		log.Print("timing placement")
+		timings := timePlacing(o)
+		timings.print()
+		missed = missed || timings.missed()
+	}
+	if o.swarm { // last, since the engine stays in the swarm
+		log.Print("timing a swarm")
+		race := raceSwarm(o)
+		race.print()
+		missed = missed || race.missed()
+	}
 	if missed {
 		return 1
 	}

@@ -27,11 +27,13 @@ var leastCaller = map[string]string{
 		set-secret remove-secret reveal-secrets upload-certificate remove-certificate retry-certificate run sync-repo`,
 	"environment admin": "create-token list-tokens revoke-token create-user list-users remove-user set-password list-audit-events add-repo upload-repo remove-repo",
 	"tenant admin":      "create-environment remove-environment set-registry remove-registry",
-	"operator":          "create-tenant remove-tenant allow disallow set-tenant-quota set-environment-quota list-zones set-zone remove-zone",
+	"operator":          "create-tenant remove-tenant allow disallow set-tenant-quota set-environment-quota list-zones set-zone remove-zone " + onNodes,
 }
 
 // These are about the caller or the whole installation, whichever tenant that is.
-const aboutTheCaller = "log-in whoami log-out change-password list-tenants create-tenant list-zones set-zone remove-zone"
+const aboutTheCaller = "log-in whoami log-out change-password list-tenants create-tenant list-zones set-zone remove-zone " + onNodes
+
+const onNodes = "list-nodes create-join-token change-node activate-node drain-node remove-node"
 
 type apiCall struct {
 	id, method, path string

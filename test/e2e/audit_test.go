@@ -30,7 +30,8 @@ func TestEveryChangeIsAuditedAndStaysSo(t *testing.T) {
 		}
 	}
 	run("tenant create acme", "tenant allow acme --ports 30000", "tenant disallow acme --ports 30000", "quota set acme --stacks 9",
-		"secret set key value", "secret remove key", "repo add ours "+world.Folder(t, "repo", map[string]string{"a/app.yaml": "name: a"}), "repo remove ours", "env create staging")
+		"secret set key value", "secret remove key", "repo add ours "+world.Folder(t, "repo", map[string]string{"a/app.yaml": "name: a"}), "repo remove ours", "env create staging",
+		"node token", "node label local tier=a")
 	call(http.MethodPost, "/tenants/acme/users", wire.UserRequest{Name: "dev", Role: "viewer", Password: password.Password})
 	call(http.MethodPut, "/tenants/acme/users/dev/password", password)
 	call(http.MethodPut, "/tenants/acme/registries/registry.example.com", wire.RegistryRequest{User: "a", Password: password.Password})
@@ -60,7 +61,8 @@ func TestEveryChangeIsAuditedAndStaysSo(t *testing.T) {
 	if len(after) < len(before) || !slices.Equal(after[len(after)-len(before):], before) {
 		t.Errorf("removing the tenant changed its events from\n%v\nto\n%v", before, after)
 	}
-	elsewhere := []errs.Code{errs.DiskExceeded, errs.CertificateRetried} // one is nobody's change, and the other needs an authority
+	// These are nobody's change, or need an authority or a second machine.
+	elsewhere := []errs.Code{errs.DiskExceeded, errs.CertificateRetried, errs.NodeJoined, errs.NodeRemoved}
 	for _, entry := range errs.Catalogue() {
 		actor := map[bool]string{true: "dev@acme", false: "admin"}[entry.Code == errs.LoggedIn]
 		recorded := slices.ContainsFunc(after, func(e wire.AuditEvent) bool { return e.Code == string(entry.Code) && e.Actor == actor })

@@ -61,8 +61,11 @@ func (s *Server) Call(method, path string, body any) Reply {
 }
 
 // Fetch asks the gateway for a page.
-func (s *Server) Fetch(host, path string) Reply {
-	return s.send(http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d%s", s.HTTPPort, path), nil, func(r *http.Request) { r.Host = host })
+func (s *Server) Fetch(host, path string) Reply { return s.FetchAt("127.0.0.1", host, path) }
+
+// FetchAt asks the gateway of the node at that address.
+func (s *Server) FetchAt(address, host, path string) Reply {
+	return s.send(http.MethodGet, fmt.Sprintf("http://%s:%d%s", address, s.HTTPPort, path), nil, func(r *http.Request) { r.Host = host })
 }
 
 // Decode reads a reply, which must have the status.

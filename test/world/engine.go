@@ -28,16 +28,24 @@ func startEngine() error {
 	}
 	socket := "unix://" + home("docker.sock")
 	err := errors.Join(os.Setenv("DOCKER_HOST", socket), os.Setenv("DOCKER_CONFIG", home("docker-config")),
-		os.WriteFile(home("daemon.json"), []byte("{}"), 0o600))
+		os.WriteFile(home("daemon.json"), []byte(`{"insecure-registries": ["`+LANRegistry+`"]}`), 0o600))
 	if err != nil {
 		return err
 	}
-	engine := exec.Command("dockerd", "--config-file", home("daemon.json"), "--data-root", home("engine"), "--exec-root", home("exec"),
-		"--pidfile", home("engine.pid"), "--host", socket, "--exec-opt", "native.cgroupdriver=cgroupfs", "--cgroup-parent", "/"+filepath.Base(home()))
+	args := engineCommand("")
+	engine := exec.Command(args[0], args[1:]...)
 	if err := startDaemon(engine, func() bool { return exec.Command("docker", "version").Run() == nil }); err != nil {
 		return err
 	}
 	return importImage()
+}
+
+// engineCommand keeps an engine's state in a folder of the world's, which for the first is the world's own.
+func engineCommand(dir string) []string {
+	return []string{
+		"dockerd", "--config-file", home("daemon.json"), "--data-root", home(dir, "engine"), "--exec-root", home(dir, "exec"), "--pidfile", home(dir, "engine.pid"),
+		"--host", "unix://" + home(dir, "docker.sock"), "--exec-opt", "native.cgroupdriver=cgroupfs", "--cgroup-parent", filepath.Join("/", filepath.Base(home()), dir),
+	}
 }
 
 // startDaemon starts a program that runs until the world ends, and waits until it is ready.

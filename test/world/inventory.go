@@ -21,6 +21,7 @@ var stackRows = []string{
 	"SELECT 'row stack ' || name || ' ' || status FROM stacks",
 	"SELECT 'row revision ' || stack_id FROM revisions",
 	"SELECT 'row reservation ' || stack_id FROM reservations",
+	"SELECT 'row room ' || swarm_id || ' ' || memory FROM swarm_room",
 	"SELECT 'row host ' || name FROM hosts",
 	"SELECT 'row port ' || number FROM ports",
 	"SELECT 'row subnet ' || network FROM subnets WHERE stack_id IS NOT NULL",
@@ -41,7 +42,8 @@ func (s *Server) Inventory(t T) Inventory {
 	found := s.Query(t, strings.Join(stackRows, " UNION ALL "))
 	ours := "label=shc.instance=" + s.Instance(t)
 	for kind, list := range map[string][]string{
-		"container": {"ps", "--all", "--format", "{{.Names}}"},
+		"container": {"ps", "--all", "--format", "{{.Names}}", "--filter", "is-task=false"},
+		"task":      {"ps", "--format", "{{.Names}}", "--filter", "is-task=true"},
 		"network":   {"network", "ls", "--format", "{{.Name}}"},
 		"volume":    {"volume", "ls", "--format", "{{.Name}}"},
 	} {
@@ -51,6 +53,7 @@ func (s *Server) Inventory(t T) Inventory {
 			}
 		}
 	}
+	found = append(found, clusterInventory(t, ours)...)
 	// An image's VOLUME would leave one with no labels at all.
 	for name := range strings.FieldsSeq(Docker(t, "volume", "ls", "--quiet", "--filter", "name=^[0-9a-f]{64}$")) {
 		found = append(found, "anonymous volume "+name)

@@ -23,18 +23,24 @@ type Load struct {
 
 // Load starts visitors on kept-alive connections and on new ones, with a slow request always in flight.
 // A client repeats a GET that fails on a kept-alive connection, which would hide the failure, so those POST.
-func (s *Server) Load(t T, host string) *Load {
+// Each of the further paths gets three visitors.
+func (s *Server) Load(t T, host string, more ...string) *Load {
 	t.Helper()
 	ctx, stop := context.WithCancel(context.Background())
 	l := &Load{stop: stop}
 	t.Cleanup(l.end)
-	for _, visitor := range []struct {
+	type visitor struct {
 		method, path string
 		keepAlive    bool
-	}{
+	}
+	crowd := []visitor{
 		{http.MethodPost, "/slow/0s", true}, {http.MethodPost, "/slow/2ms", true}, {http.MethodPost, "/slow/300ms", true},
 		{http.MethodPost, "/slow/40ms", false}, {http.MethodGet, "/slow/0s", false}, {http.MethodGet, "/slow/170ms", false},
-	} {
+	}
+	for _, path := range more {
+		crowd = append(crowd, visitor{http.MethodPost, path, true}, visitor{http.MethodPost, path, false}, visitor{http.MethodGet, path, false})
+	}
+	for _, visitor := range crowd {
 		transport := &http.Transport{DisableKeepAlives: !visitor.keepAlive}
 		l.visitors.Go(func() {
 			defer transport.CloseIdleConnections()

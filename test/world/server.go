@@ -146,13 +146,17 @@ func (s *Server) remove(t T) {
 		lines := strings.SplitAfter(s.Log(), "\n")
 		t.Logf("the end of the server's log:\n%s", strings.Join(lines[max(0, len(lines)-30):], ""))
 	}
-	ours := "label=shc.instance=" + s.Instance(t)
-	for id := range strings.FieldsSeq(Docker(t, "ps", "-aq", "--filter", ours)) {
-		Docker(t, "rm", "-fv", id)
+	wipe(t, Docker, "label=shc.instance="+s.Instance(t), "type=custom")
+}
+
+// wipe removes what an engine has of an installation.
+func wipe(t T, docker func(T, ...string) string, ours, networks string) {
+	for id := range strings.FieldsSeq(docker(t, "ps", "-aq", "--filter", ours)) {
+		docker(t, "rm", "-fv", id)
 	}
-	for _, kind := range []string{"network", "volume"} {
-		if ids := strings.Fields(Docker(t, kind, "ls", "-q", "--filter", ours)); len(ids) > 0 {
-			Docker(t, append([]string{kind, "rm"}, ids...)...)
+	for kind, filter := range map[string]string{"network": networks, "volume": ours} {
+		if ids := strings.Fields(docker(t, kind, "ls", "-q", "--filter", ours, "--filter", filter)); len(ids) > 0 {
+			docker(t, append([]string{kind, "rm"}, ids...)...)
 		}
 	}
 }

@@ -69,13 +69,15 @@ func serveRegistry(name, address, settings string) error {
 
 var startRegistry = sync.OnceValue(func() error { return serveRegistry("registry", registryAddress, "") })
 
-var startPrivateRegistry = sync.OnceValue(func() error {
+var startPrivateRegistry = sync.OnceValue(func() error { return servePrivately("private-registry", privateRegistryAddress) })
+
+func servePrivately(name, address string) error {
 	hash, err := bcrypt.GenerateFromPassword([]byte(RegistryPassword), bcrypt.MinCost)
 	if err := errors.Join(err, os.WriteFile(home("htpasswd"), fmt.Appendf(nil, "%s:%s\n", RegistryUser, hash), 0o600)); err != nil {
 		return err
 	}
-	return serveRegistry("private-registry", privateRegistryAddress, fmt.Sprintf("auth: {htpasswd: {realm: tests, path: %q}}\n", home("htpasswd")))
-})
+	return serveRegistry(name, address, fmt.Sprintf("auth: {htpasswd: {realm: tests, path: %q}}\n", home("htpasswd")))
+}
 
 // Registry returns the address of an image registry.
 func Registry(t T) string {

@@ -119,6 +119,8 @@ func Status(d wire.Deployment) string {
 	switch {
 	case d.RollingBack:
 		return "rolling back"
+	case d.SilentNode != "":
+		return d.Status + ", node " + d.SilentNode + " is silent"
 	case d.Rollback == "done":
 		return d.Status + ", rolled back"
 	case d.Rollback == "stuck":

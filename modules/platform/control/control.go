@@ -115,14 +115,6 @@ func (r *Receiver[C]) receive(encoded []byte) error {
 	return r.Apply(config)
 }
 
-// Send returns once the program in dir has the configuration on disk and in force.
-func Send(ctx context.Context, dir, path string, config any) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	_, err := Call[struct{}](ctx, dir, path, config)
-	return err
-}
-
 // Call makes one of the calls of the program in dir.
 func Call[Out any](ctx context.Context, dir, path string, in any) (out Out, _ error) {
 	body, err := json.Marshal(in)

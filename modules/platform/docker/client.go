@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"sync"
 	"time"
@@ -38,17 +39,45 @@ type Client struct {
 	watchers map[string]map[chan struct{}]bool
 }
 
-// Connect reaches the engine that DOCKER_HOST names, and agrees on an API version.
-func Connect(ctx context.Context) (*Client, error) {
+// Dialer opens a connection to an engine's socket.
+type Dialer func(context.Context) (net.Conn, error)
+
+func newClient(options ...client.Opt) (*Client, error) {
 	pooled := &http.Client{
 		Transport:     &http.Transport{MaxIdleConnsPerHost: 32, IdleConnTimeout: 90 * time.Second},
 		CheckRedirect: client.CheckRedirect,
 	}
-	api, err := client.NewClientWithOpts(client.WithHTTPClient(pooled), client.WithHost(client.DefaultDockerHost),
-		client.WithHostFromEnv(), client.WithAPIVersionNegotiation())
+	api, err := client.NewClientWithOpts(append([]client.Opt{client.WithHTTPClient(pooled), client.WithHost(client.DefaultDockerHost)}, options...)...)
+	return &Client{api: api, watchers: map[string]map[chan struct{}]bool{}}, err
+}
+
+func through(dial Dialer) client.Opt {
+	return client.WithDialContext(func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) })
+}
+
+// Connect reaches the engine that DOCKER_HOST names, and agrees on an API version.
+func Connect(ctx context.Context) (*Client, error) { return negotiate(ctx, client.WithHostFromEnv()) }
+
+// ConnectThrough is like Connect, for an engine on another machine.
+func ConnectThrough(ctx context.Context, dial Dialer) (*Client, error) {
+	return negotiate(ctx, through(dial))
+}
+
+// Unreachable returns a client whose every call fails with the cause.
+func Unreachable(cause error) *Client {
+	c, _ := newClient(through(func(context.Context) (net.Conn, error) { return nil, cause })) // the default host always parses
+	return c
+}
+
+// Dial opens a new connection to the engine's socket.
+func (c *Client) Dial(ctx context.Context) (net.Conn, error) { return c.api.Dialer()(ctx) }
+
+func negotiate(ctx context.Context, where client.Opt) (*Client, error) {
+	c, err := newClient(where, client.WithAPIVersionNegotiation())
 	if err != nil {
 		return nil, err
 	}
+	api := c.api
 	ctx, cancel := reading(ctx)
 	defer cancel()
 	ping, err := api.Ping(ctx)
@@ -56,7 +85,6 @@ func Connect(ctx context.Context) (*Client, error) {
 		return nil, err
 	}
 	api.NegotiateAPIVersionPing(ping)
-	c := &Client{api: api, watchers: map[string]map[chan struct{}]bool{}}
 	if !c.Speaks("1.41") {
 		return nil, fmt.Errorf("the engine speaks API %s; shc needs Engine 20.10 or later", api.ClientVersion())
 	}
@@ -89,6 +117,9 @@ type Info struct {
 	CPUs              int
 	Memory            int64
 	Labels            []string
+	// SwarmID is the engine's id in its swarm, if it is in one.
+	SwarmID string
+	Manager bool
 }
 
 // Info asks the engine about its machine.
@@ -101,7 +132,14 @@ func (c *Client) Info(ctx context.Context) (Info, error) {
 	}
 	// Unlike Info, this names the architecture as images do.
 	version, err := c.api.ServerVersion(ctx)
-	return Info{version.Version, version.Os, version.Arch, info.NCPU, info.MemTotal, info.Labels}, err
+	return Info{version.Version, version.Os, version.Arch, info.NCPU, info.MemTotal, info.Labels, info.Swarm.NodeID, info.Swarm.ControlAvailable}, err
+}
+
+// StartedAt is when the engine last started without its containers, by its own clock: it then makes its default bridge
+// anew. It is zero for an engine that has none.
+func (c *Client) StartedAt(ctx context.Context) (time.Time, error) {
+	bridge, err := c.OwnedNetwork(ctx, "bridge", nil)
+	return bridge.Created, ignoreNotFound(err)
 }
 
 // IsNotFound reports whether the engine said that the object is absent.

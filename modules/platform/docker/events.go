@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/docker/docker/api/types/events"
+	"github.com/docker/docker/api/types/filters"
 )
 
 // AnyHealth is the id to Watch for a change in any container's health.
@@ -63,6 +64,18 @@ func (c *Client) wake(id string) {
 		select {
 		case cue <- struct{}{}:
 		default:
+		}
+	}
+}
+
+// AwaitStop returns when the engine stops, or ctx ends.
+func (c *Client) AwaitStop(ctx context.Context) {
+	messages, failed := c.api.Events(ctx, events.ListOptions{Filters: filters.NewArgs(filters.Arg("type", string(events.DaemonEventType)))})
+	for {
+		select {
+		case <-messages:
+		case _ = <-failed: //nolint:staticcheck // the stream has no other end
+			return
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/registry"
+	"github.com/docker/docker/client"
 )
 
 // A pull may take any time, as long as the engine keeps reporting.
@@ -144,4 +145,18 @@ func (c *Client) SaveImage(ctx context.Context, id string, to io.Writer) error {
 	defer archive.Close()
 	_, err = io.Copy(to, archive)
 	return err
+}
+
+// CopyImage gives another engine a local image, with its id, and with its name if ref is one.
+func (c *Client) CopyImage(ctx context.Context, ref string, to *Client) error {
+	archive, err := c.api.ImageSave(ctx, []string{ref})
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	loaded, err := to.api.ImageLoad(ctx, archive, client.ImageLoadWithQuiet(true))
+	if err != nil {
+		return err
+	}
+	return readEvents(loaded.Body, func(PullEvent) {})
 }

@@ -12,6 +12,9 @@ import (
 // ErrOverlap says that a subnet clashes with another network's.
 var ErrOverlap = errors.New("the subnet overlaps another network's")
 
+// Overlay is the driver of a network that spans a swarm. Plain containers may join those that shc makes.
+const Overlay = "overlay"
+
 // NetworkRequest describes a network to create.
 type NetworkRequest struct {
 	Name     string
@@ -30,7 +33,7 @@ func (c *Client) EnsureNetwork(ctx context.Context, req NetworkRequest) (created
 	ctx, cancel := changing(ctx)
 	defer cancel()
 	_, err = c.api.NetworkCreate(ctx, req.Name, network.CreateOptions{
-		Driver: req.Driver, Options: req.Options, Labels: req.Labels, Internal: req.Internal, EnableIPv6: &req.IPv6,
+		Driver: req.Driver, Options: req.Options, Labels: req.Labels, Internal: req.Internal, EnableIPv6: &req.IPv6, Attachable: req.Driver == Overlay,
 		IPAM: &network.IPAM{Config: req.Pools},
 	})
 	if err == nil {
@@ -67,7 +70,10 @@ func (c *Client) Networks(ctx context.Context, labels Labels) ([]Network, error)
 func (c *Client) RemoveNetwork(ctx context.Context, id string) error {
 	ctx, cancel := changing(ctx)
 	defer cancel()
-	return ignoreNotFound(c.api.NetworkRemove(ctx, id))
+	return settle(ctx, func() (bool, error) {
+		err := c.api.NetworkRemove(ctx, id)
+		return err != nil && strings.Contains(err.Error(), "is in use by task"), ignoreNotFound(err) // Swarm forgets a task a little after its end
+	})
 }
 
 // Join connects a container to a network unless it is connected.

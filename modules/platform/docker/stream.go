@@ -22,11 +22,20 @@ type LogOptions struct {
 
 // Logs copies the container's log. It ends with ctx, or when the log does.
 func (c *Client) Logs(ctx context.Context, id string, opts LogOptions, stdout, stderr io.Writer) error {
-	request := container.LogsOptions{ShowStdout: true, ShowStderr: true, Follow: opts.Follow, Timestamps: opts.Timestamps}
+	return copyLog(ctx, c.api.ContainerLogs, id, opts, stdout, stderr)
+}
+
+// TaskLogs is like Logs, for a task on any node of the swarm that this engine manages.
+func (c *Client) TaskLogs(ctx context.Context, id string, opts LogOptions, stdout, stderr io.Writer) error {
+	return copyLog(ctx, c.api.TaskLogs, id, opts, stdout, stderr)
+}
+
+func copyLog(ctx context.Context, open func(context.Context, string, container.LogsOptions) (io.ReadCloser, error), id string, opts LogOptions, stdout, stderr io.Writer) error {
+	request := container.LogsOptions{ShowStdout: true, ShowStderr: true, Follow: opts.Follow, Timestamps: opts.Timestamps, Tail: "all"}
 	if opts.Tail > 0 {
 		request.Tail = strconv.Itoa(opts.Tail)
 	}
-	stream, err := c.api.ContainerLogs(ctx, id, request)
+	stream, err := open(ctx, id, request)
 	if err != nil {
 		return err
 	}

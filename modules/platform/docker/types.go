@@ -31,6 +31,8 @@ type (
 
 	Mount         = mount.Mount
 	BindOptions   = mount.BindOptions
+	TmpfsOptions  = mount.TmpfsOptions
+	VolumeDriver  = mount.Driver
 	VolumeOptions = mount.VolumeOptions
 	Propagation   = mount.Propagation
 
@@ -51,4 +53,5 @@ type (
 const (
 	BindMount   = mount.TypeBind
 	VolumeMount = mount.TypeVolume
+	TmpfsMount  = mount.TypeTmpfs
 )

@@ -3,6 +3,7 @@ package docker
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/docker/docker/api/types"
@@ -23,8 +24,8 @@ func (c *Client) EnsureVolume(ctx context.Context, req VolumeRequest) (Volume, e
 	ctx, cancel := changing(ctx)
 	defer cancel()
 	made, err := c.api.VolumeCreate(ctx, volume.CreateOptions{Name: req.Name, Labels: req.Labels, Driver: req.Driver, DriverOpts: req.Options})
-	if err == nil && !req.Owner.On(made.Labels) {
-		return Volume{}, fmt.Errorf("volume %s: %w", req.Name, ErrNotOurs)
+	if err == nil && !req.Owner.On(made.Labels) { // Engine 20.10 leaves out those of a volume from before its restart
+		return c.OwnedVolume(ctx, req.Name, req.Owner)
 	}
 	return made, err
 }
@@ -45,6 +46,14 @@ func (c *Client) RemoveVolume(ctx context.Context, name string) error {
 	ctx, cancel := changing(ctx)
 	defer cancel()
 	return ignoreNotFound(c.api.VolumeRemove(ctx, name, false))
+}
+
+// AwaitNone waits a moment for the containers that have the labels to go, as Swarm removes them some time after their tasks.
+func (c *Client) AwaitNone(ctx context.Context, labels Labels, chosen func(ContainerSummary) bool) error {
+	return settle(ctx, func() (bool, error) {
+		found, err := c.Containers(ctx, labels)
+		return slices.ContainsFunc(found, chosen), err
+	})
 }
 
 // The engine walks every volume's files.

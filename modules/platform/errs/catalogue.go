@@ -22,6 +22,7 @@ const (
 	QuotaExceeded Code = "X403011QUOTAS"
 	WrongPlatform Code = "X403012PLATFM"
 	NoCapacity    Code = "X403013NODCAP"
+	NoSwarmRoom   Code = "X403014SWMFRG"
 	NoSubnet      Code = "X403015SUBNET"
 	ImageRefused  Code = "X403016IMGACC"
 	NotAllowed    Code = "X403017NOTOWN"
@@ -42,6 +43,8 @@ const (
 	KeyReused     Code = "X409010IDMKEY"
 	HasConsumers  Code = "X409011HASCON"
 	StillRunning  Code = "X409012JOBBSY"
+	NeedsAgent    Code = "X409013NAGENT"
+	DataPinned    Code = "X409014DATPIN"
 
 	TooLarge    Code = "X413001TOOBIG"
 	RateLimited Code = "X429001TOOMNY"
@@ -59,6 +62,7 @@ const (
 
 	Unavailable Code = "X503001UNAVLB"
 	SecretsAway Code = "X503002SECRET"
+	NodeAway    Code = "X503003NODAWY"
 
 	CleanupFailed Code = "X200003OPFAIL"
 
@@ -103,6 +107,10 @@ const (
 	CertificateRetried  Code = "A200172CRTTRY"
 	ZoneSet             Code = "A200180DNSSET"
 	ZoneRemoved         Code = "A200181DNSREM"
+	NodeInvited         Code = "A200190NODTOK"
+	NodeJoined          Code = "A200191NODADD"
+	NodeChanged         Code = "A200192NODSET"
+	NodeRemoved         Code = "A200193NODREM"
 )
 
 // Entry describes one code.
@@ -133,6 +141,7 @@ func Catalogue() []Entry {
 		{QuotaExceeded, "Over quota", "The stack does not fit the quota of its tenant or environment. The message gives need, used and limit."},
 		{WrongPlatform, "Wrong platform", "The node lacks the system, architecture or feature that the app needs."},
 		{NoCapacity, "No room on the node", "The stack reserves more CPU or memory than the node has free."},
+		{NoSwarmRoom, "No room in the swarm", "The replicas do not fit the swarm's nodes. The findings give each node's free room, or why it was ruled out."},
 		{NoSubnet, "No free addresses", "The ranges of `--subnet-pool`, or an environment's shared network, are used up."},
 		{ImageRefused, "Image not allowed", "The tenant's own login cannot pull the image, and it does not match `--local-images`."},
 		{NotAllowed, "Not the tenant's", "The host name, port, private registry or private repo host has not been given to the tenant."},
@@ -151,13 +160,15 @@ func Catalogue() []Entry {
 		{KeyReused, "Idempotency key reused", "The key came with another request before."},
 		{HasConsumers, "Has consumers", "Other stacks are connected to a socket that the change would take away."},
 		{StillRunning, "Still running", "The job or workflow has a run that has not finished."},
+		{NeedsAgent, "Agent needed", "The replica runs on a Swarm worker that has no `shc agent`."},
+		{DataPinned, "Data pinned", "The change would start the stack away from its data, or from the stacks that it is plugged to."},
 		{TooLarge, "Too large", "The input is past a stated limit."},
 		{RateLimited, "Too many calls", "The caller is past a limit on calls, failed logins or work in progress. `Retry-After` says how long to wait."},
 		{Internal, "Internal error", "The server failed. Its log has the cause."},
 		{StepFailed, "Step failed", "A step of the deployment failed."},
 		{Cancelled, "Cancelled", "Someone cancelled the deployment."},
 		{TimedOut, "Timed out", "A step, a block or the whole deployment passed its deadline."},
-		{OutcomeUnknown, "Outcome unknown", "The server stopped while a hook ran. A hook never runs twice, so the deployment fails."},
+		{OutcomeUnknown, "Outcome unknown", "The server stopped, or lost its node, while a hook ran. A hook never runs twice, so the deployment fails."},
 		{PullFailed, "Pull failed", "The engine could not get an image."},
 		{HookFailed, "Hook failed", "A command of a hook, job, workflow or socket exited with an error. The exit code and output are attached."},
 		{StackFailed, "Stack failed to start", "A service crashed or never became ready. The exit code and output are attached."},
@@ -165,6 +176,7 @@ func Catalogue() []Entry {
 		{PushFailed, "Push failed", "An action could not push an image to its registry."},
 		{Unavailable, "Unavailable", "The server is stopping, or cannot reach its engine or database."},
 		{SecretsAway, "Secret store unavailable", "Vault is sealed, stopped, or refuses the server. No secret is made anew meanwhile."},
+		{NodeAway, "Node out of reach", "The node's agent or engine does not answer, or the node has been removed."},
 		{CleanupFailed, "Clean-up step failed", "An undo failed. The others still ran, and shc retries this one."},
 		{StackInstalled, "Stack installed", "Audit event."},
 		{StackUninstalled, "Stack uninstalled", "Audit event."},
@@ -207,6 +219,10 @@ func Catalogue() []Entry {
 		{CertificateRetried, "Certificate ordered again", "Audit event."},
 		{ZoneSet, "DNS zone set", "Audit event."},
 		{ZoneRemoved, "DNS zone removed", "Audit event."},
+		{NodeInvited, "Join token created", "Audit event."},
+		{NodeJoined, "Node joined", "Audit event."},
+		{NodeChanged, "Node changed", "Audit event."},
+		{NodeRemoved, "Node removed", "Audit event."},
 	}
 }
 

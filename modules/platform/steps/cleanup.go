@@ -79,6 +79,7 @@ func (r *activeRun) conclude(err error) {
 // cleanUp ends the run after the first attempt, and makes more for as long as it is stuck.
 func (r *activeRun) cleanUp(status Status, attempt func() Rollback) {
 	for delay := firstRetry; ; delay = min(2*delay, slowestRetry) {
+		changed := r.engine.placesChanged()
 		rollback := attempt()
 		if !r.finish(status, rollback) || rollback != RollbackStuck {
 			return
@@ -86,6 +87,7 @@ func (r *activeRun) cleanUp(status Status, attempt func() Rollback) {
 		r.leaveLine() // the retries may go on for ever
 		select {
 		case <-time.After(delay):
+		case <-changed:
 		case <-r.engine.draining:
 			return
 		}
@@ -157,7 +159,7 @@ func (r *activeRun) salvage() {
 			continue
 		}
 		ctx, cancel := context.WithTimeout(r.engine.life, salvageTimeout)
-		if err := s.guarded(ctx, salvaging, k.salvage); err != nil {
+		if err := s.during(ctx, salvaging, k.salvage); err != nil {
 			_ = r.logCleanupFailure(ctx, s, "save the logs of", err)
 		}
 		cancel()
@@ -199,7 +201,10 @@ func (s *Step) undo(k kind, known bool) (undone bool) {
 	defer cancel()
 	err := fmt.Errorf("this server knows no step of kind %q", s.node.Kind)
 	if known {
-		err = s.guarded(ctx, Undoing, k.undo)
+		err = s.during(ctx, Undoing, k.undo)
+	}
+	if errors.Is(err, ErrGone) || errors.Is(err, ErrAway) && k.undo == nil {
+		err = nil
 	}
 	short, fellShort := errors.AsType[ShortfallError](err)
 	switch {

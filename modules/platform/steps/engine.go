@@ -41,6 +41,7 @@ type Engine struct {
 	log       *slog.Logger
 	intercept Interceptor
 	mask      Masker
+	places    Places
 	kinds     map[string]kind
 	endings   map[string]Ending
 	// queues are by subject, unfinished and lines by tenant, and turns by Node.Turn.
@@ -198,17 +199,19 @@ func (e *Engine) Shutdown(ctx context.Context) {
 
 func (e *Engine) stopped() bool { return e.life.Err() != nil }
 
-// Uncancelled returns a context that ends with ctx only if the server is stopping.
+// Uncancelled returns a context that ends with ctx only if the step is Interrupted.
 func Uncancelled(ctx context.Context) context.Context {
 	detached, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
 	context.AfterFunc(ctx, func() {
 		if Interrupted(ctx) {
-			cancel(errShutdown)
+			cancel(context.Cause(ctx))
 		}
 	})
 	return detached
 }
 
-// Interrupted reports whether ctx ended because the server is stopping, in which case the step
-// will be resumed and should leave its work in place.
-func Interrupted(ctx context.Context) bool { return errors.Is(context.Cause(ctx), errShutdown) }
+// Interrupted reports whether ctx ended because the server is stopping or the step's place is away, in
+// which case the step will be resumed and should leave its work in place.
+func Interrupted(ctx context.Context) bool {
+	return errors.Is(context.Cause(ctx), errShutdown) || errors.Is(context.Cause(ctx), ErrAway)
+}

@@ -25,7 +25,9 @@ func (e *Engine) Walk(ctx context.Context, in Inline) error {
 	share := e.queues.Share(in.SubjectID)
 	defer share.Leave()
 	if share.Waited() && in.Within != nil {
-		defer in.Within.standAside("waiting for a deployment of the other stack")()
+		in.Within.Report(Progress{Text: "waiting for a deployment of the other stack"})
+		defer in.Within.update(func(st *State) { st.Progress = nil })
+		defer in.Within.run.standAside()()
 	}
 	select {
 	case <-share.Turn():
@@ -48,18 +50,4 @@ func (e *Engine) Walk(ctx context.Context, in Inline) error {
 		_, _ = in.Log.Write(s.log.text) // a log takes whatever it is given
 	}
 	return err
-}
-
-// standAside gives up the run's place in its tenant's line, which the change that it waits for may need.
-// The run takes the last place again, and goes on without waiting for its turn.
-func (s *Step) standAside(why string) (back func()) {
-	r := s.run
-	s.Report(Progress{Text: why})
-	leave(r.ticket)
-	return func() {
-		s.update(func(st *State) { st.Progress = nil })
-		if s.Run().FinishedAt == nil { // a stuck clean-up has left the line for good
-			r.ticket = r.engine.lines.Join(r.line())
-		}
-	}
 }

@@ -173,3 +173,19 @@ func (r *activeRun) change(change func(*Run)) {
 	r.dirtyRow = true
 	r.notifyLocked()
 }
+
+// standAside gives up the run's place in its tenant's line, which the runs that it waits for may need.
+// The run takes the last place again, and goes on without waiting for its turn.
+func (r *activeRun) standAside() (back func()) {
+	r.asideMu.Lock()
+	defer r.asideMu.Unlock()
+	r.aside++
+	leave(r.ticket)
+	return func() {
+		r.asideMu.Lock()
+		defer r.asideMu.Unlock()
+		if r.aside--; r.aside == 0 && r.root.Run().FinishedAt == nil { // a stuck clean-up has left the line for good
+			r.ticket = r.engine.lines.Join(r.line())
+		}
+	}
+}

@@ -46,6 +46,8 @@ type Node struct {
 	NoReturn bool `json:"no_return,omitempty"`
 	// Turn names what only one node of any run may have at a time.
 	Turn string `json:"turn,omitempty"`
+	// Place is the machine that the node acts on. A node without one has its parent's.
+	Place string `json:"place,omitempty"`
 	// Input is what the action first finds as Saved. Unlike Options, it is never shown.
 	Input json.RawMessage `json:"-"`
 

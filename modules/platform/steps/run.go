@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,6 +20,10 @@ type activeRun struct {
 	inline bool
 	// Its places in its subject's queue, among its tenant's unfinished runs, and in its tenant's line.
 	queued, counted, ticket *limit.Ticket
+
+	// asideMu guards ticket while steps wait side by side. aside counts those that have given it up.
+	asideMu sync.Mutex
+	aside   int
 
 	flushing sync.Mutex
 
@@ -63,6 +68,9 @@ func (r *activeRun) plant(parent int, node Node) error {
 	order, err := inNeededOrder(node.Children)
 	if err != nil {
 		return err
+	}
+	if len(r.steps) > 0 {
+		node.Place = cmp.Or(node.Place, r.steps[parent].node.Place)
 	}
 	state := State{Status: Pending, Saved: node.Input}
 	if node.Committed {

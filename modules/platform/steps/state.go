@@ -10,7 +10,7 @@ import (
 // Status is the state of a run or a step.
 type Status string
 
-// The statuses. Only runs are queued, and only steps are pending or skipped.
+// The statuses. Only runs are queued, and only steps are skipped. A step is pending before it starts, and a run while it waits for a place.
 const (
 	Queued    Status = "queued"
 	Pending   Status = "pending"
@@ -70,11 +70,14 @@ type Run struct {
 	Rollback   Rollback
 	NoRollback bool
 	// Error is stored before any undo, so that a resumed run knows to go backwards.
-	Error      *errs.Error `gorm:"serializer:json"`
-	StepCount  int
-	Progress   float64
-	CreatedAt  time.Time
-	FinishedAt *time.Time
+	Error *errs.Error `gorm:"serializer:json"`
+	// Awaited is the place that a step has waited for longest.
+	Awaited      string
+	AwaitedSince *time.Time
+	StepCount    int
+	Progress     float64
+	CreatedAt    time.Time
+	FinishedAt   *time.Time
 }
 
 // TableName tells GORM where runs are stored.
@@ -84,19 +87,21 @@ func (Run) TableName() string { return "deployments" }
 type State struct {
 	Status Status `json:"status"`
 	// Order counts actions as they start; 0 means that there is nothing to undo.
-	Order      int             `json:"order,omitempty"`
-	Reason     string          `json:"reason,omitempty"`
-	Error      *errs.Error     `json:"error,omitempty"`
-	StartedAt  *time.Time      `json:"started_at,omitempty"`
-	FinishedAt *time.Time      `json:"finished_at,omitempty"`
-	Deadline   *time.Time      `json:"deadline,omitempty"`
-	Progress   *Progress       `json:"progress,omitempty"`
-	Parts      []Part          `json:"parts,omitempty"`
-	Output     json.RawMessage `json:"output,omitempty"`
-	Saved      json.RawMessage `json:"saved,omitempty"`
-	Salvaged   bool            `json:"salvaged,omitempty"`
-	Undo       UndoStatus      `json:"undo,omitempty"`
-	UndoError  *errs.Error     `json:"undo_error,omitempty"`
+	Order        int             `json:"order,omitempty"`
+	Reason       string          `json:"reason,omitempty"`
+	Error        *errs.Error     `json:"error,omitempty"`
+	StartedAt    *time.Time      `json:"started_at,omitempty"`
+	FinishedAt   *time.Time      `json:"finished_at,omitempty"`
+	Deadline     *time.Time      `json:"deadline,omitempty"`
+	Progress     *Progress       `json:"progress,omitempty"`
+	Parts        []Part          `json:"parts,omitempty"`
+	Output       json.RawMessage `json:"output,omitempty"`
+	Saved        json.RawMessage `json:"saved,omitempty"`
+	Awaited      string          `json:"awaited,omitempty"`
+	AwaitedSince *time.Time      `json:"awaited_since,omitempty"`
+	Salvaged     bool            `json:"salvaged,omitempty"`
+	Undo         UndoStatus      `json:"undo,omitempty"`
+	UndoError    *errs.Error     `json:"undo_error,omitempty"`
 }
 
 // Progress is a fraction with a unit and a sentence.

@@ -44,6 +44,12 @@ func (s *Step) walk(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return s.finish(ctx, nil, context.Cause(ctx))
 	}
+	if !s.node.IsBlock() { // before it begins, so that a place that was never reached has nothing to undo
+		if err := s.Await(ctx, s.node.Place); err != nil {
+			return s.finish(ctx, nil, s.unlessMoot(err))
+		}
+		s.stopPending()
+	}
 	if s.node.Turn != "" {
 		leave, err := s.takeTurn(ctx)
 		if err != nil {
@@ -122,12 +128,31 @@ func (s *Step) act(ctx context.Context, resumed bool) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return s.guarded(ctx, Doing, k.do)
+	err := s.during(ctx, Doing, k.do)
+	for errors.Is(err, ErrAway) && s.node.Place != "" && !s.run.inline {
+		if err := s.Await(ctx, s.node.Place); err != nil {
+			return s.unlessMoot(err)
+		} else if k.once {
+			return OutcomeUnknown(s)
+		}
+		err = s.during(ctx, Doing, k.do)
+	}
+	return err
+}
+
+// unlessMoot lets a run that has succeeded leave a place that is gone untidied.
+func (s *Step) unlessMoot(err error) error {
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	if errors.Is(err, ErrGone) && s.run.decided {
+		return nil
+	}
+	return err
 }
 
 // OutcomeUnknown is the error of a step that may have had its effect, and must not have it twice.
 func OutcomeUnknown(s *Step) error {
-	return errs.OutcomeUnknown.Newf("the server stopped during %s, so its outcome is unknown", s.node.Label).
+	return errs.OutcomeUnknown.Newf("the server stopped, or lost its node, during %s, so its outcome is unknown", s.node.Label).
 		Hint("check what it left behind, then deploy again")
 }
 
@@ -205,6 +230,7 @@ func (s *Step) abandon(status Status, reason string, err *errs.Error) {
 	for _, child := range s.children {
 		child.abandon(status, reason, err)
 	}
+	s.stopPending()
 	s.update(func(st *State) {
 		if st.Status == Running {
 			st.FinishedAt = new(db.Now())
