@@ -14,7 +14,7 @@ VAULT := .tools/vault-$(VAULT_VERSION)/bin/vault
 TEST_TIMEOUT := 30m
 
 MAKEFLAGS += --no-print-directory
-.PHONY: build demo demo-stop test test-all lint docs bench packages compile tidy-check go-test e2e-first e2e-rest test-tools
+.PHONY: build demo demo-stop test test-all lint docs bench packages compile tidy-check go-test e2e-first e2e-rest cluster test-tools
 
 build:
 	go build -o bin/shc ./cmd/shc
@@ -27,7 +27,7 @@ demo-stop:
 
 # Downloads overlap the compiler, and the linters take the processor time that the tests leave.
 test:
-	@scripts/keep-sudo.sh $(MAKE) --jobs=6 --keep-going tidy-check go-test e2e-first e2e-rest lint
+	@scripts/keep-sudo.sh $(MAKE) --jobs=7 --keep-going tidy-check go-test cluster e2e-first e2e-rest lint
 	@echo "All checks passed."
 
 test-all:
@@ -59,7 +59,10 @@ GO_TEST = SHC_TEST_VAULT='$(abspath $(VAULT))' SHC_TEST_TRAEFIK='$(abspath $(TRA
 
 # Three at a time, so that neither sweep of faults waits for the catalogue's tests.
 go-test: test-tools
-	$(GO_TEST) -p 3 $$(go list ./... | grep -v '/e2e$$')
+	$(GO_TEST) -p 3 $$(go list ./... | grep -Ev '/test/(e2e|cluster)$$')
+
+cluster: test-tools
+	$(GO_TEST) ./test/cluster
 
 # A package's tests run one at a time and mostly wait, so the longest is shared between two engines.
 E2E_FIRST := ^Test[A-G]

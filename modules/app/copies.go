@@ -150,7 +150,7 @@ func (s *Service) unstopped(nodes []string) []string {
 	return slices.DeleteFunc(slices.Clone(nodes), func(name string) bool { return s.Nodes.Host(name).Stopped() })
 }
 
-// requireFirewalls leaves a silent node to be asked when a step gets there, since its rules outlive its agent.
+// requireFirewalls passes over a silent node, since its rules outlive its agent.
 func (s *Service) requireFirewalls(ctx context.Context, nodes []string) (err error) {
 	for _, name := range nodes {
 		if err == nil && s.Nodes.Host(name).Present {

@@ -110,6 +110,10 @@ func (s *Service) prepareMove(ctx context.Context, o *Order, installed *stack.In
 		return nil, err
 	} else if err := s.suitNodes(ctx, now.Stack, revision, now.set); err != nil {
 		return nil, err
+	} else if revision.ByMember && !now.OnSwarm() {
+		if err := s.requireFirewalls(ctx, revision.Nodes); err != nil {
+			return nil, err
+		}
 	}
 	return s.prepareRevision(ctx, o, now, revision, source{images: images})
 }

@@ -31,7 +31,9 @@ func (s *Service) load(ctx context.Context, row stack.Stack, from source, revisi
 	site := s.siteOf(row)
 	in.DefaultHost, in.GatewayPort, in.GatewayTLSPort = site.DefaultHost(row.Scope, row.Name), site.Port, site.TLS.Port()
 	in.URL = func(route string) string {
-		return site.URL(route, func(host string) bool { return s.Certificates.Expects(row.Scope, host) })
+		return site.URL(route, func(host string) bool {
+			return s.Certificates.Expects(row.Scope, host, (&stack.Installed{Stack: row}).Gateway())
+		})
 	}
 	in.DataID, in.Links = row.DataID, from.wiring.Links
 	in.Offering = func(iface string) []string { return s.Links.Offering(ctx, row.Scope, iface) }

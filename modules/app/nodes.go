@@ -94,21 +94,47 @@ func (s *Service) ChangeNode(ctx context.Context, caller Caller, name string, ch
 // SetNodeState drains, removes or activates a node. Unless it activates, it starts to move what can leave the node.
 func (s *Service) SetNodeState(ctx context.Context, caller Caller, name string, state node.State) (wire.Evacuation, error) {
 	ctx = context.WithoutCancel(ctx)
-	m, err := s.Nodes.Member(ctx, name)
-	if err != nil {
-		return wire.Evacuation{}, err
+	m, unlisted := s.Nodes.Member(ctx, name)
+	if m.Name != name { // a swarm that has lost its leader must not keep a node's key from being revoked
+		return wire.Evacuation{}, unlisted
 	}
 	record := caller.onNodes(errs.NodeChanged, name, string(state))
 	if state == node.Removed {
+		if err := s.requireNoWriter(ctx, name); err != nil {
+			return wire.Evacuation{}, err
+		}
 		record = func(tx *gorm.DB) error {
 			return cmp.Or(network.ForgetNode(tx, name), caller.onNodes(errs.NodeRemoved, name)(tx))
 		}
-		defer s.Certificates.ForgetNode(name)
 	}
-	if err := s.Nodes.SetState(ctx, m, state, record); err != nil || state == node.Active {
+	err := s.Nodes.SetState(ctx, m, state, record)
+	if s.Nodes.Host(name).State == node.Removed {
+		s.Certificates.ForgetNode(name)
+	}
+	if err == nil && unlisted != nil {
+		err = errs.NodeAway.Newf("node %s is recorded as %s, but nothing was moved, since the swarm does not answer: %v", name, state, unlisted).Hint("run this again when it does")
+	}
+	if err != nil || state == node.Active {
 		return wire.Evacuation{}, err
 	}
 	return s.evacuate(ctx, caller, m)
+}
+
+// requireNoWriter keeps a node that is plainly alive from being given up while a compose stack there uses a provider's
+// volumes. Without its agent, nothing could stop that stack when it starts elsewhere.
+func (s *Service) requireNoWriter(ctx context.Context, name string) error {
+	if name == node.LocalName || !s.Nodes.Answers(ctx, name) {
+		return nil
+	}
+	rows, err := s.Stacks.All(ctx)
+	_, volumes, unread := storage.Everywhere(s.DB.Read(ctx))
+	for _, row := range rows {
+		if !row.OnSwarm() && slices.Contains(row.Nodes(), name) && slices.ContainsFunc(volumes, func(v storage.Volume) bool { return v.DataID == row.DataID && v.Node == "" }) {
+			return errs.Conflict.Newf("node %s is running, and stack %s/%s there uses shared storage", name, row.Path(), row.Name).
+				Hint("move the stack first with `shc node drain %s`, or shut the machine down", name)
+		}
+	}
+	return cmp.Or(err, unread)
 }
 
 // Greeter has what the server does when an agent links.

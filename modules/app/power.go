@@ -27,7 +27,7 @@ func (s *Service) preparePower(ctx context.Context, o *Order, installed *stack.I
 	case len(s.unstopped(installed.Gateways())) == 0:
 		return nil, errs.NodeAway.Newf("node %s has stopped", installed.Node).Hint("move the stack with: shc upgrade %s", name)
 	case o.Kind != KindStop && !o.Operator:
-		if err := s.requireFirewalls(ctx, installed.Current.Nodes); err != nil {
+		if err := cmp.Or(s.use(o, installed.Current.Nodes...), s.requireFirewalls(ctx, installed.Current.Nodes)); err != nil {
 			return nil, err
 		}
 	}

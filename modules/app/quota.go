@@ -81,7 +81,7 @@ func (s *Service) roomFor(ctx context.Context, a *admission, c copyPlan, quotas 
 		}
 	}
 	room := plan.Room{Node: placement.Cost{CPU: size.CPU - reserved.CPU, Memory: size.Memory - reserved.Memory}.Plus(c.growth.Times(-1)), Quota: free}
-	room.OneOver = room.Quota.CPU >= 0 && room.Quota.Charged >= 0
+	room.OneOver = room.Quota.CPU >= 0 && room.Quota.Charged >= 0 && !slices.ContainsFunc(a.copies, func(other copyPlan) bool { return other.rollout.OverQuota })
 	return room, err
 }
 

@@ -87,11 +87,14 @@ func (s *Service) site(ctx context.Context, in siting) error {
 	if st.Storage, err = s.chooseStorage(choice, req.Disk, st.Storage.Disk); err != nil {
 		return err
 	}
-	if in.row.OnSwarm() {
-		in.revision.Nodes, err = s.homeOf(in, pinned, provided)
-	} else if req.HA != nil && *req.HA {
+	switch {
+	case in.row.OnSwarm():
+		if in.revision.Nodes, err = s.homeOf(in, pinned, provided); err == nil && provided && in.before != nil {
+			err = s.use(in.order, in.before.Nodes[0]) // the writers there must be seen to stop
+		}
+	case req.HA != nil && *req.HA:
 		return errs.Unsupported.Newf("--ha needs --runtime %s", spec.Swarm).Hint("on %s, --node twice runs a whole copy on each node", spec.Compose)
-	} else {
+	default:
 		in.revision.Nodes, err = s.nodesOf(ctx, in, pinned)
 	}
 	if err != nil {
@@ -125,7 +128,7 @@ func (s *Service) homeOf(in siting, pinned []string, provided bool) ([]string, e
 		return nil, errPinned(in.row, pinned, "that has stopped")
 	case len(pinned) == 1:
 		return pinned, nil
-	case provided && in.before != nil && s.Nodes.Host(in.before.Nodes[0]).State == node.Active:
+	case in.before != nil && (provided || slices.ContainsFunc(in.before.Spec.Services, in.before.Spec.Bound)) && s.Nodes.Host(in.before.Nodes[0]).State == node.Active:
 		if asked := in.revision.Request.Nodes; len(asked) == 0 || slices.Contains(asked, in.before.Nodes[0]) {
 			return in.before.Nodes, nil
 		}
@@ -146,10 +149,10 @@ func (s *Service) nodesOf(ctx context.Context, in siting, pinned []string) ([]st
 	case len(req.Nodes) > 0:
 		nodes = union(req.Nodes)
 	case len(pinned) > 0:
-		nodes = slices.DeleteFunc(s.unstopped(union(had, pinned)), func(name string) bool {
-			return !slices.Contains(pinned, name) || had != nil && !slices.Contains(had, name)
-		})
-		if len(nodes) == 0 {
+		if nodes = slices.DeleteFunc(slices.Clone(had), func(name string) bool { return !slices.Contains(pinned, name) }); len(nodes) == 0 {
+			nodes = pinned // where an uninstall or a failed upgrade left the data
+		}
+		if nodes = s.unstopped(nodes); len(nodes) == 0 {
 			return nil, errPinned(in.row, pinned, "that has stopped")
 		}
 	case len(had) == 1 && s.Nodes.Host(had[0]).State == node.Active:

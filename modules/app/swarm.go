@@ -132,7 +132,7 @@ func (s *Service) swarmFor(ctx context.Context, a *admission, images *runtime.Pi
 			return swarm, errPinned(a.Stack, a.Current.Nodes, "that is not in the swarm")
 		}
 	}
-	allHaveAgents := !slices.ContainsFunc(members, func(m node.Member) bool { return !m.Host.Present && m.Closed() == "" })
+	allHaveAgents := !slices.ContainsFunc(members, func(m node.Member) bool { return !m.HasAgent() && m.Closed() == "" })
 	for _, service := range a.Spec().Services {
 		swarm.Bound[service.Name] = images.Bound(a.Spec(), service)
 		switch pin := a.Current.Terms.Images[service.Image]; {

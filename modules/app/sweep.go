@@ -21,7 +21,7 @@ func (s *Service) Sweep(ctx context.Context) error {
 		failures = append(failures, s.removeStrays(ctx, host))
 		s.Firewall.Sync(ctx, host.Name)
 	}
-	return errors.Join(append(failures, s.measureIfLimited(ctx))...)
+	return errors.Join(append(failures, s.Nodes.PauseDrained(ctx), s.measureIfLimited(ctx))...)
 }
 
 func (s *Service) removeStrays(ctx context.Context, host node.Host) error {

@@ -75,6 +75,10 @@ func (s *Service) homesOf(ctx context.Context, installed *stack.Installed, occup
 	}
 	volumes, err := s.Data.Volumes(ctx, installed.Scope, installed.DataID)
 	for _, volume := range volumes {
+		if purge && volume.Name != spec.ConfigFiles && s.Nodes.Host(volume.Node).State == node.Halted { // the data would outlive its passwords
+			return nil, errs.NodeAway.Newf("the data of stack %s is on node %s, which has stopped", installed.Name, volume.Node).
+				Hint("bring the node back; or an operator gives it up with: shc node remove %s", volume.Node)
+		}
 		if name := cmp.Or(volume.Node, slices.Concat(homes, []string{node.LocalName})[0]); (purge || volume.Name == spec.ConfigFiles) && !s.Nodes.Host(name).Stopped() {
 			homes = union(homes, []string{name})
 		}

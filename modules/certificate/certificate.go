@@ -206,6 +206,16 @@ const fromUpload, fromACME = "uploaded", "issued"
 // choose takes an upload of the host's environment, else one of the operator's, else what was issued. An expired
 // one is the last choice, and still better than letting the host fall back to plain HTTP. The caller holds mu.
 func (s *Service) choose(scope spec.Scope, host string) (best pair, source string) {
+	remote := false
+	for name, hosts := range s.byNode {
+		_, served := hosts[host]
+		remote = remote || served && name != node.LocalName
+	}
+	return s.chooseFor(scope, host, remote)
+}
+
+// chooseFor keeps the operator's uploads from an agent's node, since they are valid for other nodes' hosts too.
+func (s *Service) chooseFor(scope spec.Scope, host string, remote bool) (best pair, source string) {
 	consider := func(candidate pair, itsSource string) {
 		if source == "" || best.expired() && !candidate.expired() {
 			best, source = candidate, itsSource
@@ -214,7 +224,7 @@ func (s *Service) choose(scope spec.Scope, host string) (best pair, source strin
 	_, parent, _ := strings.Cut(host, ".")
 	for _, owner := range []spec.Scope{scope, spec.SystemScope()} {
 		for _, name := range []string{host, "*." + parent} {
-			if found, has := s.serving[owner][name]; has {
+			if found, has := s.serving[owner][name]; has && (owner == scope || !remote) {
 				consider(found, fromUpload)
 			}
 		}
@@ -249,11 +259,11 @@ func (s *Service) Secure(host string) bool {
 	return s.Port != 0 && routed && source != ""
 }
 
-// Expects reports whether a stack of that environment would have a certificate for the host, or be ordered one.
-func (s *Service) Expects(scope spec.Scope, host string) bool {
+// Expects reports whether a stack of that environment would have a certificate for the host on that node, or be ordered one.
+func (s *Service) Expects(scope spec.Scope, host, nodeName string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_, source := s.choose(scope, host)
+	_, source := s.chooseFor(scope, host, nodeName != node.LocalName)
 	return s.Port != 0 && (source != "" || s.orderable(host))
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"shc/modules/network"
 	"shc/modules/node"
 	"shc/modules/wire"
 )
@@ -25,39 +26,40 @@ func addressesOf(host node.Host) []netip.Addr {
 }
 
 // withPeers closes the other nodes to the host's containers, apart from the ports that shc publishes there.
-// Nothing is opened at an address that two nodes claim, since one of them may be lying.
+// Nothing is opened at an address that two nodes claim, since one of them may be lying, nor at one that the operator blocks.
 func (f *Firewall) withPeers(host node.Host, rules wire.FirewallRules) wire.FirewallRules {
 	hosts, claims := f.nodes.All(), map[netip.Addr]int{}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	open := map[netip.Addr][]wire.OpenPort{}
 	for _, address := range f.workers {
-		claims[address]++
+		if slices.Contains(rules.Bridges, network.SwarmBridge) { // until shc uses the swarm, its workers are machines like any other
+			claims[address]++
+			open[address] = f.Open
+		}
 	}
 	for _, peer := range hosts {
 		for _, address := range addressesOf(peer) {
 			claims[address]++
-		}
-	}
-	for _, peer := range slices.DeleteFunc(hosts, func(h node.Host) bool { return h.Name == host.Name }) {
-		for _, address := range slices.DeleteFunc(addressesOf(peer), func(a netip.Addr) bool { return claims[a] > 1 || !a.Is4() }) {
-			for _, port := range slices.Concat(f.Open, f.published[peer.Name]) {
-				if (!port.Address.IsValid() || port.Address == address) && !slices.ContainsFunc(f.Blocked, func(p netip.Prefix) bool { return p.Contains(address) && !isPublicAddress(peer, address) }) {
-					rules.Beyond = append(rules.Beyond, wire.OpenPort{Address: address, Number: port.Number, Protocol: port.Protocol})
-				}
-			}
+			open[address] = slices.Concat(f.Open, f.published[peer.Name])
 		}
 	}
 	rules.Blocked = slices.Clone(rules.Blocked)
 	for _, address := range slices.SortedFunc(maps.Keys(claims), netip.Addr.Compare) {
-		if !slices.Contains(addressesOf(host), address) && address.IsValid() {
-			rules.Blocked = append(rules.Blocked, netip.PrefixFrom(address, address.BitLen()))
+		if slices.Contains(addressesOf(host), address) || !address.IsValid() {
+			continue
+		}
+		rules.Blocked = append(rules.Blocked, netip.PrefixFrom(address, address.BitLen()))
+		if claims[address] > 1 || !address.Is4() || slices.ContainsFunc(f.Blocked, func(p netip.Prefix) bool { return p.Contains(address) }) {
+			continue
+		}
+		for _, port := range open[address] {
+			if !port.Address.IsValid() || port.Address == address {
+				rules.Beyond = append(rules.Beyond, wire.OpenPort{Address: address, Number: port.Number, Protocol: port.Protocol})
+			}
 		}
 	}
 	return rules
-}
-
-func isPublicAddress(host node.Host, address netip.Addr) bool {
-	return host.Address == address.String()
 }
 
 func (f *Firewall) tellPeers() {

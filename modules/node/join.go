@@ -56,7 +56,7 @@ func hashOf(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byt
 func (n *Nodes) Invite(tx *gorm.DB, url string, expires time.Time) (string, error) {
 	public, _ := n.key.Public().(ed25519.PublicKey)
 	in := Invitation{url, public, rand.Text()}
-	encoded, _ := json.Marshal(in) // plain data always encodes
+	encoded, _ := json.Marshal(in) //nolint:gosec // the token is the secret; plain data always encodes
 	return invitationPrefix + base64.RawURLEncoding.EncodeToString(encoded),
 		cmp.Or(tx.Where("expires_at < ?", db.Now()).Delete(&joinToken{}).Error, tx.Create(&joinToken{hashOf(in.Secret), expires}).Error)
 }

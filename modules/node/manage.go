@@ -158,20 +158,19 @@ func (n *Nodes) Change(ctx context.Context, m Member, change wire.NodeChange, re
 	})
 }
 
-// SetState drains, activates or removes a node. In the swarm the node is only paused: Swarm's own drain would cut
-// requests, and stop what is pinned there. A node that is removed loses its link, and needs a new join token.
+// SetState drains, activates or removes a node. One that is removed loses its link, and needs a new join token.
 func (n *Nodes) SetState(ctx context.Context, m Member, state State, record func(*gorm.DB) error) error {
 	if state == Removed && m.Name == LocalName {
 		return errs.BadRequest.Newf("the server's own node cannot be removed").Hint("keep stacks off it with: shc node drain %s", LocalName)
 	}
-	if visit, _ := n.Visit(m.Name); state == Drained && m.Name != LocalName && (visit == nil || !visit.Lasts(ctx)) {
+	if state == Drained && m.Name != LocalName && !n.Answers(ctx, m.Name) {
 		state = Halted
 	}
 	err := n.changeBoth(ctx, m, record, func(s *docker.SwarmNode) {
 		switch {
 		case state == Active:
 			s.Spec.Availability = "active"
-		case s.Spec.Availability == "active":
+		case s.Spec.Availability == "active" && (state == Removed || !m.HasAgent()):
 			s.Spec.Availability = "pause"
 		}
 		if state == Removed {
@@ -182,7 +181,42 @@ func (n *Nodes) SetState(ctx context.Context, m Member, state State, record func
 	if n.Host(m.Name).State == Removed {
 		n.update(func() { n.unlinkLocked(m.Name) })
 	}
-	return err
+	if err != nil || !m.InSwarm() {
+		return err
+	}
+	return n.PauseDrained(ctx)
+}
+
+// Answers reports whether the node's agent and engine both do, at this moment.
+func (n *Nodes) Answers(ctx context.Context, name string) bool {
+	visit, _ := n.Visit(name)
+	return visit != nil && visit.Lasts(ctx)
+}
+
+// PauseDrained keeps Swarm from moving tasks to drained nodes. Swarm's own drain would cut requests. A node is
+// not paused while a replica is pinned there, which could then never start again.
+func (n *Nodes) PauseDrained(ctx context.Context) error {
+	for _, host := range n.All() {
+		if host.State == Active || host.SwarmID == "" {
+			continue
+		}
+		services, err := n.local.engine.Services(ctx, docker.Labels{spec.LabelInstance: n.instance})
+		pinned := slices.ContainsFunc(services, func(s docker.Service) bool {
+			return slices.Contains(cmp.Or(s.Spec.TaskTemplate.Placement, &docker.TaskPlacement{}).Constraints, "node.id=="+host.SwarmID)
+		})
+		if err == nil && !pinned {
+			err = n.local.engine.ChangeSwarmNode(ctx, host.SwarmID, func(s *docker.SwarmNode) (changed bool) {
+				if changed = s.Spec.Availability == "active" && n.Host(host.Name).State != Active; changed {
+					s.Spec.Availability = "pause"
+				}
+				return changed
+			})
+		}
+		if err != nil && !docker.IsNotFound(err) && !docker.IsNoManager(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 func (n *Nodes) changeBoth(ctx context.Context, m Member, record func(*gorm.DB) error, inSwarm func(*docker.SwarmNode), own func(*Record)) (err error) {

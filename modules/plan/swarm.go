@@ -182,11 +182,11 @@ func (p *placer) place() error {
 	home := wanted{seats: make([][]seat, 1)}
 	for _, move := range p.Moves {
 		service, _ := p.After.Service(move.Service)
-		if len(move.Create) == 0 {
-			continue
-		} else if p.Bound[service.Name] {
+		switch {
+		case len(move.Create) == 0:
+		case p.Bound[service.Name]:
 			home.absorb(p.demandsOf(service, move))
-		} else {
+		default:
 			all = append(all, p.demandsOf(service, move)...)
 		}
 	}
@@ -197,7 +197,7 @@ func (p *placer) place() error {
 	for i, w := range all {
 		demands[i] = w.Demand
 	}
-	placed, err := placement.Place(p.Swarm.Nodes, demands)
+	placed, err := placement.Place(p.Nodes, demands)
 	if err == nil {
 		p.record(all, placed)
 	}

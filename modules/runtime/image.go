@@ -187,7 +187,7 @@ func (r *Runtime) ensureImage(ctx context.Context, s *steps.Step, t Target, need
 func (r *Runtime) copyImage(ctx context.Context, t Target, id string) (docker.Image, error) {
 	for _, name := range append([]string{node.LocalName}, t.Current.Nodes...) {
 		from := r.nodes.Host(name).Engine()
-		if _, err := from.Image(ctx, id); err == nil {
+		if found, err := from.Image(ctx, id); err == nil && found.ID == id { // an agent could have given any name as an id
 			if err := from.CopyImage(ctx, id, t.engine()); err != nil {
 				return docker.Image{}, err
 			}

@@ -71,12 +71,8 @@ func (r *Runtime) doSpreadImages(ctx context.Context, s *steps.Step, t Target, _
 	refs := map[string]bool{}
 	for _, name := range t.Spec().Order() {
 		ref, image, unread := t.localImage(ctx, t.service(name).Image)
-		if err = cmp.Or(err, unread); strings.Contains(ref, "@") {
-			continue
-		} else if t.Current.Layout.Services[name].Roaming.Agent {
+		if err = cmp.Or(err, unread); unread == nil && !strings.Contains(ref, "@") {
 			refs[image.ID] = true
-		} else {
-			refs[t.service(name).Image] = true
 		}
 	}
 	return cmp.Or(err, each(ctx, members, func(m node.Member) error {

@@ -109,10 +109,7 @@ func (p *Pinner) Writes(st *spec.Stack) map[string][]string {
 
 // Bound reports whether the service mounts anything that a Swarm node would have to hold. It follows PinAll.
 func (p *Pinner) Bound(st *spec.Stack, service spec.Service) bool {
-	return slices.ContainsFunc(withImageVolumes(service, p.images[service.Image]).Mounts, func(m spec.Mount) bool {
-		_, carried := st.SwarmObject(m)
-		return !carried && !m.IsClock()
-	})
+	return st.Bound(withImageVolumes(service, p.images[service.Image]))
 }
 
 // Missing returns the references whose images the node has yet to pull.

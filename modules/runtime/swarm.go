@@ -233,9 +233,9 @@ func (d swarmDriver) silentWriter(ctx context.Context, tasks []docker.Task) (nam
 		host := d.nodes.InSwarm(task.NodeID)
 		switch {
 		case slices.ContainsFunc(members, func(m node.Member) bool { return m.Swarm.ID == task.NodeID && !m.Down() }):
-			reachable = true
-		case writesToVolume(task.Spec) && !host.Stopped():
-			name = cmp.Or(host.Name, task.NodeID)
+			reachable = reachable || task.Status.State != "orphaned" // the node is back, and will never speak of it again
+		case writesToVolume(task.Spec) && host.Name != "" && !host.Stopped(): // a writer's node has an agent, unless it has left the swarm
+			name = host.Name
 		}
 	}
 	return name, reachable, err

@@ -151,6 +151,9 @@ func (c *convergence) crashed(ctx context.Context, tasks []docker.Task) error {
 		}
 	}
 	if task.Status.State == "rejected" {
+		if strings.Contains(task.Status.Err, "No such image: sha256:") {
+			task.Status.Err += "; no registry has " + c.service.Image + ", so push it to one, or run shc agent there"
+		}
 		return c.failure(ctx, tasks, "was rejected by node %s: %s", cmp.Or(c.nodes.InSwarm(task.NodeID).Name, c.nodes.WorkerName(task.NodeID)), task.Status.Err)
 	} else if c.service.Restart.Policy == "" {
 		return c.failure(ctx, tasks, "stopped: %s", c.exitCause(task))
@@ -218,7 +221,8 @@ func (c *convergence) sign(ctx context.Context) (string, error) {
 		c.awaiting = "it to finish"
 		return "", nil
 	}
-	sign, routes := "", servedPorts(c.target.Spec(), c.service.Name)
+	var sign string
+	routes := servedPorts(c.target.Spec(), c.service.Name)
 	switch {
 	case c.service.Health != nil && len(c.service.Health.Test) > 1:
 		sign = "healthy"

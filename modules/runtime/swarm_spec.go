@@ -38,7 +38,6 @@ func (t Target) swarmName(name, number string, generation int) string {
 
 // shapeOf leaves out the mounts that Swarm carries itself.
 func (d swarmDriver) shapeOf(ctx context.Context, t Target, service spec.Service) (shape, error) {
-	roaming := t.Current.Layout.Services[service.Name].Roaming
 	service.Mounts = slices.DeleteFunc(slices.Clone(service.Mounts), func(m spec.Mount) bool {
 		_, carried := t.Spec().SwarmObject(m)
 		return carried || m.HostPath == "/etc/timezone" // a node that lacks it could not start the task
@@ -47,10 +46,8 @@ func (d swarmDriver) shapeOf(ctx context.Context, t Target, service spec.Service
 		t.Host = d.nodes.Host(t.Current.Nodes[0])
 	}
 	s, err := t.shapeOf(ctx, service)
-	if !strings.Contains(s.imageRef, "@") { // only an agent can be given the very image
-		if s.imageRef = s.imageID; !roaming.Agent {
-			s.imageRef = service.Image
-		}
+	if !strings.Contains(s.imageRef, "@") { // on another node its name could stand for other code, or be pulled
+		s.imageRef = s.imageID
 	}
 	return s, err
 }

@@ -151,14 +151,15 @@ func (t Target) ensureVolume(ctx context.Context, volume spec.Volume, deployment
 // removeChosen deletes volumes. If the stack is leaving the node, so do its handles on the others that a provider keeps.
 func (r *Runtime) removeChosen(ctx context.Context, s *steps.Step, t Target, leaving bool, chosen func(storage.Volume) bool) error {
 	volumes, err := r.volumesOf(ctx, t)
-	if err == nil && len(volumes) > 0 && t.OnSwarm() {
+	record, unread := r.data.Record(ctx, t.Scope, t.Name) // a failed revision may have left volumes with another provider than this one's
+	if err = cmp.Or(err, unread); err == nil && len(volumes) > 0 && t.OnSwarm() {
 		err = r.awaitUnmounted(ctx, s, t)
 	}
 	for _, volume := range volumes {
 		switch {
 		case err != nil:
 		case chosen(volume):
-			if err = r.RemoveVolume(ctx, t.Host, t.Spec().Storage, volume); err == nil {
+			if err = r.RemoveVolume(ctx, t.Host, record.Storage(), volume); err == nil {
 				s.ReportPart(steps.Part{Name: volume.Name, Result: "removed"})
 			}
 		case leaving && volume.Node == "":

@@ -70,6 +70,14 @@ func (s *Stack) HoldsData(volume string) bool {
 	return volume != ConfigFiles && (volume != BoundFiles || s.writes(func(m Mount) bool { return m.Volume == BoundFiles }))
 }
 
+// Bound reports whether the service mounts anything that Swarm cannot carry to another node.
+func (s *Stack) Bound(service Service) bool {
+	return slices.ContainsFunc(service.Mounts, func(m Mount) bool {
+		_, carried := s.SwarmObject(m)
+		return !carried && !m.IsClock()
+	})
+}
+
 // WritesToHost reports whether the stack may keep data in its node's own folders.
 func (s *Stack) WritesToHost() bool {
 	return s.writes(func(m Mount) bool { return m.HostPath != "" })

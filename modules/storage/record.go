@@ -74,6 +74,11 @@ func Find(query *gorm.DB, scope spec.Scope, name string) (Record, error) {
 	return record, err
 }
 
+// Record is Find, outside a transaction.
+func (s *Store) Record(ctx context.Context, scope spec.Scope, name string) (Record, error) {
+	return Find(s.db.Read(ctx), scope, name)
+}
+
 // List returns an environment's records by name.
 func (s *Store) List(ctx context.Context, scope spec.Scope) ([]Record, error) {
 	var records []Record

@@ -2,7 +2,6 @@
 package cluster
 
 import (
-	"fmt"
 	"net/http"
 	"os"
 	"slices"
@@ -11,10 +10,13 @@ import (
 
 	"shc/modules/wire"
 	"shc/test/expect"
+	"shc/test/faults"
 	"shc/test/world"
 )
 
 func TestMain(m *testing.M) { world.Main(m) }
+
+func TestFaults(t *testing.T) { faults.RunOnCluster(t) }
 
 // all says that this is `make test-all`.
 var all = os.Getenv("SHC_TEST_ALL") != ""
@@ -61,9 +63,9 @@ func fetchFrom(server *world.Server, w *world.Worker, host, path string) string 
 	return server.FetchAt(w.Address, host, path).Body
 }
 
-func awaitStatus(t *testing.T, server *world.Server, id, status string) {
+func awaitPending(t *testing.T, server *world.Server, id string) {
 	t.Helper()
-	world.Await(t, fmt.Sprintf("deployment %s to be %s", id, status), func() bool { return server.Deployment(t, id).Status == status })
+	world.Await(t, "deployment "+id+" to be pending", func() bool { return server.Deployment(t, id).Status == "pending" })
 }
 
 func requireSucceeded(t *testing.T, server *world.Server, id string) {

@@ -60,7 +60,8 @@ func TestDataDecidesWhereAStackRuns(t *testing.T) {
 	drained := server.Must(t, "node", "drain", "w1")
 	expect.Words(t, drained, "Moves:", "production/shared", "Pinned to w1:", "production/local", "own disk")
 	expect.Equal(t, "the nodes after a drain", nodesOf(t, server, "local", "db")+" "+nodesOf(t, server, "shared", "db"), "w1 w2")
-	expect.Equal(t, "the data that moved", read("shared"), "dear diary\n")
+	server.Must(t, "stack", "restart", "local")
+	expect.Equal(t, "the data that moved, and that stayed", read("shared")+read("local"), "dear diary\ndear diary\n")
 	server.Must(t, "node", "activate", "w1")
 
 	w2.StopEngine(t)
@@ -77,6 +78,7 @@ func TestDataDecidesWhereAStackRuns(t *testing.T) {
 	expect.Failure(t, server, again, errs.DataKept, "provider shared")
 	again.StorageProvider, again.Nodes = "", []string{"w1"}
 	server.Install(t, again)
+	expect.Refusal(t, server, "node remove w1", 4, "is running", "shc node drain w1")
 	server.Must(t, "upgrade", "shared", "--node", "local")
 	expect.Equal(t, "the data of a compose stack that moved", read("shared"), "dear diary\n")
 	requireOneWriter()

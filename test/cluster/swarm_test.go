@@ -99,7 +99,7 @@ func TestWorkersNeedNoAgentUntilAFeatureDoes(t *testing.T) {
 
 	world.Derive(t, "shc-test/manager-only:1", "true")
 	expect.Failure(t, server, onSwarm(t, server, "absent", expect.Files{"compose.yaml": "services:\n  web: {image: shc-test/manager-only:1, command: [testapp], " + workers + "}\n"}),
-		errs.StackFailed, "was rejected by node w", "No such image")
+		errs.StackFailed, "was rejected by node w", "No such image", "push it to one")
 	server.Uninstall(t, "site", true)
 	server.Must(t, "registry", "logout", world.LANRegistry)
 	server.RequireInventory(t, nil)

@@ -47,7 +47,7 @@ func TestEveryChangeIsAuditedAndStaysSo(t *testing.T) {
 	run("repo sync fetched")
 	cancel(t, operator, operator.Submit(t, upload(t, operator, "endless", endless)))
 	chain, key := world.NewPair(t, time.Now().Add(time.Hour), "example.com").Files(t)
-	setZone(t, server, world.StartDNS(t, map[string]string{"example.com": ""}), "example.com", world.Key, "192.0.2.7")
+	server.SetZone(world.StartDNS(t, map[string]string{"example.com": ""}), "example.com", world.Key, "192.0.2.7")
 	run("certificate upload ours "+chain+" "+key, "certificate remove ours", "dns remove example.com", "upgrade s --var a=b", "rollback s")
 	for _, deployment := range historyOf(t, operator)[:2] {
 		run("deployments delete --confirm s " + deployment.ID)

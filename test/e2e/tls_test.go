@@ -74,13 +74,6 @@ func tlsOf(t *testing.T, server *world.Server, host string) wire.HostTLS {
 	return hosts[slices.IndexFunc(hosts, func(h wire.HostTLS) bool { return h.Host == host })]
 }
 
-func setZone(t *testing.T, server *world.Server, at world.DNS, zone, key string, targets ...string) world.Result {
-	t.Helper()
-	cmd := server.Command("dns", "set", zone, "--provider", "rfc2136", "--server", at.Address, "--key-name", world.KeyName, "--target", strings.Join(targets, ","))
-	cmd.Stdin = strings.NewReader(key + "\n")
-	return world.Run(cmd)
-}
-
 func TestPebbleIssuesAndRenewsCertificates(t *testing.T) {
 	names := world.StartDNS(t, map[string]string{"example.com": "shop A " + world.OnLAN + "\napi A " + world.OnLAN, "example.org": ""})
 	server := newSecureServer(t)
@@ -89,7 +82,7 @@ func TestPebbleIssuesAndRenewsCertificates(t *testing.T) {
 	server.Flags = slices.Concat(server.Flags, authority.Flags, []string{"--advertise", public})
 	server.Start(t)
 	// Nothing answers HTTP at this zone's address, so only DNS-01 can prove its hosts.
-	requireEqual(t, "setting the zone", setZone(t, server.Server, names, "example.org", world.Key, "198.51.100.99").Code, 0)
+	requireEqual(t, "setting the zone", server.SetZone(names, "example.org", world.Key, "198.51.100.99").Code, 0)
 
 	req := upload(t, server.Server, "s", files{"app.yaml": rolling["app.yaml"], "compose.yaml": strings.Replace(rolling["compose.yaml"], "'${n}'", "'${shc_url}'", 1)})
 	req.Hosts = []string{"shop.example.com", "inner.example.org", "late.example.com"}
@@ -139,7 +132,7 @@ func TestAKilledOrderLeavesNoRecord(t *testing.T) {
 	server := newSecureServer(t)
 	server.Flags = append(server.Flags, world.StartAuthority(t, names, server.HTTPPort, time.Hour).Flags...)
 	server.Start(t)
-	requireEqual(t, "setting the zone", setZone(t, server.Server, names, "example.org", world.Key, "198.51.100.99").Code, 0)
+	requireEqual(t, "setting the zone", server.SetZone(names, "example.org", world.Key, "198.51.100.99").Code, 0)
 	server.Must(t, "install", "hello", "--host", "hello.example.org", "--wait=false")
 	proof := func() string { return names.Lookup(t, "_acme-challenge.hello.example.org", dns.TypeTXT) }
 	world.Await(t, "the proof", func() bool { return proof() != "" })
@@ -242,8 +235,8 @@ func TestBehindNginxAnAppSeesTheVisitor(t *testing.T) {
 func TestRecordsComeAndGoWithHosts(t *testing.T) {
 	names := world.StartDNS(t, map[string]string{"example.com": "theirs A 203.0.113.1\nalias CNAME theirs\nshop TXT note\n*.wild A 203.0.113.2"})
 	server := world.Serve(t)
-	requireWords(t, setZone(t, server, names, "example.com", "d3Jvbmcga2V5", "192.0.2.7").String(), "exit code 2", "refuses the key")
-	requireEqual(t, "setting the zone", setZone(t, server, names, "Example.com.", world.Key, "192.0.2.7", "2001:db8::7").Code, 0)
+	requireWords(t, server.SetZone(names, "example.com", "d3Jvbmcga2V5", "192.0.2.7").String(), "exit code 2", "refuses the key")
+	requireEqual(t, "setting the zone", server.SetZone(names, "Example.com.", world.Key, "192.0.2.7", "2001:db8::7").Code, 0)
 	requireRecords := func(want map[string]string) {
 		t.Helper()
 		for host, values := range want {

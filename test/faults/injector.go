@@ -80,6 +80,13 @@ type rig struct {
 
 func newRig(t *testing.T, database Database) *rig {
 	t.Helper()
+	r := idleRig(t, database)
+	r.Start(t)
+	return r
+}
+
+func idleRig(t *testing.T, database Database) *rig {
+	t.Helper()
 	in := &injector{}
 	asked := httptest.NewServer(in)
 	t.Cleanup(asked.Close)
@@ -87,5 +94,5 @@ func newRig(t *testing.T, database Database) *rig {
 	if database == Postgres {
 		server.Postgres = world.Postgres(t)
 	}
-	return &rig{Server: server.Start(t), injector: in, ledger: world.Folder(t, "ledger", nil), port: world.Port()}
+	return &rig{Server: server, injector: in, ledger: world.Folder(t, "ledger", nil), port: world.Port()}
 }

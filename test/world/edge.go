@@ -77,6 +77,13 @@ func (d DNS) Lookup(t T, name string, kind uint16) string {
 	return strings.Join(values, " ")
 }
 
+// SetZone has shc keep a zone at the DNS server.
+func (s *Server) SetZone(at DNS, zone, key string, targets ...string) Result {
+	cmd := s.Command("dns", "set", zone, "--provider", "rfc2136", "--server", at.Address, "--key-name", KeyName, "--target", strings.Join(targets, ","))
+	cmd.Stdin = strings.NewReader(key + "\n")
+	return Run(cmd)
+}
+
 // Add writes a record as someone other than shc would.
 func (d DNS) Add(t T, zone, record string) {
 	t.Helper()
