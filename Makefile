@@ -1,7 +1,7 @@
 # One setting for every Go command, so that they share a build cache and shc is static.
 export CGO_ENABLED := 0
 
-LINT_VERSION := v2.15.0
+LINT_VERSION := v2.16.0
 GOLANGCI_LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 COMPOSE_VERSION := 5.5.1
 OWN_COMPOSE := .tools/compose-$(COMPOSE_VERSION)/bin/docker-compose

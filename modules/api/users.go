@@ -81,7 +81,7 @@ func (h *handlers) hashPassword(ctx context.Context, c caller, password string) 
 
 func (h *handlers) createUser(ctx context.Context, c caller, in *tenantBody[wire.UserRequest]) (*reply[wire.User], error) {
 	c, err := h.narrow(c, spec.Scope{Tenant: c.Tenant, Environment: in.Body.Environment})
-	user := auth.User{Name: in.Body.Name, Rights: auth.Rights{Role: auth.Role(in.Body.Role), Scope: c.Scope}}
+	user := auth.User{Name: in.Body.Name, Role: auth.Role(in.Body.Role), Scope: c.Scope}
 	if err == nil {
 		user.PasswordHash, err = h.hashPassword(ctx, c, in.Body.Password)
 	}

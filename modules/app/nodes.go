@@ -183,7 +183,7 @@ func (s *Service) catchUp(ctx context.Context, host node.Host) error {
 func (s *Service) revive(ctx context.Context, row stack.Stack, host node.Host) error {
 	installed, err := s.Stacks.Open(ctx, row)
 	if err == nil && s.Runtime.StoppedWithEngine(ctx, installed.On(host.Name)) {
-		_, err = s.Submit(ctx, Order{Caller: Caller{Scope: row.Scope, Actor: "shc", Operator: true}, Kind: KindStart, Name: row.Name, Revives: host.Name})
+		_, err = s.Submit(ctx, Order{Scope: row.Scope, Actor: "shc", Operator: true, Kind: KindStart, Name: row.Name, Revives: host.Name})
 	}
 	return err
 }

@@ -301,7 +301,7 @@ func (s *Service) issuer(ctx context.Context, host string, failures int) (certma
 		return issuer, err
 	}
 	// Only the primary is seen to have the record, so each failure gives the secondaries longer.
-	solver := &certmagic.DNS01Solver{DNSManager: certmagic.DNSManager{TTL: time.Minute, PropagationDelay: time.Duration(min(failures, 4)) * 30 * time.Second}}
+	solver := &certmagic.DNS01Solver{TTL: time.Minute, PropagationDelay: time.Duration(min(failures, 4)) * 30 * time.Second}
 	if server := holder.Settings.Server; server != "" {
 		solver.Resolvers = []string{server}
 	}

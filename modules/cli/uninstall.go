@@ -21,7 +21,7 @@ func (s *session) uninstall() *cobra.Command {
 		if app, _, isVApp := strings.Cut(args[0], "/"); (isVApp || parent != "") && removal.Volumes {
 			return misuse(cmd, "a VApp's volumes are its stack's, and go only with that")
 		} else if isVApp || parent != "" {
-			req := wire.UpgradeRequest{StackRequest: wire.StackRequest{Timeout: removal.Timeout}, RemoveVApps: args, SkipHooks: removal.SkipHooks}
+			req := wire.UpgradeRequest{Timeout: removal.Timeout, RemoveVApps: args, SkipHooks: removal.SkipHooks}
 			return s.change(ctx, how, client.Upgrade(cmp.Or(parent, app), req))
 		}
 		if removal.Volumes && !how.dryRun {

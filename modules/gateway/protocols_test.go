@@ -120,6 +120,10 @@ func TestASlowVisitorIsGivenUpOn(t *testing.T) {
 			_, err = w.Write(make([]byte, 1<<20))
 		}
 		abandoned <- struct{}{}
+	})}}, wire.Route{Host: "hasty", Endpoints: []string{app(t, func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		_, _ = io.ReadFull(r.Body, make([]byte, len("half")))
+		w.WriteHeader(http.StatusRequestEntityTooLarge)
 	})}})
 	p.patience = 100 * time.Millisecond
 	url := start(t, p)
@@ -130,6 +134,9 @@ func TestASlowVisitorIsGivenUpOn(t *testing.T) {
 		if got, err := io.ReadAll(raw(t, url, request)); err != nil || !strings.HasPrefix(string(got), want) {
 			t.Errorf("a body that stalls gave %.40q, %v; want %s, and the connection closed", got, err, want)
 		}
+	}
+	if _, err := io.ReadAll(raw(t, url, "POST / HTTP/1.1\r\nHost: hasty\r\nTransfer-Encoding: chunked\r\n\r\n4\r\nhalf\r\n")); err != nil {
+		t.Errorf("a body that stalls after the app has answered gave %v; want the connection closed", err)
 	}
 	<-abandoned
 	raw(t, url, "GET / HTTP/1.1\r\nHost: a\r\n\r\n") // and it never reads

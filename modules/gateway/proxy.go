@@ -66,15 +66,17 @@ func newProxy(log *slog.Logger) *proxy {
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	routes := p.table.Load()
 	x := &exchange{ResponseWriter: w, control: http.NewResponseController(w), patience: p.patience, host: hostOf(r), origin: routes.originOf(r), due: -1}
-	hasBody := r.ContentLength != 0
-	defer x.end(hasBody)
-	if hasBody {
+	r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
+	if r.ContentLength != 0 {
 		_ = x.control.EnableFullDuplex() // an app may answer while it still reads; HTTP/2 has no need of it
+		sent := &body{source: r.Body, x: x}
+		r.Body = sent
+		defer sent.end()
 	}
+	defer x.end()
 	if p.secured.Load().answer(x, r) {
 		return
 	}
-	r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
 	x.grpc = r.ProtoMajor == 2 && isGRPC(r.Header.Get("Content-Type"))
 	p.reverse.ServeHTTP(x, r)
 }
@@ -115,9 +117,6 @@ func isDialFailure(err error) bool {
 // RoundTrip tries another replica only if one could not be dialled, when nothing has been sent.
 func (p *proxy) RoundTrip(r *http.Request) (*http.Response, error) {
 	x, failure := exchangeOf(r), errNotRunning
-	if r.Body != nil {
-		r.Body = body{r.Body, x}
-	}
 	for tried := []*backend(nil); ; {
 		found, err := p.await(r, x.host)
 		if err != nil {

@@ -60,7 +60,7 @@ func (s *Service) runGateway(ctx context.Context, host node.Host) error {
 }
 
 func (s *Service) gatewayNetwork(ctx context.Context, host node.Host, req docker.ContainerRequest) error {
-	own := network.Request{NetworkRequest: docker.NetworkRequest{Name: req.Name, Owner: req.Owner, Labels: req.Owner}, Scope: spec.SystemScope(), Bits: 26}
+	own := network.Request{Name: req.Name, Owner: req.Owner, Labels: req.Owner, Scope: spec.SystemScope(), Bits: 26}
 	if _, err := s.networks.Ensure(ctx, host, own); err != nil || !s.TrustsLoopback() {
 		return err
 	}

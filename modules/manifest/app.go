@@ -75,7 +75,7 @@ func definesApp(name string) bool {
 }
 
 func newApp(name string) *App {
-	app := &App{identity: identity{Name: name}, Parsed: true, revert: true, byName: map[string]*variable{}, written: map[spec.Hook]*input.Node{}}
+	app := &App{Name: name, Parsed: true, revert: true, byName: map[string]*variable{}, written: map[spec.Hook]*input.Node{}}
 	app.taken.plugs, app.taken.sockets, app.taken.exporters = map[string]*input.Node{}, map[string]*input.Node{}, map[string]*input.Node{}
 	return app
 }

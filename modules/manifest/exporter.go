@@ -32,7 +32,7 @@ func (e *exporter) fields(r *reader) fields {
 }
 
 func (a *App) addExporter(r *reader, name string, root *input.Node) {
-	e := exporter{Exporter: spec.Exporter{Name: name, Path: "/metrics"}, at: root}
+	e := exporter{Name: name, Path: "/metrics", at: root}
 	if r.mapping(root, e.fields(r)); r.require(root, "service", "port") && r.claim(a.taken.exporters, name, root) {
 		a.exporters = append(a.exporters, e)
 	}

@@ -13,8 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/google/uuid"
+	"uuid"
 
 	"shc/modules/platform/input"
 	"shc/modules/wire"
@@ -129,10 +128,10 @@ func (v *variable) generate() string {
 	case "base64":
 		return base64.StdEncoding.EncodeToString(random)
 	case "uuid":
-		return uuid.NewString()
+		return uuid.NewV4().String()
 	case "jwt":
 		encode := base64.RawURLEncoding.EncodeToString
-		signed := encode([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." + encode(fmt.Appendf(nil, `{"jti":%q}`, uuid.NewString()))
+		signed := encode([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." + encode(fmt.Appendf(nil, `{"jti":%q}`, uuid.NewV4().String()))
 		signature := hmac.New(sha256.New, random)
 		signature.Write([]byte(signed))
 		return signed + "." + encode(signature.Sum(nil))

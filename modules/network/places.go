@@ -9,7 +9,6 @@ import (
 	"gorm.io/gorm"
 
 	"shc/modules/platform/db"
-	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
 )
@@ -77,7 +76,7 @@ func ReleasePlaces(tx *gorm.DB, scope spec.Scope, stackID string, chosen func(no
 
 // Addresses returns the shared addresses of a stack's containers. There are none before the network has been made.
 func (s *Service) Addresses(ctx context.Context, node Node, scope spec.Scope, stackID string) (map[spec.Container]netip.Addr, error) {
-	prefix, found, err := s.allocated(ctx, node, Request{NetworkRequest: docker.NetworkRequest{Name: SharedName(node, scope)}, Scope: scope})
+	prefix, found, err := s.allocated(ctx, node, Request{Name: SharedName(node, scope), Scope: scope})
 	if err != nil || !found {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func OverlayName(node Node, scope spec.Scope) string {
 // joining any other kind breaks the gateway's open connections.
 func (s *Service) EnsureShared(ctx context.Context, node Node, scope spec.Scope) error {
 	return s.ensureShared(ctx, node, Request{
-		NetworkRequest: docker.NetworkRequest{Name: SharedName(node, scope)}, Scope: scope,
+		Name: SharedName(node, scope), Scope: scope,
 		pool: func(prefix netip.Prefix) docker.AddressPool {
 			handedOut := netip.PrefixFrom(At(prefix, enginePlace), 24)
 			return docker.AddressPool{Subnet: prefix.String(), Gateway: At(prefix, 1).String(), IPRange: handedOut.String()}
@@ -51,7 +51,7 @@ func (s *Service) EnsureShared(ctx context.Context, node Node, scope spec.Scope)
 
 // EnsureOverlay is like EnsureShared, for the swarm that the node manages.
 func (s *Service) EnsureOverlay(ctx context.Context, manager Node, scope spec.Scope, avoid func() []netip.Prefix) error {
-	return s.ensureShared(ctx, manager, Request{NetworkRequest: docker.NetworkRequest{Name: OverlayName(manager, scope), Driver: docker.Overlay}, Scope: scope, Avoid: avoid})
+	return s.ensureShared(ctx, manager, Request{Name: OverlayName(manager, scope), Driver: docker.Overlay, Scope: scope, Avoid: avoid})
 }
 
 func (s *Service) ensureShared(ctx context.Context, node Node, req Request) error {

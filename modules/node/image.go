@@ -75,7 +75,7 @@ func filesOf(binary *elf.File) (map[string]string, error) {
 		return nil, err
 	}
 	mapped, err := os.ReadFile("/proc/self/maps")
-	for _, path := range strings.Fields(string(mapped)) {
+	for path := range strings.FieldsSeq(string(mapped)) {
 		if slices.Contains(needed, filepath.Base(path)) {
 			files["lib/"+filepath.Base(path)] = path
 		}

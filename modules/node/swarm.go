@@ -147,7 +147,7 @@ func (n *Nodes) prove(ctx context.Context, host Host, swarmID string) error {
 	labels[spec.LabelHash] = nonce
 	defer n.removeProofs(context.WithoutCancel(ctx), owner)
 	_, err = n.local.engine.EnsureService(ctx, docker.ServiceSpec{
-		Annotations: docker.Annotations{Name: "shc-proof-" + spec.NewID(), Labels: owner},
+		Name: "shc-proof-" + spec.NewID(), Labels: owner,
 		TaskTemplate: docker.TaskSpec{
 			ContainerSpec: &docker.TaskContainer{Image: image.ID, Command: []string{"/" + nonce}, Labels: labels},
 			Placement:     &docker.TaskPlacement{Constraints: []string{"node.id==" + swarmID}}, RestartPolicy: &docker.TaskRestart{Condition: "none"},

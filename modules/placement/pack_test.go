@@ -99,9 +99,9 @@ func TestPlaceRefusesExactlyWhatBruteForceDoes(t *testing.T) {
 func TestARefusalHasEachNodesRoomAndReason(t *testing.T) {
 	const gib = 1 << 30
 	nodes := []SwarmNode{
-		{Node: Node{Name: "a"}, Free: Resources{2000, 3 * gib}},
-		{Node: Node{Name: "arm"}, Free: Resources{4000, 8 * gib}},
-		{Node: Node{Name: "old"}, Free: Resources{4000, 8 * gib}, Closed: "it is drained"},
+		{Name: "a", Free: Resources{2000, 3 * gib}},
+		{Name: "arm", Free: Resources{4000, 8 * gib}},
+		{Name: "old", Free: Resources{4000, 8 * gib}, Closed: "it is drained"},
 	}
 	_, err := Place(nodes, []Demand{{Name: "db", Need: Resources{500, 4 * gib}, Count: 1, RuledOut: []string{"", "it lacks the architecture amd64", "it is drained"}}})
 	const want = `X403014SWMFRG: no room in the swarm: db needs 0.5 CPU and 4GiB on one node, and none that may take it has that much free
@@ -114,7 +114,7 @@ func TestARefusalHasEachNodesRoomAndReason(t *testing.T) {
 }
 
 func TestConstraintsReadAsSwarmReadsThem(t *testing.T) {
-	node := SwarmNode{Node: Node{OS: "linux", Arch: "amd64"}, Hostname: "W1", Role: "worker", IP: "10.0.0.7", NodeLabels: map[string]string{"Zone": "north"}}
+	node := SwarmNode{OS: "linux", Arch: "amd64", Hostname: "W1", Role: "worker", IP: "10.0.0.7", NodeLabels: map[string]string{"Zone": "north"}}
 	for text, want := range map[string]bool{
 		"node.hostname == w1": true, "Node.Role!=manager": true, "node.labels.Zone==NORTH": true, "node.labels.zone==north": false, "node.labels.ssd!=true": true,
 		"engine.labels.Zone==north": false, "node.ip==10.0.0.0/24": true, "node.ip!=10.0.0.7": false, "node.platform.arch==x86_64": true, "node.platform.arch==amd64": false,

@@ -220,7 +220,7 @@ func (p *placer) demandsOf(service spec.Service, move Move) []wanted {
 		p.reasons[service.Name] = p.ruledOut(p.After.Stack, service)
 	}
 	old, _ := p.Before.Service(service.Name)
-	w := wanted{Demand: placement.Demand{Name: service.Name, Need: placement.ReplicaCost(service).Room(), Count: len(move.Create), RuledOut: p.reasons[service.Name]}}
+	w := wanted{Name: service.Name, Need: placement.ReplicaCost(service).Room(), Count: len(move.Create), RuledOut: p.reasons[service.Name]}
 	extra := wanted{w.Demand, [][]seat{{{service.Name, service.Replicas + 1}}}}
 	w.MaxPerNode, extra.Name, extra.Count = maxPerNode(service, w.RuledOut), "the extra replica of "+service.Name, 1
 	for replica := 1; replica <= service.Replicas; replica++ {

@@ -52,7 +52,7 @@ func (c *Catalogue) entries(ctx context.Context, repo Repo, only string) (entrie
 		var rows []appRow
 		err := query.Order("name, folder").Find(&rows).Error
 		for _, row := range rows {
-			entry := Entry{Repo: &repo, Found: manifest.Found{Name: row.Name, Version: row.Version, Description: row.Description, Folder: row.Folder}, digest: row.Digest}
+			entry := Entry{Repo: &repo, Name: row.Name, Version: row.Version, Description: row.Description, Folder: row.Folder, digest: row.Digest}
 			if row.Error != nil {
 				entry.Err = row.Error
 			}

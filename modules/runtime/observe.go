@@ -36,7 +36,7 @@ func (r *Runtime) ObserveAll(ctx context.Context, scope spec.Scope, rows []stack
 				at.node = node.LocalName
 			}
 			if runs[at] == nil {
-				runs[at], views = map[string]bool{}, append(views, &stack.Installed{Stack: stack.Stack{Scope: scope, Runtime: at.runtime, Node: at.node}})
+				runs[at], views = map[string]bool{}, append(views, &stack.Installed{Scope: scope, Runtime: at.runtime, Node: at.node})
 			}
 			runs[at][row.ID] = true
 		}

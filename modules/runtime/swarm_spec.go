@@ -97,7 +97,7 @@ func (t Target) serviceSpec(s shape, replica int) (docker.ServiceSpec, error) {
 		})
 	}
 	return docker.ServiceSpec{
-		Annotations: docker.Annotations{Name: req.Name, Labels: req.Config.Labels}, TaskTemplate: task, EndpointSpec: endpoint,
+		Name: req.Name, Labels: req.Config.Labels, TaskTemplate: task, EndpointSpec: endpoint,
 		Mode: docker.ServiceMode{Replicated: &docker.Replicated{Replicas: new(uint64)}},
 	}, nil
 }

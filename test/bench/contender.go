@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,8 +104,8 @@ func run(cmd *exec.Cmd) error {
 
 // answers asks every service once, the last to start first.
 func (s stack) answers() error {
-	for i := len(s.ports) - 1; i >= 0; i-- {
-		if err := answers(s.ports[i], ""); err != nil {
+	for i, port := range slices.Backward(s.ports) {
+		if err := answers(port, ""); err != nil {
 			return fmt.Errorf("%s: %w", serviceName(i), err)
 		}
 	}

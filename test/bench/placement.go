@@ -34,7 +34,7 @@ func simulatedSwarm(random *rand.Rand, count int) plan.Swarm {
 	for i := range count {
 		name := fmt.Sprint("node", i)
 		node := placement.SwarmNode{
-			Node: placement.Node{Name: name, OS: "linux", Arch: "amd64"}, ID: name, Hostname: name, Role: "worker",
+			Name: name, OS: "linux", Arch: "amd64", ID: name, Hostname: name, Role: "worker",
 			NodeLabels: map[string]string{"zone": fmt.Sprint(i % 10)}, Free: placement.Resources{CPU: 4000 + random.Int64N(4000), Memory: 8<<30 + random.Int64N(8<<30)},
 		}
 		if i%50 == 0 {

@@ -6,6 +6,7 @@ import (
 	"log"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"shc/modules/platform/docker"
@@ -25,11 +26,12 @@ type swarmRace struct {
 }
 
 func swarmFile() string {
-	file := "version: \"3.8\"\nservices:\n"
+	var file strings.Builder
+	file.WriteString("version: \"3.8\"\nservices:\n")
 	for i := range swarmServices {
-		file += fmt.Sprintf("  %s: {image: %s, command: [testapp], deploy: {replicas: %d, endpoint_mode: dnsrr}}\n", serviceName(i), world.Image, swarmReplicas)
+		fmt.Fprintf(&file, "  %s: {image: %s, command: [testapp], deploy: {replicas: %d, endpoint_mode: dnsrr}}\n", serviceName(i), world.Image, swarmReplicas)
 	}
-	return file
+	return file.String()
 }
 
 func raceSwarm(o options) (race swarmRace) {
@@ -85,11 +87,12 @@ func allRun() func() bool {
 
 func tasksAnywhere() string {
 	list := []string{"ps", "-aq", "--filter", "is-task=true"}
-	found := world.Docker(console{}, list...)
+	var found strings.Builder
+	found.WriteString(world.Docker(console{}, list...))
 	for _, worker := range world.Workers(console{}) {
-		found += worker.Docker(console{}, list...)
+		found.WriteString(worker.Docker(console{}, list...))
 	}
-	return found
+	return found.String()
 }
 
 func (r swarmRace) ratio() float64 { return r.stackDeploy.median() / r.shc.median() }

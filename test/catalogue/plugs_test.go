@@ -62,7 +62,7 @@ func TestIntegrationsComeAndGo(t *testing.T) {
 	expect.Words(t, do(t, member, "upgrade reader --integrate one --dry-run"), "integration", "to one/files", "key=********")
 	expect.Equal(t, "the provider after a dry run", held(t, member, "one"), "")
 
-	connecting := member.Upgrade(t, "reader", wire.UpgradeRequest{StackRequest: wire.StackRequest{Integrate: []string{"one"}}})
+	connecting := member.Upgrade(t, "reader", wire.UpgradeRequest{Integrate: []string{"one"}})
 	expect.Words(t, expect.Logs(t, member, connecting.ID), "key ********")
 	key := expect.Inside(t, member, "reader", "web", "wget -qO- $address/env/edition; echo \" $key\"")
 	expect.Equal(t, "what the consumer sees", key, "first "+expect.Inside(t, member, "one", "store", "cat /data/*.login"))
@@ -72,7 +72,7 @@ func TestIntegrationsComeAndGo(t *testing.T) {
 	}
 	expect.Equal(t, "who reaches it, and by what name", reaches("web", address)+" "+reaches("cache", address)+" "+reaches("web", "store:8080"), "yes no no")
 	expect.Refusal(t, member, "upgrade reader --var address=elsewhere", 2, "comes from stack one")
-	expect.Equal(t, "the revision after asking again", member.Upgrade(t, "reader", wire.UpgradeRequest{StackRequest: wire.StackRequest{Integrate: []string{"one:in"}}}).Revision, 2)
+	expect.Equal(t, "the revision after asking again", member.Upgrade(t, "reader", wire.UpgradeRequest{Integrate: []string{"one:in"}}).Revision, 2)
 	expect.Failure(t, server, expect.Upload(t, server, "stranger", consumer(onePlug), "one"), errs.StackNotFound)
 
 	bare := provider("")

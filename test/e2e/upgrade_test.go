@@ -23,7 +23,7 @@ var rolling = files{
 }
 
 func setting(pairs ...string) wire.UpgradeRequest {
-	req := wire.UpgradeRequest{StackRequest: wire.StackRequest{Vars: map[string]string{}}}
+	req := wire.UpgradeRequest{Vars: map[string]string{}}
 	for pair := range slices.Chunk(pairs, 2) {
 		req.Vars[pair[0]] = pair[1]
 	}

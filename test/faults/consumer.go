@@ -64,7 +64,7 @@ func newConsumerRig(t *testing.T, database Database) (*consumerRig, []consumerCh
 	return r, []consumerChange{
 		{nil, http.MethodPost, "/stacks", install, both, []string{""}},
 		{[]string{plugged, "uninstall reader"}, http.MethodPost, "/stacks", install, both, []string{"data"}},
-		{[]string{plain}, http.MethodPatch, "/stacks/reader", wire.UpgradeRequest{StackRequest: wire.StackRequest{Integrate: install.Integrate}}, both, []string{"", "data"}},
+		{[]string{plain}, http.MethodPatch, "/stacks/reader", wire.UpgradeRequest{Integrate: install.Integrate}, both, []string{"", "data"}},
 		{[]string{plugged}, http.MethodPatch, "/stacks/reader", wire.UpgradeRequest{Disconnect: install.Integrate}, "data", []string{both}},
 		{[]string{plugged}, http.MethodDelete, "/stacks/reader?volumes=true", nil, "", []string{both, ""}},
 	}
