@@ -82,6 +82,10 @@ func TestAComposeStackRunsOnAnotherNode(t *testing.T) {
 	expect.Equal(t, "the consumer's node", expect.Stack(t, server, "shop").Node, "w2")
 	server.Must(t, "upgrade", "shop", "--node", "w1")
 	expect.Words(t, server.Must(t, "run", "shop", "ask"), "kept for shop")
+	onOverlay := onSwarm(t, server, "spread", shop, "store")
+	onOverlay.Scale, onOverlay.Vars, onOverlay.Nodes = consumer.Scale, consumer.Vars, []string{"w1"}
+	expect.Words(t, expect.Logs(t, server, server.Install(t, onOverlay).ID), "kept for spread")
+	server.Uninstall(t, "spread", true)
 	server.Must(t, "node", "drain", "local")
 	server.Install(t, expect.Upload(t, server, "free", stateless))
 	picked := expect.Stack(t, server, "free").Node
