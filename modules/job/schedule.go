@@ -25,7 +25,7 @@ const (
 	Actor = "schedule"
 	// A run that cannot start this soon after its time is missed, and not made up for.
 	grace = time.Minute
-	// How many missed runs are counted at once. The rest are counted a second later.
+	// How many missed runs are counted at once. The rest are counted next.
 	mostCounted = 1_000_000
 )
 
@@ -87,7 +87,6 @@ func (s Scheduler) due(ctx context.Context) (map[string]scheduleRow, error) {
 	return byKey, err
 }
 
-// fire starts the run before it moves the schedule on, and the run's key keeps a crash between the two from starting another.
 func (s Scheduler) fire(ctx context.Context, due scheduleRow) error {
 	next, err := due.Clock()
 	if err != nil {
@@ -99,28 +98,41 @@ func (s Scheduler) fire(ctx context.Context, due scheduleRow) error {
 	} else if err != nil {
 		return err
 	}
+	// The newest run follows at once on those that are too late. A second on, it might be too late itself.
+	for now := db.Now(); err == nil && !due.DueAt.After(now); {
+		var moved bool
+		if due.DueAt, moved, err = s.advance(ctx, row, due, next, now); !moved {
+			break
+		}
+	}
+	return err
+}
+
+// advance starts the run before it moves the schedule on, and the run's key keeps a crash between the two from starting another.
+func (s Scheduler) advance(ctx context.Context, row stack.Stack, due scheduleRow, next spec.Clock, now time.Time) (to time.Time, moved bool, _ error) {
 	key := fmt.Sprintf("%s/%s/%s/%d", Actor, due.StackID, due.Job, due.DueAt.Unix())
 	_, started, err := steps.ByKey(s.DB.Read(ctx), due.Tenant, due.Environment, key)
-	missed := late(due, next, db.Now())
+	missed := late(due, next, now)
 	if err == nil && !started && missed.Count == 0 {
 		err = s.Start(ctx, row, due.Job, key)
 	}
 	refusal, refused := errors.AsType[*errs.Error](err)
 	switch {
 	case err != nil && (!refused || refusal.Code == errs.Unavailable):
-		return err
+		return to, false, err
 	case refused:
 		missed = missedRow{due.StackID, due.Job, due.DueAt, due.DueAt, next(due.DueAt).UTC(), 1, refusal.Message}
 	case started || missed.Count == 0:
 		missed = missedRow{NextAt: next(due.DueAt).UTC()}
 	}
-	return s.DB.Write(ctx, func(tx *gorm.DB) error {
-		moved := due.in(tx).Where("due_at = ?", due.DueAt.UTC()).Update("due_at", missed.NextAt)
-		if moved.RowsAffected == 0 || missed.Count == 0 {
-			return moved.Error
+	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
+		update := due.in(tx).Where("due_at = ?", due.DueAt.UTC()).Update("due_at", missed.NextAt)
+		if moved = update.RowsAffected > 0; !moved || missed.Count == 0 {
+			return update.Error
 		}
 		return missed.record(tx)
 	})
+	return missed.NextAt, moved, err
 }
 
 // late counts the runs from the one that is due which are too late to start: those past the grace, and all but the newest.

@@ -55,7 +55,7 @@ func TestSchedulesRunWithoutOverlapAndRecordWhatIsMissed(t *testing.T) {
 			expect.Words(t, do(t, server, "run s morning"), "UTC")
 
 			server.Signal(syscall.SIGKILL)
-			server.Query(t, "UPDATE schedules SET due_at = '"+time.Now().UTC().AddDate(0, 0, -3).Format(time.DateOnly)+" 01:45:00+00:00' WHERE job = 'morning'")
+			server.Query(t, "UPDATE schedules SET due_at = '"+time.Now().UTC().AddDate(0, 0, -3).Format(time.DateOnly)+" 01:45:00+00:00'") // tick must catch up too
 			if missed := awaitRun(t, server.Start(t), "morning", "missed", "server was not running").Missed; missed != 3 && missed != 4 {
 				t.Errorf("%d runs were missed in three days and a part", missed)
 			}

@@ -24,7 +24,7 @@ func TestWhatSwarmDoesBehindThePlanFailsIt(t *testing.T) {
 		ended := server.Ended(t, deployment)
 		expect.Equal(t, "the end", ended.Status+" "+ended.Rollback, "failed done")
 		expect.Equal(t, "the code", ended.Error.Code, errs.StackFailed)
-		expect.Words(t, ended.Error.Detail, words...)
+		expect.Words(t, ended.Error.Message, words...)
 		server.RequireInventory(t, nil)
 	}
 	const onManager = "deploy: {placement: {constraints: [node.role==manager]}}"

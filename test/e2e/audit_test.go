@@ -31,7 +31,7 @@ func TestEveryChangeIsAuditedAndStaysSo(t *testing.T) {
 	}
 	run("tenant create acme", "tenant allow acme --ports 30000", "tenant disallow acme --ports 30000", "quota set acme --stacks 9",
 		"secret set key value", "secret remove key", "repo add ours "+world.Folder(t, "repo", map[string]string{"a/app.yaml": "name: a"}), "repo remove ours", "env create staging",
-		"node token", "node label local tier=a")
+		"node token --advertise http://192.0.2.1:7420", "node label local tier=a")
 	call(http.MethodPost, "/tenants/acme/users", wire.UserRequest{Name: "dev", Role: "viewer", Password: password.Password})
 	call(http.MethodPut, "/tenants/acme/users/dev/password", password)
 	call(http.MethodPut, "/tenants/acme/registries/registry.example.com", wire.RegistryRequest{User: "a", Password: password.Password})
