@@ -26,8 +26,9 @@ demo-stop:
 	@scripts/demo-stop.sh
 
 # Downloads overlap the compiler, and the linters take the processor time that the tests leave.
+# GOGC halves the cost of starting the engine's helpers, and speeds up the compiler.
 test:
-	@scripts/keep-sudo.sh $(MAKE) --jobs=7 --keep-going tidy-check go-test cluster e2e-first e2e-rest lint
+	@GOGC=400 scripts/keep-sudo.sh $(MAKE) --jobs=7 --keep-going tidy-check go-test cluster e2e-first e2e-rest lint
 	@echo "All checks passed."
 
 test-all:

@@ -3,7 +3,6 @@ package cluster
 
 import (
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -17,9 +16,6 @@ import (
 func TestMain(m *testing.M) { world.Main(m) }
 
 func TestFaults(t *testing.T) { faults.RunOnCluster(t) }
-
-// all says that this is `make test-all`.
-var all = os.Getenv("SHC_TEST_ALL") != ""
 
 // withAgents starts a server whose two workers have agents.
 func withAgents(t *testing.T, server *world.Server) (*world.Server, *world.Agent, *world.Agent) {

@@ -104,7 +104,7 @@ func TestARollingUpdateTakesTheRoomThatThereIs(t *testing.T) {
 func TestEveryAcceptedStackConverges(t *testing.T) {
 	server := new(world.Server).OnLAN(t)
 	random, cases := rand.New(rand.NewPCG(6, 1)), 4
-	if all {
+	if world.All {
 		cases = 50
 	}
 	limits := []string{"", "", "", ", placement: {max_replicas_per_node: 1}", ", placement: {constraints: [node.role==worker]}", ", placement: {constraints: [node.hostname!=w1]}"}

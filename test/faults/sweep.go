@@ -14,8 +14,14 @@ import (
 	"shc/test/world"
 )
 
-// How many faults of each sweep run unless SHC_TEST_ALL is set. SHC_TEST_SEED picks others.
-const sampled = 3
+// How many faults of each sweep run unless SHC_TEST_ALL is set.
+const sampled = 2
+
+// sampleSeed picks the faults, and the database that each sweep runs on.
+func sampleSeed() uint64 {
+	seed, _ := strconv.ParseUint(os.Getenv("SHC_TEST_SEED"), 10, 64) // 0 if it is not set
+	return seed
+}
 
 // fault breaks one deployment, and returns it once it has ended.
 type fault struct {
@@ -151,7 +157,7 @@ func requireExcused(t *testing.T, deployment wire.Deployment, killed action, inj
 
 func (s sweep) run(t *testing.T, database Database) {
 	t.Helper()
-	seed, _ := strconv.ParseUint(os.Getenv("SHC_TEST_SEED"), 10, 64)
+	seed := sampleSeed()
 	// Each test and database gets a sample of its own.
 	for _, letter := range t.Name() + string(database) {
 		seed = seed*31 + uint64(letter)
@@ -159,7 +165,7 @@ func (s sweep) run(t *testing.T, database Database) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	actions, try := s.open(t, database)
 	faults := s.faults(actions, random)
-	if os.Getenv("SHC_TEST_ALL") == "" {
+	if !world.All {
 		random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 		faults = faults[:min(sampled, len(faults))]
 	}

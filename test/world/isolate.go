@@ -18,6 +18,9 @@ import (
 // dirVar is set inside the namespaces, to the folder that holds the programs and all state.
 const dirVar = "SHC_TEST_WORLD"
 
+// All says that this is `make test-all`, and not the sample that has to fit CI.
+var All = os.Getenv("SHC_TEST_ALL") != ""
+
 // T is the part of testing.T that the world needs, so that the benchmark can use it too.
 type T interface {
 	Helper()
@@ -69,12 +72,14 @@ func runInside() (code int, err error) {
 		return 1, err
 	}
 	defer func() { err = errors.Join(err, tidy(dir)) }()
-	build := exec.Command("go", "build", "-o", filepath.Join(dir, "bin")+"/", "shc/cmd/shc", "shc/test/cmd/...")
+	build := exec.Command("go", "build", "-ldflags=-s", "-o", filepath.Join(dir, "bin")+"/", "shc/cmd/shc", "shc/test/cmd/...")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	if err := errors.Join(os.Chmod(dir, 0o755), build.Run()); err != nil {
 		return 1, err
 	}
-	settings := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(entry, "SHC_TEST_") }) // sudo would drop them
+	settings := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return !strings.HasPrefix(entry, "SHC_TEST_") && !strings.HasPrefix(entry, "GOGC=") // sudo would drop them
+	})
 	// The shell is process 1 there: it reaps orphans, and its end kills the engine and every container.
 	inside := asRoot(slices.Concat([]string{"env"}, settings, []string{
 		dirVar + "=" + dir, "PATH=" + os.Getenv("PATH") + ":/usr/sbin:/sbin",

@@ -40,12 +40,16 @@ func (s *Server) Load(t T, host string, more ...string) *Load {
 	for _, path := range more {
 		crowd = append(crowd, visitor{http.MethodPost, path, true}, visitor{http.MethodPost, path, false}, visitor{http.MethodGet, path, false})
 	}
+	// The pace leaves the two cores to the engine.
+	pace := 50 * time.Millisecond
+	if All {
+		pace = 15 * time.Millisecond
+	}
 	for _, visitor := range crowd {
 		transport := &http.Transport{DisableKeepAlives: !visitor.keepAlive}
 		l.visitors.Go(func() {
 			defer transport.CloseIdleConnections()
-			// The pace leaves the two cores to the engine.
-			for pace := time.Tick(15 * time.Millisecond); ctx.Err() == nil; <-pace {
+			for tick := time.Tick(pace); ctx.Err() == nil; <-tick {
 				l.visit(transport, visitor.method, fmt.Sprintf("http://127.0.0.1:%d%s", s.HTTPPort, visitor.path), host)
 			}
 		})
