@@ -25,7 +25,6 @@ func TestWhatSwarmDoesBehindThePlanFailsIt(t *testing.T) {
 		expect.Equal(t, "the end", ended.Status+" "+ended.Rollback, "failed done")
 		expect.Equal(t, "the code", ended.Error.Code, errs.StackFailed)
 		expect.Words(t, ended.Error.Message, words...)
-		server.RequireInventory(t, nil)
 	}
 	const onManager = "deploy: {placement: {constraints: [node.role==manager]}}"
 
@@ -38,10 +37,13 @@ func TestWhatSwarmDoesBehindThePlanFailsIt(t *testing.T) {
 	foreign(t, server, "w1", 60)
 	world.Docker(t, "exec", gate, "touch", "/open")
 	requireUndone(deployment, "service late", "stays pending", "insufficient resources")
+	server.RequireInventory(t, nil)
 
 	req := onSwarm(t, server, "undone", ofServices("  web: {image: IMAGE, command: [testapp, -delay, 1h], expose: [8080], "+onManager+"}\n"))
 	req.Hosts = []string{"undone.localhost"}
 	deployment, _ = started(req, "web")
 	world.Docker(t, "service", "rollback", "--detach", world.Docker(t, "service", "ls", "-q", "--filter", "label=shc.stack=undone"))
 	requireUndone(deployment, "service web", "was rolled back by Swarm")
+	// Swarm forgets a task that it rolls back before that has stopped.
+	world.Await(t, "nothing to be left", func() bool { return len(server.Inventory(t)) == 0 })
 }
