@@ -323,8 +323,24 @@ func (d swarmDriver) Logs(ctx context.Context, t Target, replica Replica, option
 	follow := options.Follow
 	for i, task := range slices.Backward(tasks) {
 		if options.Follow = follow && i == 0; err == nil {
-			err = t.swarm().TaskLogs(ctx, task.ID, options, stdout, stderr)
+			err = d.taskLogs(ctx, t, task, options, stdout, stderr)
 		}
+	}
+	return err
+}
+
+// taskLogs asks the node's own engine if it can, since Swarm may serve no logs of a node that it once lost.
+func (d swarmDriver) taskLogs(ctx context.Context, t Target, task docker.Task, options docker.LogOptions, stdout, stderr io.Writer) error {
+	if host := d.nodes.InSwarm(task.NodeID); host.Present {
+		err := host.Engine().Logs(ctx, task.Status.ContainerStatus.ContainerID, options, stdout, stderr)
+		if docker.IsNotFound(err) { // Swarm has tidied it away
+			return nil
+		}
+		return err
+	}
+	err := t.swarm().TaskLogs(ctx, task.ID, options, stdout, stderr)
+	if err != nil && strings.Contains(err.Error(), "incomplete log stream") {
+		return errs.NodeAway.Newf("Swarm cannot get the logs of node %s", d.nodes.WorkerName(task.NodeID)).Hint("an operator can run shc agent there, or restart its engine")
 	}
 	return err
 }

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"strings"
 
 	"filippo.io/age"
 	"gorm.io/gorm"
@@ -35,8 +34,9 @@ type Store interface {
 
 // Embedded keeps documents in the database, encrypted with a key that is not in it.
 type Embedded struct {
-	db  *db.DB
-	key *age.X25519Identity
+	db        *db.DB
+	key       age.Identity
+	recipient age.Recipient
 }
 
 type row struct {
@@ -56,11 +56,17 @@ func OpenEmbedded(ctx context.Context, database *db.DB, keyPath string) (*Embedd
 	if err != nil {
 		return nil, err
 	}
-	key, err := age.ParseX25519Identity(strings.TrimSpace(string(text)))
+	keys, err := age.ParseIdentities(bytes.NewReader(bytes.TrimSpace(text)))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", keyPath, err)
 	}
-	return &Embedded{database, key}, nil
+	switch key := keys[0].(type) {
+	case *age.HybridIdentity:
+		return &Embedded{database, key, key.Recipient()}, nil
+	case *age.X25519Identity: // made before 0.5.0
+		return &Embedded{database, key, key.Recipient()}, nil
+	}
+	return nil, fmt.Errorf("%s is not a key that shc has made", keyPath)
 }
 
 func makeKey(ctx context.Context, database *db.DB, keyPath string) ([]byte, error) {
@@ -71,7 +77,7 @@ func makeKey(ctx context.Context, database *db.DB, keyPath string) ([]byte, erro
 	if stored > 0 {
 		return nil, fmt.Errorf("the database holds secrets, but their key %s is missing: restore it, or give the --data-dir that has it", keyPath)
 	}
-	key, err := age.GenerateX25519Identity()
+	key, err := age.GenerateHybridIdentity()
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +88,7 @@ func makeKey(ctx context.Context, database *db.DB, keyPath string) ([]byte, erro
 // Put stores a document, replacing any of that name.
 func (e *Embedded) Put(ctx context.Context, namespace, name string, values map[string]string) error {
 	var ciphertext bytes.Buffer
-	plain, err := age.Encrypt(&ciphertext, e.key.Recipient())
+	plain, err := age.Encrypt(&ciphertext, e.recipient)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func TestSecretsOpenOnlyWithTheirKeyAndForTheirOwner(t *testing.T) {
 		t.Errorf("another owner read %q", plain)
 	}
 
-	if err := os.WriteFile(keyPath, []byte(must(age.GenerateX25519Identity()).String()), 0o600); err != nil {
+	if err := os.WriteFile(keyPath, []byte(must(age.GenerateHybridIdentity()).String()), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := open(); err == nil || errors.Is(err, secret.ErrAbsent) || !strings.Contains(err.Error(), "does not open") {

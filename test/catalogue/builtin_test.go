@@ -80,6 +80,7 @@ func TestTwoWordPressSitesShareAMariaDB(t *testing.T) {
 }
 
 func TestKeycloakKeepsItsDatabaseInPostgres(t *testing.T) {
+	world.OneIn(t, 3)
 	withImages(t, "postgres", "keycloak")
 	server := world.Serve(t)
 	expect.Refusal(t, server, "install keycloak", 2, "plugs.db", "interface postgres", "no stack yet")
@@ -176,6 +177,7 @@ func TestAJobPushesToTheRegistry(t *testing.T) {
 }
 
 func TestTraefikServesAStaticSiteWithItsAcmeVApp(t *testing.T) {
+	world.OneIn(t, 3)
 	withImages(t, "static-site", "traefik")
 	server := (&world.Server{Public: true}).Start(t)
 	do(t, server, "install static-site --stack site --host direct.example.com --var", "title=Fish & <chips>")

@@ -10,6 +10,7 @@ import (
 )
 
 func TestWhatSwarmDoesBehindThePlanFailsIt(t *testing.T) {
+	world.OneIn(t, 3)
 	server := new(world.Server).OnLAN(t)
 	started := func(req wire.StackRequest, service string) (deployment, container string) {
 		deployment = server.Submit(t, req)

@@ -101,6 +101,7 @@ func TestAComposeStackRunsOnAnotherNode(t *testing.T) {
 }
 
 func TestADeploymentOutlastsItsNodesSilence(t *testing.T) {
+	world.OneIn(t, 3)
 	server := (&world.Server{Flags: []string{"--node-patience", "2s"}}).OnLAN(t)
 	agent := server.Join(t, world.Workers(t)[0])
 	requireCorrect := func(word string) {

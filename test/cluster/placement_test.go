@@ -84,6 +84,7 @@ func TestThePreflightTellsTheTruth(t *testing.T) {
 }
 
 func TestARollingUpdateTakesTheRoomThatThereIs(t *testing.T) {
+	world.OneIn(t, 3)
 	server := new(world.Server).OnLAN(t)
 	req := onSwarm(t, server, "site", stateless)
 	share := func(hundredths int64) string {

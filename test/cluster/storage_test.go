@@ -21,6 +21,7 @@ volumes: {data: {}}
 }
 
 func TestDataDecidesWhereAStackRuns(t *testing.T) {
+	world.OneIn(t, 3)
 	shared := world.Folder(t, "shared", nil)
 	server, w1, w2 := withAgents(t, &world.Server{Flags: []string{"--storage-shared", shared}})
 	write := func(stack string) {

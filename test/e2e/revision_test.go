@@ -26,6 +26,7 @@ func push(t *testing.T, ref, word string, instructions ...string) {
 }
 
 func TestImagesMoveOnlyWhenAsked(t *testing.T) {
+	world.OneIn(t, 3)
 	registry := world.Registry(t)
 	server := world.Serve(t)
 	member := server.Tenant(t, "acme")
@@ -169,6 +170,7 @@ hooks:
 }
 
 func TestAnUpgradeReshapesAStack(t *testing.T) {
+	world.OneIn(t, 3)
 	server, port := world.Serve(t), world.Port()
 	web := "services:\n  web: {image: IMAGE, command: [testapp], expose: [8080], configs: [conf], volumes: ['./site:/site:ro'], " + checked + "}\n"
 	database := func(name string) string {

@@ -60,8 +60,11 @@ func containersOf(t *testing.T, server *world.Server, stack string) string {
 	return world.Docker(t, append([]string{"inspect", "--format", "{{.Name}} {{.State.Status}} {{.State.StartedAt}}"}, ids...)...)
 }
 
-func TestTwentyUpgradesUnderLoadFailNoRequest(t *testing.T) {
-	const upgrades = 20
+func TestUpgradesInARowUnderLoadFailNoRequest(t *testing.T) {
+	upgrades := 3
+	if world.All {
+		upgrades = 20
+	}
 	server := world.Serve(t)
 	var loads []*world.Load
 	var upgrading sync.WaitGroup

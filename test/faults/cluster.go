@@ -23,8 +23,14 @@ func RunOnCluster(t *testing.T) {
 		}
 		return chosen
 	}
-	t.Run("swarm", func(t *testing.T) { sweep{faults, spread("swarm", "w1")}.run(t, Postgres) })
-	t.Run("copies", func(t *testing.T) { sweep{faults, spread("compose", "local", "w1")}.run(t, SQLite) })
+	t.Run("swarm", func(t *testing.T) {
+		world.OneIn(t, 2)
+		sweep{faults, spread("swarm", "w1")}.run(t, Postgres)
+	})
+	t.Run("copies", func(t *testing.T) {
+		world.OneIn(t, 2)
+		sweep{faults, spread("compose", "local", "w1")}.run(t, SQLite)
+	})
 }
 
 var spreadApp = expect.Files{

@@ -6,11 +6,9 @@ import (
 	"shc/test/world"
 )
 
-// Run runs every test of this package on one database. In a sample the databases take turns, except at the races.
+// Run runs every test of this package on one database.
 func Run(t *testing.T, database Database) {
-	t.Run("races", func(t *testing.T) { races(t, database) })
-	t.Run("quota race", func(t *testing.T) { quotaRace(t, database) })
-	for i, test := range []struct {
+	for _, test := range []struct {
 		name string
 		run  func(*testing.T, Database)
 	}{
@@ -18,6 +16,8 @@ func Run(t *testing.T, database Database) {
 		{"failing undo", failingUndo},
 		{"interruptions", interruptions},
 		{"killed uninstall", killedUninstall},
+		{"races", races},
+		{"quota race", quotaRace},
 		{"install fails", sweep{failures, installs}.run},
 		{"install is killed", sweep{kills, installs}.run},
 		{"reinstall fails", sweep{failures, reinstalls}.run},
@@ -36,8 +36,9 @@ func Run(t *testing.T, database Database) {
 		{"clean-up of a consumer's install is killed", sweep{cleanUpKills, consumerInstalls}.run},
 		{"failing undo of an upgrade", failingUndoOfUpgrade},
 	} {
-		if turn := [...]Database{SQLite, Postgres}[(sampleSeed()+uint64(i))%2]; world.All || turn == database {
-			t.Run(test.name, func(t *testing.T) { test.run(t, database) })
-		}
+		t.Run(test.name+" on "+string(database), func(t *testing.T) {
+			world.OneIn(t, 4)
+			test.run(t, database)
+		})
 	}
 }

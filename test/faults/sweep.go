@@ -2,9 +2,7 @@ package faults
 
 import (
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,12 +14,6 @@ import (
 
 // How many faults of each sweep run unless SHC_TEST_ALL is set.
 const sampled = 2
-
-// sampleSeed picks the faults, and the database that each sweep runs on.
-func sampleSeed() uint64 {
-	seed, _ := strconv.ParseUint(os.Getenv("SHC_TEST_SEED"), 10, 64) // 0 if it is not set
-	return seed
-}
 
 // fault breaks one deployment, and returns it once it has ended.
 type fault struct {
@@ -157,12 +149,7 @@ func requireExcused(t *testing.T, deployment wire.Deployment, killed action, inj
 
 func (s sweep) run(t *testing.T, database Database) {
 	t.Helper()
-	seed := sampleSeed()
-	// Each test and database gets a sample of its own.
-	for _, letter := range t.Name() + string(database) {
-		seed = seed*31 + uint64(letter)
-	}
-	random := rand.New(rand.NewPCG(seed, 0))
+	random := rand.New(rand.NewPCG(world.Seed(t.Name()), 0))
 	actions, try := s.open(t, database)
 	faults := s.faults(actions, random)
 	if !world.All {

@@ -96,7 +96,12 @@ func (w *Worker) Unplug(t T) (plug func()) {
 	t.Helper()
 	ip(t, "link set "+w.Name+" nomaster")
 	plug = func() { ip(t, "link set "+w.Name+" master switch") }
-	t.Cleanup(plug)
+	t.Cleanup(func() {
+		plug()
+		// Swarm may else serve no logs of this node, if the end of its old session came after the start of the new.
+		w.StopEngine(t)
+		w.StartEngine(t)
+	})
 	return plug
 }
 
@@ -199,6 +204,7 @@ func (s *Server) OnLAN(t T) *Server {
 			_ = w.On(Program("shc"), "firewall", "--remove", "--table", "shc-"+s.Instance(t)).Run() // it may have had none
 		}
 		Await(t, "the manager's tasks to go", func() bool { return Docker(t, "ps", "-aq", "--filter", ours, "--filter", "is-task=true") == "" })
+		wipe(t, Docker, ours, "type=custom") // else the firewall would load its table again
 		_ = exec.Command(Program("shc"), "firewall", "--remove", "--table", "shc-"+s.Instance(t)).Run()
 		for id := range strings.FieldsSeq(Docker(t, "node", "ls", "-q")) {
 			Docker(t, "node", "update", "--availability", "active", id)

@@ -69,8 +69,9 @@ func startDaemon(cmd *exec.Cmd, ready func() bool) error {
 }
 
 func holds(condition func() bool) bool {
-	for giveUp := time.Now().Add(patience); !condition(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(giveUp) {
+	// A condition may run a program, so a long wait asks less often.
+	for began := time.Now(); !condition(); time.Sleep(min(10*time.Millisecond+time.Since(began)/10, 200*time.Millisecond)) {
+		if time.Since(began) > patience {
 			return false
 		}
 	}

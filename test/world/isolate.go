@@ -18,9 +18,6 @@ import (
 // dirVar is set inside the namespaces, to the folder that holds the programs and all state.
 const dirVar = "SHC_TEST_WORLD"
 
-// All says that this is `make test-all`, and not the sample that has to fit CI.
-var All = os.Getenv("SHC_TEST_ALL") != ""
-
 // T is the part of testing.T that the world needs, so that the benchmark can use it too.
 type T interface {
 	Helper()

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -64,7 +65,7 @@ func (s *Server) Start(t T) *Server {
 		args = append(args, "--http", fmt.Sprint(":", s.HTTPPort), "--domain", "localhost")
 	}
 	process, ended := exec.Command(cmp.Or(s.Program, Program("shc")), append(args, s.Flags...)...), make(chan struct{})
-	process.Env, process.Stdout, process.Stderr = append(os.Environ(), s.Env...), log, log
+	process.Env, process.Stdout, process.Stderr = slices.Concat(os.Environ(), []string{"GOGC="}, s.Env), log, log // its memory is under test
 	if process.SysProcAttr = (&syscall.SysProcAttr{Credential: s.User}); s.User != nil {
 		must(t, os.Chown(s.DataDir, int(s.User.Uid), int(s.User.Gid)))
 	}

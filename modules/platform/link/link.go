@@ -45,7 +45,7 @@ func Dial(ctx context.Context, url string, own ed25519.PrivateKey, server ed2551
 	if err != nil {
 		return nil, err
 	}
-	config.InsecureSkipVerify = true // the key is checked in place of a chain
+	config.InsecureSkipVerify = true //nolint:gosec // the key is checked in place of a chain
 	config.VerifyConnection = func(state tls.ConnectionState) error {
 		if !server.Equal(peerOf(state)) {
 			return ErrOtherServer
