@@ -58,10 +58,10 @@ linters:
       - linters: [gosec]
         path: ^modules/gateway/
         text: 'G(704|710):'
-      # Tests start programs, share files with containers, use made-up secrets and seed their samples.
+      # Tests start programs, listen in namespaces of their own, share files with containers, use made-up secrets and seed their samples.
       - linters: [gosec]
         path: (^test/|_test\.go$)
-        text: 'G(101|107|111|112|114|122|204|301|302|306|404|70\d):'
+        text: 'G(101|102|107|111|112|114|122|204|301|302|306|404|70\d):'
 
 formatters:
   enable: [gofmt, goimports]
