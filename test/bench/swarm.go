@@ -53,7 +53,10 @@ func raceSwarm(o options) (race swarmRace) {
 		{&race.stackDeploy, func() { deploy("false") }, removeStack},
 		{&race.floor, func() {
 			deploy("true")
-			world.Await(t, "the tasks", allRun())
+			// world.Await asks ever less often, which would add to the time.
+			for running, began := allRun(), time.Now(); !running() && time.Since(began) < time.Minute; {
+				time.Sleep(10 * time.Millisecond)
+			}
 		}, removeStack},
 	}
 	for round := -1; round < o.runs; round++ { // the first warms up
