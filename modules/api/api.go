@@ -18,6 +18,7 @@ import (
 
 	"shc/modules/app"
 	"shc/modules/auth"
+	"shc/modules/gitpush"
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
 	"shc/modules/secret"
@@ -46,14 +47,15 @@ type Access struct {
 type handlers struct {
 	*app.Service
 	Access
-	api    huma.API
-	log    *slog.Logger
-	limits limits
+	follows *gitpush.Service
+	api     huma.API
+	log     *slog.Logger
+	limits  limits
 }
 
 // New returns the server's whole HTTP interface.
-func New(apps *app.Service, access Access, log *slog.Logger) chi.Router {
-	h := &handlers{Service: apps, Access: access, log: log, limits: newLimits(access.CallsPerSecond)}
+func New(apps *app.Service, follows *gitpush.Service, access Access, log *slog.Logger) chi.Router {
+	h := &handlers{Service: apps, Access: access, follows: follows, log: log, limits: newLimits(access.CallsPerSecond)}
 	router := chi.NewRouter()
 	router.Use(h.logRequests, h.requireText)
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
@@ -81,6 +83,8 @@ func New(apps *app.Service, access Access, log *slog.Logger) chi.Router {
 	h.routeSecrets()
 	h.routeAudit()
 	h.routeChanges()
+	h.routeDeploys()
+	h.routeNetworks()
 	h.routeStacks()
 	h.routeStreams()
 	h.routeDeployments()

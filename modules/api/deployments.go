@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -30,7 +31,7 @@ type deploymentInput struct {
 func (h *handlers) routeDeployments() {
 	scoped(h, operation(viewers, http.MethodGet, "/deployments", "list-deployments", "List deployments, newest first"), h.listDeployments)
 	ofDeployment(h, operation(viewers, http.MethodGet, "", "get-deployment", "Show a deployment and its steps"), h.getDeployment)
-	ofDeployment(h, operation(viewers, http.MethodGet, "/logs", "deployment-logs", "Read the logs of a deployment's steps"), h.deploymentLogs)
+	route(h, operation(viewers, http.MethodGet, root+"/deployments/{id}/logs", "deployment-logs", "Read the logs of a deployment's steps, as far as they have come"), h.deploymentLogs)
 
 	events := operation(viewers, http.MethodGet, "/events", "watch-deployment", "Follow a deployment until it ends")
 	events.Responses = map[string]*huma.Response{"200": response(
@@ -130,10 +131,23 @@ func (h *handlers) getDeployment(ctx context.Context, _ caller, run steps.Run) (
 	return answer(h.viewDeployment(ctx, snap))
 }
 
-func (h *handlers) deploymentLogs(ctx context.Context, _ caller, run steps.Run) (*reply[[]wire.StepLog], error) {
+type stepLogsInput struct {
+	ID   string `path:"id"`
+	Step int    `query:"step" minimum:"1" doc:"Only the log of the step with this id."`
+	From int64  `query:"from" minimum:"0" doc:"Only what follows an earlier reply's end."`
+}
+
+func (h *handlers) deploymentLogs(ctx context.Context, c caller, in *stepLogsInput) (*reply[[]wire.StepLog], error) {
+	_, run, err := h.findDeployment(ctx, c, in.ID)
+	if err != nil {
+		return nil, err
+	}
 	logs, err := h.Steps.Logs(ctx, run)
+	logs = slices.DeleteFunc(logs, func(log steps.Log) bool { return in.Step > 0 && log.Number != in.Step })
 	return answer(each(logs, func(log steps.Log) wire.StepLog {
-		return wire.StepLog{Step: log.Number, Label: log.Label, Text: strings.ToValidUTF8(string(log.Text), "\uFFFD"), Dropped: log.Dropped}
+		size := int64(len(log.Text))
+		text := strings.ToValidUTF8(string(log.Text[min(max(in.From-log.Dropped, 0), size):]), "\uFFFD")
+		return wire.StepLog{Step: log.Number, Label: log.Label, Text: text, Dropped: log.Dropped, End: log.Dropped + size}
 	}), err)
 }
 
@@ -170,7 +184,7 @@ func (h *handlers) viewRun(run steps.Run, now stack.Stack) wire.Deployment {
 	view := wire.Deployment{
 		ID: run.ID, Kind: run.Kind, Task: run.Task, Status: string(run.Status), Tenant: run.Tenant, Environment: run.Environment,
 		Stack: run.Subject, Revision: run.Revision, Actor: run.Actor, Error: run.Error, Progress: run.Progress,
-		SilentNode: h.SilentNode(run), Live: app.IsLive(run, now), Images: stack.ImagesOf(run),
+		SilentNode: h.SilentNode(run), Live: app.IsLive(run, now), Images: stack.ImagesOf(run), Commit: run.Source,
 		Rollback: string(run.Rollback), RollingBack: run.Error != nil && run.FinishedAt == nil,
 		CreatedAt: run.CreatedAt.UTC(), FinishedAt: run.FinishedAt,
 	}

@@ -66,7 +66,7 @@ func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica, newer 
 	}
 	for _, route := range row.Summary.Routes {
 		host, _, _ := strings.Cut(route, "/")
-		if h.Certificates.Port != 0 && !slices.ContainsFunc(view.TLS, func(listed wire.HostTLS) bool { return listed.Host == host }) {
+		if h.Certificates.Port != 0 && !slices.Contains(row.Summary.Plain, host) && !slices.ContainsFunc(view.TLS, func(listed wire.HostTLS) bool { return listed.Host == host }) {
 			view.TLS = append(view.TLS, h.Certificates.Status(row.Scope, host))
 		}
 	}

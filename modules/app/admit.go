@@ -43,10 +43,10 @@ type admission struct {
 	hooked bool
 }
 
-func (s *Service) pinner(row stack.Stack, o *Order, allowed wire.Allowances) *runtime.Pinner {
+func (s *Service) pinner(row stack.Stack, o *Order, set standing) *runtime.Pinner {
 	pinner := s.Runtime.Pinner(row)
-	if pinner.Pulled = o.pulled; !o.Operator {
-		pinner.Rule = &runtime.ImageRule{Local: s.LocalImages, Private: allowed.Registries}
+	if pinner.Pulled, pinner.Build = o.pulled, s.building(o, set); !o.Operator {
+		pinner.Rule = &runtime.ImageRule{Local: s.LocalImages, Private: set.allowed.Registries}
 	}
 	return pinner
 }
@@ -63,7 +63,7 @@ func (s *Service) suitNodes(ctx context.Context, row stack.Stack, revision stack
 		s.measureSoon(ctx)
 	}
 	data, err := s.dataOf(ctx, row)
-	return cmp.Or(err, plan.CheckNesting(row.Name, data.Volumes, st))
+	return cmp.Or(err, s.reachSegments(s.DB.Read(ctx), row, st, revision.Nodes), plan.CheckNesting(row.Name, data.Volumes, st))
 }
 
 // withRevision returns the data record as the revision needs it. Until that has succeeded, its undo may need the old size back.
@@ -115,6 +115,14 @@ func checkRequest(req wire.StackRequest) error {
 
 // resolve finds the app. One with no app.yaml is called unnamed.
 func (s *Service) resolve(ctx context.Context, o *Order, req wire.StackRequest, unnamed string) (source, error) {
+	from, err := s.find(ctx, o, req, unnamed)
+	if err == nil && o.Deploy != nil && from.app.Extends != "" {
+		err = errs.BadRequest.Newf("%s is a VApp, which has no stack of its own to deploy", from.app.Name).Hint("add it to a stack with: shc install")
+	}
+	return from, err
+}
+
+func (s *Service) find(ctx context.Context, o *Order, req wire.StackRequest, unnamed string) (source, error) {
 	switch {
 	case req.App != "":
 		entry, err := s.Catalogue.Resolve(ctx, o.Scope, repo.Query{Name: req.App, Repo: req.Repo, Version: req.Version})

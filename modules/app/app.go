@@ -12,10 +12,12 @@ import (
 
 	"shc/modules/action"
 	"shc/modules/audit"
+	"shc/modules/build"
 	"shc/modules/certificate"
 	"shc/modules/ingress"
 	"shc/modules/integration"
 	"shc/modules/job"
+	"shc/modules/network"
 	"shc/modules/node"
 	"shc/modules/platform/db"
 	"shc/modules/platform/errs"
@@ -54,6 +56,8 @@ type Parts struct {
 	Catalogue    *repo.Catalogue
 	Nodes        *node.Nodes
 	Runtime      *runtime.Runtime
+	Networks     *network.Service
+	Builder      *build.Builder
 	Ingress      *ingress.Service
 	Firewall     *ingress.Firewall
 	Shelf        *secret.Shelf
@@ -97,7 +101,9 @@ const heavyAtOnce = 2
 type Service struct {
 	Parts
 	Links *integration.Service
-	hooks *action.Runner
+	// Follower is set before any step runs.
+	Follower Follower
+	hooks    *action.Runner
 
 	recorded                                              steps.Maker[recordOptions]
 	revised                                               steps.Maker[revisionOptions]
@@ -105,14 +111,17 @@ type Service struct {
 	storeSecrets, dropSecrets                             steps.Maker[secretsOptions]
 	lowerDisk                                             steps.Maker[diskOptions]
 
-	amending                           sync.Mutex
-	admitting, opening, keys, removing *limit.Gate
-	meter                              meter
+	amending                                      sync.Mutex
+	admitting, opening, keys, removing, deploying *limit.Gate
+	meter                                         meter
 }
 
 // New defines the verbs' own kinds of step, and what their ends mean.
 func New(parts Parts) *Service {
-	s := &Service{Parts: parts, admitting: limit.NewGate(heavyAtOnce), opening: limit.NewGate(heavyAtOnce), keys: limit.NewGate(1), removing: limit.NewGate(1)}
+	s := &Service{
+		Parts: parts, admitting: limit.NewGate(heavyAtOnce), opening: limit.NewGate(heavyAtOnce),
+		keys: limit.NewGate(1), removing: limit.NewGate(1), deploying: limit.NewGate(1),
+	}
 	s.hooks = action.New(s.Steps, s.Stacks, s.Nodes, s.Runtime, s.setVars)
 	s.Links = integration.New(s.Steps, s.DB, s.Stacks, s.Sealer, s.hooks, s.Runtime, s.Nodes)
 	s.Runtime.Overlaid = s.Links.Overlaid
@@ -121,7 +130,7 @@ func New(parts Parts) *Service {
 	s.planLater = steps.Define(s.Steps, steps.Kind[steps.None]{Name: "plan", Do: s.doPlan})
 	for kind, ending := range map[string]steps.Ending{
 		KindInstall: endInstall, KindUpgrade: endRevision(errs.StackUpgraded), KindRollback: endRevision(errs.StackRolledBack),
-		KindUninstall: endUninstall, KindDown: endDown, KindStop: endStop, KindStart: endStart, KindRestart: endStart,
+		KindUninstall: s.endUninstall, KindDown: endDown, KindStop: endStop, KindStart: endStart, KindRestart: endStart,
 		job.KindJob: endTask, job.KindWorkflow: endTask,
 	} {
 		s.Steps.OnEnd(kind, recordingFailure(ending))

@@ -101,10 +101,10 @@ func (s *Service) prepareMove(ctx context.Context, o *Order, installed *stack.In
 	if err != nil {
 		return nil, err
 	}
-	revision := stack.Revision{Spec: same.Spec, Request: same.Request, Bundle: same.Bundle, Displaced: same.Displaced, Terms: same.Terms, ByMember: same.ByMember}
+	revision := stack.Revision{Spec: same.Spec, Request: same.Request, Bundle: same.Bundle, Displaced: same.Displaced, Declared: same.Declared, Terms: same.Terms, ByMember: same.ByMember}
 	revision.Terms.Caps = s.capsOf(now.set.quotas)
 	placement.CapAll(revision.Spec, revision.Terms.Caps)
-	images := s.pinner(now.Stack, o, now.set.allowed)
+	images := s.pinner(now.Stack, o, now.set)
 	images.Kept = now.digests()
 	if err := s.siteAgain(ctx, o, now, &revision, images); err != nil {
 		return nil, err

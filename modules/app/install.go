@@ -71,12 +71,14 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 			return nil, err
 		}
 	}
-	o.Name, from.images = row.Name, s.pinner(row, o, set.allowed)
+	o.Name, from.images = row.Name, s.pinner(row, o, set)
 	if from.wiring, err = s.Links.Resolve(ctx, integration.Request{Consumer: row, Plugs: from.app.Plugs(), Integrate: req.Integrate}); err != nil {
 		return nil, err
 	}
-	req.Integrate = nil // the links say it better
 	asked := stack.Revision{Request: req, Bundle: from.files.Digest(), Reinstall: kept.ID != "", ByMember: !o.Operator, Terms: s.termsOf(set)}
+	if asked.Request.Integrate = nil; o.declares() { // the links say it better
+		asked.Declared = asked.Declared.Adding(req)
+	}
 	revision, err := s.loadSited(ctx, siting{order: o, row: row, kept: kept}, from.images, func(row stack.Stack) (stack.Revision, error) {
 		return s.load(ctx, row, from, asked, manifest.Input{Kept: keptVars})
 	})
@@ -90,7 +92,8 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 		return nil, errs.MaskCoded(err, a.Masker().Text)
 	}
 	p := s.preparing(o, a, s.installTree(a))
-	if p.noRollback = req.NoRollback; a.OnSwarm() && len(from.images.Missing()) > 0 { // an image's volumes decide where its service may go
+	// A build comes before any step of the tree, and on Swarm an image's volumes decide where its service may go.
+	if p.noRollback = req.NoRollback; from.images.Builds() || a.OnSwarm() && len(from.images.Missing()) > 0 {
 		p.lacking = from.images
 	}
 	return p, nil
@@ -121,7 +124,7 @@ func (s *Service) completeInstall(ctx context.Context, o *Order, a *admission, s
 // preparing describes the deployment of a new revision.
 func (s *Service) preparing(o *Order, a *admission, tree steps.Node) *prepared {
 	return &prepared{
-		row: a.Stack, tree: tree, facts: a.Current.Facts(), bundle: a.bundle,
+		row: a.Stack, admitted: a, tree: tree, facts: a.Current.Facts(), bundle: a.bundle,
 		reserve: func(tx *gorm.DB) error {
 			if err := s.reserve(tx, a); err != nil {
 				return reservingError{errs.MaskCoded(err, a.Masker().Text)}
@@ -153,7 +156,7 @@ func (s *Service) reserve(tx *gorm.DB, a *admission) error {
 			return err
 		}
 	}
-	if err := s.checkQuotas(tx, a); err != nil {
+	if err := cmp.Or(s.checkQuotas(tx, a), s.reachSegments(tx, a.Stack, a.Spec(), a.Current.Nodes)); err != nil {
 		return err
 	}
 	if err := storage.Claim(tx, a.kept, a.record); err != nil {

@@ -30,12 +30,12 @@ type source struct {
 func (s *Service) load(ctx context.Context, row stack.Stack, from source, revision stack.Revision, in manifest.Input) (stack.Revision, error) {
 	site := s.siteOf(row)
 	in.DefaultHost, in.GatewayPort, in.GatewayTLSPort = site.DefaultHost(row.Scope, row.Name), site.Port, site.TLS.Port()
-	in.URL = func(route string) string {
+	in.URL = func(route string, plain bool) string {
 		return site.URL(route, func(host string) bool {
-			return s.Certificates.Expects(row.Scope, host, (&stack.Installed{Stack: row}).Gateway())
+			return !plain && s.Certificates.Expects(row.Scope, host, (&stack.Installed{Stack: row}).Gateway())
 		})
 	}
-	in.DataID, in.Links = row.DataID, from.wiring.Links
+	in.DataID, in.Links, in.Salt, in.Built = row.DataID, from.wiring.Links, s.buildSalt(row.Scope), from.images.Learn
 	in.Offering = func(iface string) []string { return s.Links.Offering(ctx, row.Scope, iface) }
 	var unread error
 	in.Exposed = func(image, platform string) []uint16 {
@@ -55,7 +55,10 @@ func (s *Service) load(ctx context.Context, row stack.Stack, from source, revisi
 
 // givenValues stands in for the secrets of a stack that could not be loaded.
 func givenValues(req wire.StackRequest, in manifest.Input) []string {
-	values := slices.Concat(slices.Collect(maps.Values(req.Vars)), slices.Collect(maps.Values(in.Kept)))
+	var values []string
+	for _, given := range []map[string]string{req.Vars, req.Env, req.Files, in.Kept} {
+		values = slices.AppendSeq(values, maps.Values(given))
+	}
 	for _, link := range in.Links {
 		values = append(values, link.Secrets()...)
 	}
@@ -70,7 +73,10 @@ func loadRevision(files *bundle.Bundle, app *manifest.App, revision stack.Revisi
 		return revision, err
 	}
 	st := loaded.Stack
-	if err := policy.Admit(st, policy.Input{Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate, Allow: revision.Allowed(), Swarm: in.Request.Runtime == spec.Swarm}); err != nil {
+	err = policy.Admit(st, policy.Input{
+		Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate, Allow: revision.Allowed(), Swarm: in.Request.Runtime == spec.Swarm, Segments: in.Request.Segments,
+	})
+	if err != nil {
 		return revision, errs.From(err, errs.InvalidCompose).Masked(st.Masker().Text)
 	}
 	// An app can reach the node by its address, which no field shows.

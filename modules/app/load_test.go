@@ -66,7 +66,7 @@ func (l loading) run() (*spec.Stack, error) {
 	l.req.Name = "s"
 	in := manifest.Input{
 		Kept: l.kept, Earlier: l.earlier, DefaultHost: "s.test", GatewayPort: 80, GatewayTLSPort: 443, Links: l.links, Offering: func(string) []string { return []string{"pg"} },
-		URL: func(route string) string { return "http://" + route }, Exposed: func(image, _ string) []uint16 { return l.exposed[image] },
+		URL: func(route string, _ bool) string { return "http://" + route }, Exposed: func(image, _ string) []uint16 { return l.exposed[image] },
 	}
 	revision, err := loadRevision(files, app, stack.Revision{Request: l.req}, in)
 	return revision.Spec, err

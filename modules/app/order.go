@@ -33,6 +33,7 @@ type Order struct {
 	Request  wire.UpgradeRequest  `json:"request,omitzero"`
 	Rollback wire.RollbackRequest `json:"rollback,omitzero"`
 	Removal  wire.Removal         `json:"removal,omitzero"`
+	Deploy   *Deploy              `json:"deploy,omitempty"`
 	// Task is the job or the workflow to run.
 	Task string `json:"task,omitempty"`
 	// Adds marks an upgrade that was asked for as the install of a VApp.
@@ -56,6 +57,8 @@ type Order struct {
 	// nodes are those that its plan depends on. picked says that shc chose some, and might choose others.
 	nodes  []string
 	picked bool
+	// dry says that only its plan is wanted.
+	dry bool
 }
 
 // prepared is an order that has been admitted.
@@ -63,7 +66,10 @@ type prepared struct {
 	// row has the revision that the deployment is for.
 	row stack.Stack
 	// seen is the row that it was planned from, which an install lacks.
-	seen       stack.Stack
+	seen stack.Stack
+	// admitted is set for a revision, and idle says that it would be the stack's present one over again.
+	admitted   *admission
+	idle       bool
 	tree       steps.Node
 	facts      string
 	noRollback bool
@@ -100,6 +106,13 @@ func (s *Service) Submit(ctx context.Context, o Order) (steps.Snapshot, error) {
 		if earlier, found, err := s.replay(ctx, o, &run); found || err != nil {
 			return earlier, err
 		}
+	}
+	if o.Deploy != nil { // so that two cannot both find no stack
+		leave, err := s.deploying.Enter(ctx, o.Path()+" "+o.Name)
+		if err != nil {
+			return steps.Snapshot{}, err
+		}
+		defer leave()
 	}
 	for attempt := 1; ; attempt++ {
 		trying := o
@@ -141,7 +154,11 @@ func (s *Service) submit(ctx context.Context, o *Order, run steps.Run, within ti
 		return steps.Snapshot{}, err
 	}
 	encoded, _ := json.Marshal(o) // plain data always encodes
-	later := s.planLater("pull images and plan", steps.None{}).Given(s.Sealer.Seal("order "+run.ID, encoded))
+	label := "pull images and plan"
+	if o.Deploy != nil && o.Deploy.Follow != "" || p.lacking != nil && p.lacking.Builds() {
+		label = "get images, build and plan"
+	}
+	later := s.planLater(label, steps.None{}).Given(s.Sealer.Seal("order "+run.ID, encoded))
 	root := steps.Sequence(o.Kind+" "+cmp.Or(o.Task, run.Subject), later)
 	queued, err := s.Steps.Enqueue(ctx, run, root.Within(within), func(tx *gorm.DB) error { return tenant.Lock(tx, o.Scope) })
 	return queued, o.explain(err)
@@ -179,26 +196,47 @@ func (s *Service) Plan(ctx context.Context, o Order) (wire.Plan, error) {
 	if _, err := parseTimeout(o.Timeout); err != nil {
 		return wire.Plan{}, err
 	}
+	o.dry = true
 	p, err := s.prepare(ctx, &o)
-	switch {
-	case err != nil:
+	if o.Deploy != nil && errs.Is(err, errs.DataKept) {
+		refusal := errs.From(err, errs.DataKept)
+		return bare(o.Name, wire.Change{Op: wire.OpConflict, Resource: "stack", Name: o.Name, Cause: refusal.Message + "; " + refusal.Next}), nil
+	} else if err != nil {
 		return wire.Plan{}, err
-	case p.waits:
-		return wire.Plan{}, errs.StackBusy.Newf("stack %s is being changed, so a plan would be out of date", o.Name).Hint("see by what with: shc deployments %s", o.Name)
-	case p.awaits != "":
-		return wire.Plan{}, errs.NodeAway.Newf("node %s does not answer, so there is no plan", p.awaits).Hint("without --dry-run, the deployment waits for it")
-	case p.show == nil:
-		return wire.Plan{}, errs.InvalidRoute.Newf("a host's port is to come from an image that the node has yet to pull, and a dry run pulls nothing").
-			Hint("write --host NAME=SERVICE:PORT, or leave out --dry-run")
+	}
+	if unknown := p.unknown(o.Name); unknown != nil && o.Deploy == nil {
+		return wire.Plan{}, unknown
+	} else if shown := bare(o.Name); unknown != nil {
+		shown.Deferred = unknown.Message
+		return shown, nil
 	}
 	if err := s.try(ctx, p); err != nil {
 		return wire.Plan{}, err
 	}
 	shown, err := p.show(ctx)
 	if p.lacking != nil {
-		shown.Notes = append(shown.Notes, wire.Note{Message: "some images have yet to be pulled; a service whose new image declares a volume will stop first"})
+		shown.Notes = append(shown.Notes, wire.Note{Message: "some images have yet to be pulled or built; a service whose new image declares a volume will stop first"})
 	}
 	return shown, err
+}
+
+// bare is the plan of a stack that could not be looked at in full.
+func bare(name string, changes ...wire.Change) wire.Plan {
+	return wire.Plan{Stack: name, Changes: append([]wire.Change{}, changes...), Notes: []wire.Note{}, Vars: map[string]string{}, Grants: []string{}, URLs: []string{}}
+}
+
+// unknown says why there is no plan to show, if there is none.
+func (p *prepared) unknown(name string) *errs.Error {
+	switch {
+	case p.waits:
+		return errs.StackBusy.Newf("stack %s is being changed, so a plan would be out of date", name).Hint("see by what with: shc deployments %s", name)
+	case p.awaits != "":
+		return errs.NodeAway.Newf("node %s does not answer, so there is no plan", p.awaits).Hint("without --dry-run, the deployment waits for it")
+	case p.show == nil:
+		return errs.InvalidRoute.Newf("a host's port is to come from an image that the node has yet to pull, and a dry run pulls nothing").
+			Hint("write --host NAME=SERVICE:PORT, or leave out --dry-run")
+	}
+	return nil
 }
 
 // try makes the reservations and rolls them back, so that it can never disagree with the real thing.
@@ -259,7 +297,11 @@ func (s *Service) doPlan(ctx context.Context, step *steps.Step, _ steps.None) er
 	if err = cmp.Or(err, json.Unmarshal(encoded, &o)); err != nil {
 		return err
 	}
-	o.Name = run.Subject
+	if o.Name = run.Subject; o.Deploy != nil && o.Deploy.Follow != "" {
+		if err := s.Follower.Fill(ctx, step, &o); err != nil {
+			return err
+		}
+	}
 	for attempt := 1; ; attempt++ {
 		o.nodes, o.picked = nil, false
 		grafted, err := s.planOnce(ctx, step, &o)
@@ -285,7 +327,9 @@ func (s *Service) planOnce(ctx context.Context, step *steps.Step, o *Order) (gra
 		if err := s.keepBundle(ctx, *o, p); err != nil {
 			return false, err
 		}
-		return true, step.Graft(ctx, p.describe(step.Run()), p.tree, p.commit)
+		run := p.describe(step.Run())
+		run.Kind = o.Kind // a deploy may have become the other of the two while it waited
+		return true, step.Graft(ctx, run, p.tree, p.commit)
 	case slices.ContainsFunc(p.lacking.Missing(), func(ref string) bool { return o.pulled[ref] != "" }):
 		return false, errs.PullFailed.Newf("an image was removed from the node just after it had been pulled")
 	}
@@ -295,6 +339,9 @@ func (s *Service) planOnce(ctx context.Context, step *steps.Step, o *Order) (gra
 // prepare is admission. It changes nothing.
 func (s *Service) prepare(ctx context.Context, o *Order) (*prepared, error) {
 	p, err := s.admit(ctx, o)
+	if err == nil && o.Deploy != nil && p.admitted != nil {
+		err = s.review(ctx, o, p)
+	}
 	awaited, silent := errors.AsType[awaitedError](err)
 	if _, coded := errors.AsType[*errs.Error](err); err != nil && !silent && (!coded || errs.Is(err, errs.NodeAway) || errs.Is(err, errs.NoFirewall)) {
 		awaited.node = s.lostNode(ctx, o)
@@ -311,6 +358,11 @@ func (s *Service) admit(ctx context.Context, o *Order) (*prepared, error) {
 		return nil, err
 	}
 	defer leave()
+	if o.Deploy != nil {
+		if p, err := s.steer(ctx, o); p != nil || err != nil {
+			return p, err
+		}
+	}
 	if o.Kind == KindInstall {
 		if p, err := s.prepareInstall(ctx, o); !o.Adds {
 			return p, err

@@ -9,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"shc/modules/auth"
+	"shc/modules/network"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/quota"
@@ -69,6 +70,13 @@ func requireEmpty(tx *gorm.DB, scope spec.Scope) error {
 
 func (s *Service) removeEnvironment(ctx context.Context, caller Caller) error {
 	scope := caller.Scope
+	networks, err := network.Virtuals(s.DB.Read(ctx), scope)
+	for _, virtual := range networks {
+		err = cmp.Or(err, s.removeSegments(ctx, scope, virtual.All()))
+	}
+	if err != nil {
+		return err
+	}
 	// The server's own comes last, since the swarm keeps an overlay while any node uses it. A silent node keeps an empty network.
 	for _, host := range slices.Backward(s.Nodes.Present()) {
 		if err := cmp.Or(s.Ingress.RemoveShared(ctx, host.Name, scope), s.Runtime.RemoveDirectories(host.Name, scope)); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/docker/go-units"
 
 	"shc/modules/ingress"
+	"shc/modules/network"
 	"shc/modules/node"
 	"shc/modules/placement"
 	"shc/modules/platform/errs"
@@ -184,15 +185,15 @@ func (s *Service) pick(ctx context.Context, in siting, had []string) ([]string, 
 		return []string{node.LocalName}, nil
 	}
 	ledger, err := readLedger(s.DB.Read(ctx))
-	if err != nil {
-		return nil, err
+	if _, ungranted := network.Granted(s.DB.Read(ctx), in.row.Scope, in.row.Name, st.Segments()); cmp.Or(err, ungranted) != nil {
+		return nil, cmp.Or(err, ungranted)
 	}
 	var refusals []errs.Finding
 	overlays := map[string]int{}
 	hosts = slices.DeleteFunc(hosts, func(host node.Host) bool {
 		var why error
 		if overlays[host.Name], why = s.Links.Reach(ctx, in.row, st.Links, []string{host.Name}); why == nil {
-			why = s.unfit(ctx, in, host, ledger)
+			why = cmp.Or(s.unfit(ctx, in, host, ledger), s.reachSegments(s.DB.Read(ctx), in.row, st, []string{host.Name}))
 		}
 		if why != nil {
 			refusals = append(refusals, errs.Finding{Field: "node " + host.Name, Message: errs.From(why, errs.NoCapacity).Message})

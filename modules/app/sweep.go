@@ -16,7 +16,7 @@ import (
 func (s *Service) Sweep(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute) // a longer measurement goes on by itself
 	defer cancel()
-	failures := []error{s.Stacks.SweepBundles(ctx, db.Now())}
+	failures := []error{s.Stacks.SweepBundles(ctx, db.Now()), s.Builder.Sweep(ctx)}
 	for _, host := range s.Nodes.Present() {
 		failures = append(failures, s.removeStrays(ctx, host))
 		s.Firewall.Sync(ctx, host.Name)

@@ -149,11 +149,11 @@ func reasonToSkipHook(status stack.Status, removal wire.Removal, otherwise strin
 	return otherwise
 }
 
-func endUninstall(tx *gorm.DB, run steps.Run) error {
+func (s *Service) endUninstall(tx *gorm.DB, run steps.Run) error {
 	if run.Status != steps.Succeeded {
 		return nil
 	}
-	if err := forget(tx, run); err != nil {
+	if err := cmp.Or(forget(tx, run), s.Follower.Forget(tx, stack.ScopeOf(run), run.Subject)); err != nil {
 		return err
 	}
 	return recordEvent(tx, run, errs.StackUninstalled, "")

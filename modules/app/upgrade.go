@@ -135,12 +135,19 @@ func (s *Service) prepareUpgrade(ctx context.Context, o *Order, installed *stack
 
 // loadUpgrade makes the revision that the order asks for.
 func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revision stack.Revision, from source, err error) {
-	asked, earlier := o.Request, now.Current
+	earlier := now.Current
+	base, asked, declared := earlier.Request, o.Request, earlier.Declared.Less(o.Request)
+	if o.declares() {
+		base, asked, declared = redeclare(earlier, asked, o.Deploy.Service != "")
+	}
 	if err := checkUpgrade(now.Stack, asked, earlier); err != nil {
 		return revision, from, err
 	}
-	req := mergeRequest(earlier.Request, asked)
-	if from, err = s.sourceOf(ctx, o, now.Installed, &req); err != nil {
+	req := mergeRequest(base, asked)
+	if from, err = s.sourceOf(ctx, o, now.Installed, &req); err == nil && o.declares() {
+		err = requireSameApp(now, from)
+	}
+	if err != nil {
 		return revision, from, err
 	}
 	// Files can read the stack's secrets as they are loaded, and quote them in an error.
@@ -150,7 +157,7 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 	if err := s.takeSecrets(ctx, now.Scope, asked.StackRequest, &req); err != nil {
 		return revision, from, err
 	}
-	in, err := s.inputOf(ctx, o, now, &req)
+	in, err := s.inputOf(ctx, &asked, now, &req)
 	if err != nil {
 		return revision, from, err
 	}
@@ -160,11 +167,11 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 	if err != nil {
 		return revision, from, err
 	}
-	revision = stack.Revision{Request: req, Bundle: from.files.Digest(), Terms: s.termsOf(now.set), Unset: asked.Unset, ByMember: earlier.ByMember || !o.Operator}
+	revision = stack.Revision{Request: req, Bundle: from.files.Digest(), Terms: s.termsOf(now.set), Unset: asked.Unset, Declared: declared, ByMember: earlier.ByMember || !o.Operator}
 	if !o.Operator && revision.Bundle != earlier.Bundle { // the operator's grants were for the earlier files
 		revision.Request.Allow = nil
 	}
-	from.images = s.pinner(now.Stack, o, now.set.allowed)
+	from.images = s.pinner(now.Stack, o, now.set)
 	from.images.Kept, from.images.Pull = now.digests(), asked.Pull
 	from.images.Fresh = func(ref string) bool {
 		return asked.Pull || slices.Contains(slices.Collect(maps.Values(asked.Images)), ref) || in.Tag != "" && ref == in.Retag+":"+in.Tag
@@ -175,7 +182,11 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 	}
 	if err == nil {
 		revision, err = s.loadSited(ctx, siting{order: o, row: row, kept: now.kept, before: &earlier}, from.images, func(row stack.Stack) (stack.Revision, error) {
-			return s.load(ctx, row, from, unloaded, in)
+			loaded, err := s.load(ctx, row, from, unloaded, in)
+			if err == nil && o.Deploy != nil && o.Deploy.Service != "" {
+				loaded.Spec, err = plan.Only(o.Deploy.Service, earlier.Spec, loaded.Spec)
+			}
+			return loaded, err
 		})
 	}
 	if err != nil {
@@ -193,9 +204,9 @@ func digestsOf(revision stack.Revision) map[string]string {
 }
 
 // inputOf gathers what the stack's past adds to the load. A generated secret is made once, whatever is unset.
-func (s *Service) inputOf(ctx context.Context, o *Order, now *present, req *wire.StackRequest) (in manifest.Input, err error) {
+func (s *Service) inputOf(ctx context.Context, asked *wire.UpgradeRequest, now *present, req *wire.StackRequest) (in manifest.Input, err error) {
 	in.Kept = now.Spec().KeptVars()
-	in.Earlier = manifest.Earlier{Given: &o.Request.StackRequest, Displaced: now.Current.Displaced, Tag: o.Request.Tag}
+	in.Earlier = manifest.Earlier{Given: &asked.StackRequest, Displaced: now.Current.Displaced, Tag: asked.Tag}
 	if in.Tag != "" {
 		if in.Retag, err = ownRepository(now.Spec()); err != nil {
 			return in, err
@@ -204,8 +215,8 @@ func (s *Service) inputOf(ctx context.Context, o *Order, now *present, req *wire
 	stored, err := s.secretsAt(ctx, now.kept.ID, now.kept.SecretsKey)
 	// The store differs from the revision where a failed upgrade's hook set a value, which the data may by now need.
 	for name, value := range stored {
-		_, asked := o.Request.Vars[name]
-		if had, kept := in.Kept[name]; kept && had != value && !asked && req.Secrets[name] == "" {
+		_, named := asked.Vars[name]
+		if had, kept := in.Kept[name]; kept && had != value && !named && req.Secrets[name] == "" {
 			in.Kept[name] = value
 			if _, given := req.Vars[name]; given {
 				req.Vars[name] = value
@@ -213,7 +224,7 @@ func (s *Service) inputOf(ctx context.Context, o *Order, now *present, req *wire
 		}
 	}
 	in.Generated = overlay(stored, in.Kept, false)
-	maps.DeleteFunc(in.Kept, func(name, _ string) bool { return slices.Contains(o.Request.Unset, name) })
+	maps.DeleteFunc(in.Kept, func(name, _ string) bool { return slices.Contains(asked.Unset, name) })
 	return in, err
 }
 
@@ -284,7 +295,7 @@ func changesNothing(a *admission, now *present) bool {
 	substance := func(r stack.Revision) []byte {
 		st, req := *r.Spec, r.Request
 		st.Notes, req.Version, req.Repo, req.App, req.Bundle = nil, "", "", "", ""
-		packed, _ := spec.Pack(stack.Revision{Spec: &st, Request: req, Bundle: r.Bundle, Terms: stack.Terms{Caps: r.Terms.Caps, Images: r.Terms.Images}}) // plain data always encodes
+		packed, _ := spec.Pack(stack.Revision{Spec: &st, Request: req, Bundle: r.Bundle, Declared: r.Declared, Terms: stack.Terms{Caps: r.Terms.Caps, Images: r.Terms.Images}}) // plain data always encodes
 		return packed
 	}
 	return bytes.Equal(substance(a.Current), substance(now.good))
@@ -293,8 +304,8 @@ func changesNothing(a *admission, now *present) bool {
 func (s *Service) preparingNothing(o *Order, a *admission, now *present) *prepared {
 	a.hooked = false
 	return &prepared{
-		row: now.Stack, facts: now.good.Facts(),
-		tree: s.nothingToDo(o, a.dns.Create, a.dnsMove),
+		row: now.Stack, admitted: a, idle: true, facts: now.good.Facts(),
+		tree: s.nothingToDo(o, a.dns.Create, a.dnsMove, s.awaitUnhealthy(o, a)),
 		show: func(ctx context.Context) (wire.Plan, error) { return s.showRevision(ctx, a) },
 	}
 }

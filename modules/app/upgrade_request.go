@@ -69,6 +69,17 @@ func mergeRequest(earlier wire.StackRequest, asked wire.UpgradeRequest) wire.Sta
 	if asked.Ports != nil || cleared("ports") {
 		req.Ports = asked.Ports
 	}
+	if asked.Segments != nil || cleared("segments") {
+		req.Segments = asked.Segments
+	}
+	if asked.PlainHosts != nil {
+		req.PlainHosts = asked.PlainHosts
+	}
+	req.Env, req.Files = overlay(earlier.Env, asked.Env, false), overlay(earlier.Files, asked.Files, false)
+	req.SecretVars = slices.Concat(asked.SecretVars, slices.DeleteFunc(slices.Clone(earlier.SecretVars), func(name string) bool {
+		_, given := asked.Vars[name]
+		return given || slices.Contains(asked.Unset, name)
+	}))
 	if len(asked.Nodes) > 0 || cleared("nodes") {
 		req.Nodes = asked.Nodes
 	}

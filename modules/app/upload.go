@@ -27,6 +27,18 @@ func (s *Service) Upload(ctx context.Context, caller Caller, archive io.Reader) 
 	if err != nil {
 		return "", err
 	}
+	return s.keep(ctx, caller, files)
+}
+
+// Keep is like Upload, for files that the server has fetched.
+func (s *Service) Keep(ctx context.Context, caller Caller, files *bundle.Bundle) (string, error) {
+	if err := s.requireBundleRoom(ctx, caller); err != nil {
+		return "", err
+	}
+	return s.keep(ctx, caller, files)
+}
+
+func (s *Service) keep(ctx context.Context, caller Caller, files *bundle.Bundle) (string, error) {
 	return s.Stacks.KeepBundle(ctx, caller.Scope, caller.Actor, files, func(tx *gorm.DB, digest string) error {
 		return caller.Record(tx, errs.BundleUploaded, digest)
 	})

@@ -125,19 +125,24 @@ func (b *Bundle) Pack() ([]byte, error) {
 	defer zippers.Put(zipped)
 	defer zipped.Reset(nil)
 	zipped.Reset(archive)
-	entries := tar.NewWriter(zipped)
-	for _, file := range b.Files() {
+	err := errors.Join(WriteTar(zipped, b.Files()), zipped.Close())
+	return archive.Bytes(), err
+}
+
+// WriteTar writes the files as a plain tar.
+func WriteTar(to io.Writer, files []File) error {
+	entries := tar.NewWriter(to)
+	for _, file := range files {
 		header := &tar.Header{Name: file.Path, Mode: int64(file.Mode()), Size: int64(len(file.Content))}
 		if file.Dir {
 			header.Typeflag = tar.TypeDir
 		}
 		if err := entries.WriteHeader(header); err != nil {
-			return nil, err
+			return err
 		}
 		if _, err := entries.Write(file.Content); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	err := errors.Join(entries.Close(), zipped.Close())
-	return archive.Bytes(), err
+	return entries.Close()
 }

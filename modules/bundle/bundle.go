@@ -29,6 +29,8 @@ type File struct {
 	Content    []byte
 	// Link marks a symbolic link, which only a Builder takes and FromFS refuses.
 	Link bool
+	// Permissions take the place of the usual ones in a build's context. No bundle keeps them.
+	Permissions uint32
 }
 
 // Limits bound a set of files.
@@ -159,7 +161,9 @@ func (b *Bundle) Files() []File {
 
 // Mode is the file's permission bits. A bundle keeps only whether a file is executable.
 func (f File) Mode() uint32 {
-	if f.Dir || f.Executable {
+	if f.Permissions != 0 {
+		return f.Permissions
+	} else if f.Dir || f.Executable {
 		return 0o755
 	}
 	return 0o644

@@ -38,16 +38,34 @@ func readIgnored(folder fs.FS) (*patternmatcher.PatternMatcher, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, unreadable(ignoreFile, err)
 	}
-	text, faults := input.Text(ignoreFile, content)
+	return readPatterns(ignoreFile, content)
+}
+
+// Unlisted drops the files that a .dockerignore of that name and content lists.
+func Unlisted(files []File, name string, content []byte) ([]File, error) {
+	ignored, err := readPatterns(name, content)
+	if err != nil {
+		return nil, err
+	}
+	files = slices.DeleteFunc(files, func(file File) bool {
+		listed, unmatched := ignored.MatchesOrParentMatches(file.Path)
+		err = cmp.Or(err, unmatched)
+		return listed
+	})
+	return files, err
+}
+
+func readPatterns(name string, content []byte) (*patternmatcher.PatternMatcher, error) {
+	text, faults := input.Text(name, content)
 	patterns, err := ignorefile.ReadAll(bytes.NewReader(text))
 	if len(patterns) > maxPatterns || slices.ContainsFunc(patterns, func(pattern string) bool { return len(pattern) > maxPattern }) {
-		return nil, errs.TooLarge.Newf("%s may have %d patterns, of %d bytes each", ignoreFile, maxPatterns, maxPattern)
+		return nil, errs.TooLarge.Newf("%s may have %d patterns, of %d bytes each", name, maxPatterns, maxPattern)
 	}
 	matcher, badPattern := patternmatcher.New(append(patterns, "**/.git"))
 	if err = cmp.Or(err, badPattern); err != nil {
-		faults = append(faults, errs.Finding{File: ignoreFile, Message: err.Error()})
+		faults = append(faults, errs.Finding{File: name, Message: err.Error()})
 	}
-	return matcher, errs.InvalidBundle.Faults("cannot read "+ignoreFile, faults)
+	return matcher, errs.InvalidBundle.Faults("cannot read "+name, faults)
 }
 
 func unreadable(name string, err error) error {

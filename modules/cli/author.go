@@ -110,10 +110,10 @@ func describeLint(root string, reports []lint.Report) (lines []screen.Line, faul
 }
 
 func (s *session) appSchema() *cobra.Command {
-	cmd := s.offline("schema [KIND]", "Print the JSON Schema of app.yaml, or of a job or an exporter file, for an editor", func(_ context.Context, args []string) error {
+	cmd := s.offline("schema [KIND]", "Print the JSON Schema of app.yaml, or of the kind job, exporter, stack (shc.yaml) or network, for an editor", func(_ context.Context, args []string) error {
 		schema, known := manifest.Schemas()[append(args, "app")[0]]
 		if !known {
-			return errs.BadRequest.Newf("the kinds are app, job and exporter")
+			return errs.BadRequest.Newf("the kinds are app, job, exporter, stack and network")
 		}
 		return s.out.Verbatim(string(schema))
 	})

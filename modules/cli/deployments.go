@@ -44,6 +44,9 @@ func historyRow(d wire.Deployment) []string {
 	if d.Revision > 0 {
 		revision = strconv.Itoa(d.Revision)
 	}
+	if d.Commit != "" {
+		d.Actor += fmt.Sprintf(" (%.7s)", d.Commit)
+	}
 	if d.Error != nil {
 		failure = fmt.Sprintf("%.80s", d.Error.Message)
 	}

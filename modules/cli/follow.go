@@ -2,120 +2,80 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"os"
-	"os/signal"
-	"time"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"shc/modules/cli/screen"
-	"shc/modules/cli/tree"
 	"shc/modules/client"
 	"shc/modules/wire"
 )
 
-// How long a watch waits for a server that restarts.
-const patience = 2 * time.Minute
-
-// waiting is the choice that every command that follows a deployment offers.
-type waiting struct{ wait bool }
-
-func (w *waiting) register(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&w.wait, "wait", true, "draw the deployment until it ends; --wait=false prints its id and returns")
+func (s *session) follows() *cobra.Command {
+	return group("follow", "Deploy stacks when their git branch, or their image, is pushed",
+		s.setFollow(),
+		s.command("list", "List what stacks follow", func(ctx context.Context, _ []string) error {
+			follows, err := s.server.Follows(ctx)
+			if err != nil {
+				return err
+			}
+			return s.out.print(follows, screen.Table(follows, func(f wire.Follow) []string {
+				return []string{f.Stack, f.Source, f.Branch, f.Subfolder, s.webhookURL(f)}
+			}, "STACK", "SOURCE", "BRANCH", "FOLDER", "WEBHOOK")...)
+		}),
+		s.syncFollow(),
+		s.command("remove STACK", "End what a stack follows, and its webhook; the stack stays", func(ctx context.Context, args []string) error {
+			return s.sayIfDone(s.server.RemoveFollow(ctx, args[0]), "Stack %s follows nothing now.", args[0])
+		}),
+	)
 }
 
-// changing has the choices of the commands that start one.
-type changing struct {
-	waiting
-	dryRun   bool
-	key      string
-	expected int
+func (s *session) webhookURL(f wire.Follow) string {
+	if strings.HasPrefix(f.Webhook, "/") {
+		return s.server.URL + f.Webhook
+	}
+	return f.Webhook
 }
 
-func (c *changing) register(cmd *cobra.Command, timeout *string) {
-	c.waiting.register(cmd)
-	cmd.Flags().StringVar(timeout, "timeout", "", "fail the deployment after this `duration`, such as 10m")
-	cmd.Flags().StringVar(&c.key, "idempotency-key", "", "a repeat of the command with this `key` follows the first one's deployment, and starts none")
-	if cmd.Name() != "install" {
-		cmd.Flags().IntVar(&c.expected, "expected-revision", 0, "refuse unless the stack has revision `N` when its turn comes")
-	}
-}
-
-func (c *changing) registerPlanned(cmd *cobra.Command, timeout *string) {
-	c.register(cmd, timeout)
-	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "print the plan and change nothing")
-}
-
-// change prints the plan, or starts the deployment and sees it to its end.
-func (s *session) change(ctx context.Context, how changing, change client.Change) error {
-	s.server.IdempotencyKey, s.server.ExpectedRevision = how.key, how.expected
-	if how.dryRun {
-		return s.printPlan(s.server.Plan(ctx, change))
-	}
-	started, err := s.server.Submit(ctx, change)
-	if err != nil {
-		return err
-	}
-	return s.conclude(ctx, how.waiting, started)
-}
-
-// conclude sees a deployment that has just started to its end, unless told not to wait.
-func (s *session) conclude(ctx context.Context, w waiting, started wire.Deployment) error {
-	if !w.wait {
-		return s.out.print(started, screen.Text(started.ID))
-	}
-	ended, err := s.follow(ctx, started)
-	if err != nil {
-		return err
-	}
-	if ended.Task != "" && s.out.forPeople() { // what it printed may be what it was run for
-		if err := s.deploymentLogs(ctx, []string{ended.ID}); err != nil {
+func (s *session) setFollow() *cobra.Command {
+	var req wire.FollowRequest
+	var login loginFiles
+	cmd := s.command("set STACK [URL]", "Have a stack follow a git branch; with no URL, its webhook only has it take its images anew", func(ctx context.Context, args []string) error {
+		req.Source = append(args, "")[1]
+		if err := s.readLogin(login, &req.RepoLogin); err != nil {
 			return err
 		}
-	}
-	if ended.Error != nil {
-		_ = s.out.print(ended) // the deployment's error matters more
-		return deploymentError{ended}
-	}
-	for step := range tree.Actions(ended.Steps) {
-		var output wire.Leftover
-		if json.Unmarshal(step.Output, &output) == nil && output.Left != "" {
-			s.say("It succeeded, but %s.", output.Left)
+		f, err := s.server.SetFollow(ctx, args[0], req)
+		if err != nil {
+			return err
 		}
-	}
-	if ended.Rollback == "stuck" {
-		s.say("It succeeded, but could not tidy up; the server keeps retrying. See why with: shc deployments get %s", ended.ID)
-	}
-	return s.out.print(ended, texts(ended.URLs)...)
-}
-
-// follow draws the deployment, and returns it as it ended. Ctrl-C stops only the drawing.
-func (s *session) follow(ctx context.Context, d wire.Deployment) (wire.Deployment, error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-	defer stop()
-	display := tree.Follow(s.err, d)
-	ended, err := s.server.Watch(ctx, d.ID, client.Watcher{
-		Seen: display.Show,
-		Lost: func() {
-			display.Notice(fmt.Sprintf("Lost the server at %s; reconnecting for up to %s.", s.server.URL, patience))
-		},
-		Patience: patience,
+		f.Webhook = s.webhookURL(f)
+		fields := [][]string{{"Webhook:", f.Webhook}}
+		if f.Secret != "" {
+			fields = append(fields, []string{"Secret:", f.Secret})
+			s.say("Give both to whatever is to call the webhook. The secret is not shown again.")
+		}
+		if f.Source != "" {
+			s.say("Deploy branch %s as it is now with: shc follow sync %s%s", f.Branch, f.Stack, s.scopeFlags())
+		}
+		return s.out.print(f, screen.Fields(fields...)...)
 	})
-	display.Close()
-	if err != nil && ctx.Err() != nil {
-		s.say("Stopped watching. The deployment goes on.")
-		s.say("  watch it again: shc deployments watch %s", d.ID)
-		s.say("  cancel it:      shc deployments cancel %s", d.ID)
-		return ended, exitStatus(exitInterrupted)
-	}
-	return ended, err
+	cmd.Example = "  shc follow set shop https://git.example.com/shop.git --branch main --password-file token.txt\n  shc follow set shop"
+	flags := cmd.Flags()
+	flags.StringVar(&req.Branch, "branch", "", "the branch's `name` (default: the default branch)")
+	flags.StringVar(&req.Subfolder, "subfolder", "", "the stack's `folder` in the repository")
+	flags.StringVarP(&req.File, "file", "f", "", "read this compose `file` or shc.yaml in that folder")
+	flags.BoolVar(&req.Replace, "replace", false, "a push may recreate services that have a writable volume or a host port")
+	flags.BoolVar(&req.NewSecret, "new-secret", false, "give the webhook a new secret")
+	login.register(flags, &req.RepoLogin)
+	return cmd
 }
 
-func texts(list []string) (lines []screen.Line) {
-	for _, text := range list {
-		lines = append(lines, screen.Text(text))
-	}
-	return lines
+func (s *session) syncFollow() *cobra.Command {
+	var w waiting
+	cmd := s.command("sync STACK", "Deploy what a stack follows, as it is now", func(ctx context.Context, args []string) error {
+		return s.change(ctx, changing{waiting: w}, client.SyncFollow(args[0]))
+	})
+	w.register(cmd)
+	return cmd
 }

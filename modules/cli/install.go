@@ -14,6 +14,7 @@ import (
 	"shc/modules/cli/vars"
 	"shc/modules/client"
 	"shc/modules/platform/errs"
+	"shc/modules/project"
 	"shc/modules/wire"
 )
 
@@ -32,6 +33,7 @@ func (f *stackFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&r.Hosts, "host", nil, "serve the app at `NAME[/PATH][=SERVICE[:PORT]]`; repeatable")
 	flags.StringArrayVar(&r.Ports, "port", nil, "publish `N/tcp[=SERVICE:PORT]` on the node; repeatable")
 	flags.StringArrayVar(&r.Integrate, "integrate", nil, "connect a plug to another stack, as `STACK[/SOCKET][:PLUG]`; repeatable")
+	flags.StringArrayVar(&r.Segments, "segment", nil, "join a segment of a virtual network, as `NETWORK/SEGMENT[=SERVICE]`; repeatable")
 	flags.StringVar(&r.Runtime, "runtime", "", "the runtime's `name`: compose, the default, or swarm")
 	flags.StringArrayVar(&r.Nodes, "node", nil, "run a whole copy on the node of this `name`, or on Swarm keep to it; repeatable")
 	flags.BoolFunc("ha", "on Swarm, run each stateless service on two nodes at least", func(text string) error {
@@ -106,7 +108,7 @@ func (s *session) chooseSource(ctx context.Context, source string, req *wire.Sta
 	if err != nil {
 		return err
 	}
-	archive, err := pack(folder)
+	archive, err := pack(folder, req)
 	if err != nil {
 		return err
 	}
@@ -128,7 +130,8 @@ func openFolder(path string) (*os.Root, error) {
 	return root, nil
 }
 
-func pack(folder string) ([]byte, error) {
+// pack also gives the request what the folder's ${env:…} and ${file:…} stand for.
+func pack(folder string, req *wire.StackRequest) ([]byte, error) {
 	root, err := openFolder(folder)
 	if err != nil {
 		return nil, err
@@ -138,6 +141,7 @@ func pack(folder string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	project.Referred(root.FS(), files, lookUpEnv, req)
 	return files.Pack()
 }
 

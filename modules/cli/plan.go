@@ -16,17 +16,26 @@ func (s *session) printPlan(plan wire.Plan, err error) error {
 	return s.out.print(plan, describePlan(plan)...)
 }
 
+func describeChanges(changes []wire.Change) []screen.Line {
+	var rows [][]string
+	for _, change := range changes {
+		if len(change.Nodes) > 0 {
+			change.Cause = strings.TrimPrefix(change.Cause+"; on "+strings.Join(change.Nodes, ", "), "; ")
+		}
+		rows = append(rows, []string{change.Op, change.Resource, change.Name, change.Cause})
+	}
+	return screen.Columns(rows...)
+}
+
 func describePlan(plan wire.Plan) []screen.Line {
-	var changes [][]string
 	var interrupted []string
 	for _, change := range plan.Changes {
-		if len(change.Nodes) > 0 {
-			change.Cause += "; on " + strings.Join(change.Nodes, ", ")
-		}
-		changes = append(changes, []string{change.Op, change.Resource, change.Name, change.Cause})
 		if change.Interrupts {
 			interrupted = append(interrupted, change.Name)
 		}
+	}
+	if plan.Deferred != "" {
+		return screen.Fields([]string{"Stack:", plan.Stack}, []string{"Planned when it is deployed:", plan.Deferred})
 	}
 	var notes []string
 	for _, note := range plan.Notes {
@@ -34,7 +43,7 @@ func describePlan(plan wire.Plan) []screen.Line {
 	}
 	return slices.Concat(
 		screen.Fields([]string{"Stack:", plan.Stack}, []string{"App:", appAt(plan.App, plan.Version)}),
-		screen.Section("Changes:", screen.Columns(changes...)),
+		screen.Section("Changes:", describeChanges(plan.Changes)),
 		screen.Section("Interrupts:", texts(interrupted)),
 		screen.Section("Touches, and no rollback reverses:", texts(plan.Touches)),
 		screen.Section("Notes:", texts(notes)),

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"shc/modules/cli/screen"
 	"shc/modules/platform/errs"
@@ -27,6 +28,14 @@ func (s *session) repo() *cobra.Command {
 
 // loginFiles hold what should not stand on a command line.
 type loginFiles struct{ password, sshKey, caCert string }
+
+func (files *loginFiles) register(flags *pflag.FlagSet, login *wire.RepoLogin) {
+	flags.StringVar(&login.User, "user", "", "the `name` to log in with")
+	flags.StringVar(&files.password, "password-file", "", "a `file` with the password, the token or the SSH key's passphrase; - asks, or reads standard input")
+	flags.StringVar(&files.sshKey, "ssh-key", "", "a `file` with the private key")
+	flags.StringVar(&login.HostKey, "host-key", "", "the SSH server's public `key`, as ssh-keyscan prints it (default: the one that it first shows)")
+	flags.StringVar(&files.caCert, "ca-cert", "", "a PEM `file` of the roots that the HTTPS server's certificate comes from")
+}
 
 func (s *session) addRepo() *cobra.Command {
 	var cmd *cobra.Command
@@ -58,11 +67,7 @@ func (s *session) addRepo() *cobra.Command {
 	flags.StringVar(&req.Subfolder, "subfolder", "", "the `folder` that holds the apps")
 	flags.StringVar(&req.Checksum, "checksum", "", "refuse an archive without this `SHA-256`")
 	flags.StringVar(&req.SyncEvery, "sync-every", "", "a `duration`, or off (default: 1h)")
-	flags.StringVar(&req.User, "user", "", "the `name` to log in with")
-	flags.StringVar(&files.password, "password-file", "", "a `file` with the password, the token or the SSH key's passphrase; - asks, or reads standard input")
-	flags.StringVar(&files.sshKey, "ssh-key", "", "a `file` with the private key")
-	flags.StringVar(&req.HostKey, "host-key", "", "the SSH server's public `key`, as ssh-keyscan prints it (default: the one that it first shows)")
-	flags.StringVar(&files.caCert, "ca-cert", "", "a PEM `file` of the roots that the HTTPS server's certificate comes from")
+	files.register(flags, &req.RepoLogin)
 	return cmd
 }
 

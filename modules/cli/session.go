@@ -34,13 +34,20 @@ type action func(ctx context.Context, args []string) error
 
 // command makes a command that calls the server.
 func (s *session) command(usage, short string, run action) *cobra.Command {
-	return s.offline(usage, short, func(ctx context.Context, args []string) (err error) {
-		if s.server, err = client.Find(s.contextName()); err != nil {
+	return s.offline(usage, short, func(ctx context.Context, args []string) error {
+		if err := s.connect(); err != nil {
 			return err
 		}
-		s.server.Scope = s.chosenScope()
 		return run(ctx, args)
 	})
+}
+
+// connect finds the server and the token, and calls nothing.
+func (s *session) connect() (err error) {
+	if s.server, err = client.Find(s.contextName()); err == nil {
+		s.server.Scope = s.chosenScope()
+	}
+	return err
 }
 
 func (s *session) chosenScope() spec.Scope {

@@ -33,7 +33,7 @@ func (s *session) upgrade() *cobra.Command {
 	flags.StringArrayVar(&req.Unset, "unset", nil, "return a `var` to its default; repeatable")
 	flags.StringArrayVar(&req.Disconnect, "disconnect", nil, "unplug a `plug`, or all from a provider, which keeps the data; repeatable")
 	flags.StringArrayVar(&req.RemoveVApps, "remove-vapp", nil, "take the VApp of this `name` out of the stack; repeatable")
-	flags.StringSliceVar(&req.Clear, "clear", nil, "drop the stack's earlier `hosts`, ports, scale, images, allow or nodes")
+	flags.StringSliceVar(&req.Clear, "clear", nil, "drop the stack's earlier `hosts`, ports, scale, images, allow, nodes or segments")
 	flags.BoolVar(&req.SkipHooks, "skip-hooks", false, skipUpgradeHooks)
 	how.registerPlanned(cmd, &shared.request.Timeout)
 	return cmd

@@ -20,6 +20,12 @@ func (c *Client) DeploymentLogs(ctx context.Context, id string) ([]wire.StepLog,
 	return decode[[]wire.StepLog](c.send(ctx, call{method: http.MethodGet, path: path("deployments", id, "logs")}))
 }
 
+// StepLog returns what one step has logged after its first from bytes.
+func (c *Client) StepLog(ctx context.Context, id string, step int, from int64) (wire.StepLog, error) {
+	logs, err := decode[[]wire.StepLog](c.send(ctx, call{method: http.MethodGet, path: path("deployments", id, "logs"), query: with(with(nil, "step", step), "from", from)}))
+	return append(logs, wire.StepLog{})[0], err
+}
+
 // Cancel returns before the deployment has been undone.
 func (c *Client) Cancel(ctx context.Context, id string) (wire.Deployment, error) {
 	return decode[wire.Deployment](c.send(ctx, call{method: http.MethodPost, path: path("deployments", id, "cancel")}))

@@ -160,7 +160,7 @@ func (s *Service) RemoveShared(ctx context.Context, nodeName string, scope spec.
 			if err := host.Engine().Leave(ctx, gatewayOf(host).name(), name); err != nil {
 				return err
 			}
-			if err := s.networks.RemoveShared(ctx, host, scope, name); err != nil {
+			if err := s.networks.Remove(ctx, host, scope, spec.RoleShared, name); err != nil {
 				return err
 			}
 		}

@@ -3,7 +3,6 @@ package ingress
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"gorm.io/gorm"
@@ -11,7 +10,6 @@ import (
 	"shc/modules/network"
 	"shc/modules/node"
 	"shc/modules/platform/db"
-	"shc/modules/platform/errs"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/wire"
@@ -56,6 +54,9 @@ func ofStack(tx *gorm.DB, row stack.Stack) *gorm.DB {
 // Reserve takes whichever of the revision's host names, ports and shared addresses the stack does not
 // hold yet, or refuses. The caller holds the nodes' lock, without which two stacks could take one name on two nodes.
 func Reserve(tx *gorm.DB, installed *stack.Installed) error {
+	if err := requireUntaken(tx, installed); err != nil {
+		return err
+	}
 	for _, name := range installed.Gateways() {
 		if err := reserveOn(tx, installed.On(name)); err != nil {
 			return err
@@ -84,22 +85,14 @@ func reserveOn(tx *gorm.DB, installed *stack.Installed) error {
 }
 
 func reserveHosts(tx *gorm.DB, installed *stack.Installed) error {
+	var held []string
+	err := ofStack(tx, installed.Stack).Model(&hostRow{}).Where("node = ?", installed.Node).Pluck("name", &held).Error
 	for _, name := range installed.Spec().Hosts() {
-		var held []hostRow
-		if err := tx.Where("name = ?", name).Find(&held).Error; err != nil {
-			return err
-		}
-		if len(held) > 0 && held[0].StackID != installed.ID {
-			return taken(tx, installed, held[0].StackID, errs.HostTaken, "host "+name, "choose another --host")
-		} else if slices.ContainsFunc(held, func(row hostRow) bool { return row.Node == installed.Node }) {
-			continue
-		}
-		row := hostRow{Name: name, Scope: installed.Scope, StackID: installed.ID, Node: installed.Node, Routes: []wire.Route{}, Revision: installed.Revision}
-		if err := tx.Create(&row).Error; err != nil {
-			return err
+		if err == nil && !slices.Contains(held, name) {
+			err = tx.Create(&hostRow{Name: name, Scope: installed.Scope, StackID: installed.ID, Node: installed.Node, Routes: []wire.Route{}, Revision: installed.Revision}).Error
 		}
 	}
-	return nil
+	return err
 }
 
 func reservePorts(tx *gorm.DB, installed *stack.Installed) error {
@@ -108,20 +101,11 @@ func reservePorts(tx *gorm.DB, installed *stack.Installed) error {
 		return nil
 	}
 	var held, rows []portRow
-	if err := tx.Where("node = ?", installed.Node).Find(&held).Error; err != nil {
+	if err := ofStack(tx, installed.Stack).Where("node = ?", installed.Node).Find(&held).Error; err != nil {
 		return err
 	}
-	byNumber := map[uint16][]portRow{}
-	for _, row := range held {
-		byNumber[row.Number] = append(byNumber[row.Number], row)
-	}
 	for _, port := range wanted {
-		for _, other := range byNumber[port.Host] {
-			if other.StackID != installed.ID && port.Clashes(other.port()) {
-				return taken(tx, installed, other.StackID, errs.PortTaken, "port "+port.String(), "publish another port, or route to the service with --host")
-			}
-		}
-		if !slices.ContainsFunc(byNumber[port.Host], func(row portRow) bool { return row.is(port) }) {
+		if !slices.ContainsFunc(held, func(row portRow) bool { return row.is(port) }) {
 			rows = append(rows, portRow{installed.Node, port.Protocol, port.Host, port.HostIP, installed.Scope, installed.ID, installed.Revision})
 		}
 	}
@@ -156,19 +140,6 @@ func HeldPort(query *gorm.DB, node string, number uint16) (stackName string, _ e
 	}
 	name, err := stack.NameOf(query, held[0].Scope, held[0].StackID)
 	return held[0].Path() + "/" + name, err
-}
-
-// taken names the holder only inside the caller's own environment.
-func taken(tx *gorm.DB, wanting *stack.Installed, holderID string, code errs.Code, what, hint string) error {
-	name, err := stack.NameOf(tx, wanting.Scope, holderID)
-	if err != nil {
-		return err
-	}
-	holder := "another stack"
-	if name != "" {
-		holder = fmt.Sprintf("stack %q", name)
-	}
-	return code.Newf("%s is taken by %s", what, holder).Hint("%s", hint)
 }
 
 func (s *Service) releaseHosts(ctx context.Context, installed *stack.Installed) error {

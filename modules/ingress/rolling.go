@@ -78,7 +78,7 @@ func (s *Service) admitted(ctx context.Context, installed *stack.Installed, o ad
 	}
 	var added served
 	for _, route := range routes {
-		added = append(added, wire.Route{Host: route.Host, Path: route.Path, Health: route.Health, Endpoints: endpointsOf(installed.Current, addresses, route, o.Replicas)})
+		added = append(added, wire.Route{Host: route.Host, Path: route.Path, Health: route.Health, Plain: route.Plain, Endpoints: endpointsOf(installed.Current, addresses, route, o.Replicas)})
 	}
 	return added, err
 }

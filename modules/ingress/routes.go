@@ -53,7 +53,7 @@ func (s *Service) publishRoutes(ctx context.Context, installed *stack.Installed)
 	for _, route := range installed.Spec().Routes {
 		service, _ := installed.Spec().Service(route.Service)
 		endpoints := endpointsOf(installed.Current, addresses, route, spec.UpTo(service.Replicas))
-		routes = append(routes, wire.Route{Host: route.Host, Path: route.Path, Health: route.Health, Endpoints: endpoints})
+		routes = append(routes, wire.Route{Host: route.Host, Path: route.Path, Health: route.Health, Plain: route.Plain, Endpoints: endpoints})
 	}
 	return s.edit(ctx, installed, func(served) served { return routes })
 }
@@ -119,7 +119,7 @@ func (s *Service) send(ctx context.Context, host node.Host) error {
 	}
 	table, hosts := wire.RouteTable{Trusted: s.Trusted, Loopback: s.viewOf(host).loopback, Unhealthy: s.viewOf(host).unhealthy}, map[string]spec.Scope{}
 	for _, row := range rows {
-		if table.Routes = append(table.Routes, row.Routes...); len(row.Routes) > 0 {
+		if table.Routes = append(table.Routes, row.Routes...); len(row.Routes) > 0 && !row.Routes[0].Plain {
 			hosts[row.Name] = row.Scope
 		}
 	}

@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,6 +17,7 @@ import (
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
 	"shc/modules/policy"
+	"shc/modules/spec"
 	"shc/modules/wire"
 )
 
@@ -30,6 +33,8 @@ type Report struct {
 	Problems []errs.Finding `json:"problems"`
 	// Unchecked says what could not be looked at.
 	Unchecked string `json:"unchecked,omitempty"`
+	// Segments are those that it joins.
+	Segments []string `json:"-"`
 }
 
 // shelf is a repo, with its apps.
@@ -73,10 +78,14 @@ func check(found manifest.Found, shelves []shelf) Report {
 	} else {
 		r.loadOverParent(files, app, shelves)
 	}
+	return r.finished()
+}
+
+func (r *Report) finished() Report {
 	slices.SortStableFunc(r.Problems, errs.ByPlace)
 	slices.Sort(r.Grants)
 	r.OK, r.Grants = len(r.Problems) == 0, slices.Compact(r.Grants)
-	return r
+	return *r
 }
 
 // add takes an error's findings, and reports whether it says that a limit was passed.
@@ -87,7 +96,7 @@ func (r *Report) add(err error) (overLimit bool) {
 	coded := errs.From(err, errs.InvalidApp)
 	findings := coded.Findings
 	if len(findings) == 0 {
-		findings = []errs.Finding{{Message: coded.Message}}
+		findings = []errs.Finding{{Message: strings.TrimSuffix(coded.Message+"; "+coded.Next, "; ")}}
 	}
 	for _, finding := range findings {
 		if finding.File = manifest.OwnPath(finding.File); finding.Grant != "" {
@@ -100,13 +109,35 @@ func (r *Report) add(err error) (overLimit bool) {
 }
 
 func (r *Report) load(files *bundle.Bundle, app *manifest.App) {
-	loaded, err := manifest.Load(files, app, manifest.Input{
-		Request: wire.StackRequest{Name: "lint"}, DefaultHost: "lint.example.com", GatewayPort: 80, GatewayTLSPort: 443,
-		URL: func(route string) string { return "https://" + route }, Lint: func(err error) { r.add(err) },
-	})
+	sample := func(string) (string, error) { return manifest.Unknown, nil }
+	outside := manifest.Outside{Env: sample, File: func(string) ([]byte, error) { return []byte(manifest.Unknown), nil }}
+	r.loadAs(files, app, manifest.Input{Request: wire.StackRequest{Name: "lint"}, Outside: &outside})
+}
+
+func (r *Report) loadAs(files *bundle.Bundle, app *manifest.App, in manifest.Input) {
+	in.DefaultHost, in.GatewayPort, in.GatewayTLSPort = "lint.example.com", 80, 443
+	in.URL, in.Lint = func(route string, _ bool) string { return "https://" + route }, func(err error) { r.add(err) }
+	loaded, err := manifest.Load(files, app, in)
 	if r.add(err); err == nil {
-		r.add(policy.Admit(loaded.Stack, policy.Input{Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate}))
+		r.add(policy.Admit(loaded.Stack, policy.Input{
+			Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate, Swarm: in.Request.Runtime == spec.Swarm, Segments: in.Request.Segments,
+		}))
+		r.Segments = loaded.Stack.Segments()
 	}
+}
+
+// Request checks a folder as the request would deploy it.
+func Request(files *bundle.Bundle, req wire.StackRequest, outside manifest.Outside) Report {
+	r, vars := Report{Name: req.Name}, map[string]string{}
+	for name := range req.Secrets {
+		vars[name] = manifest.Unknown
+	}
+	maps.Copy(vars, req.Vars)
+	req.Vars = vars
+	if app, err := manifest.ReadApp(files, req.Name); !r.add(err) && app.Parsed {
+		r.loadAs(files, app, manifest.Input{Request: req, Whole: true, Outside: &outside})
+	}
+	return r.finished()
 }
 
 func (r *Report) loadOverParent(files *bundle.Bundle, vapp *manifest.App, shelves []shelf) {

@@ -80,11 +80,15 @@ func newApp(name string) *App {
 	return app
 }
 
+// Declared reports whether the app has an app.yaml.
+func (a *App) Declared() bool { return a.declared }
+
 // ReadApp reads app.yaml. An app that has none, or gives no name, is named after its folder. With an error, it still returns what it could read.
 func ReadApp(files *bundle.Bundle, folder string) (*App, error) {
 	app, r := newApp(folder), &reader{}
 	actions := newActions(r, app)
-	if _, app.declared = files.File(appFile); app.declared {
+	_, app.declared = files.File(appFile)
+	if app.declared = app.declared && !choiceOf(files).merges(appFile); app.declared {
 		app.Parsed = app.read(r, files, "", app.fields(r, actions))
 	} else if err := requireComposeFile(files); err != nil {
 		return app, err

@@ -12,6 +12,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"shc/modules/bundle"
+	"shc/modules/manifest/recipe"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
 	"shc/modules/spec"
@@ -38,6 +39,12 @@ type composing struct {
 	vars    vars
 	// overDotEnv holds the vars that lie over the .env of a folder without app.yaml.
 	overDotEnv map[string]string
+	refs       *references
+	choice     Choice
+	// parts has what the merged files define, by field, and consumed the files that have been read for the model.
+	parts    map[string]*input.Node
+	consumed map[string]bool
+	recipes  map[string]*recipe.Recipe
 
 	interpolated, rangedPorts, extended, copied int
 	services                                    map[string]bool
@@ -55,7 +62,14 @@ func overrideNames() []string {
 }
 
 // composeFiles returns the compose file and its override file, of those that exist.
-func composeFiles(files *bundle.Bundle) []string { return composeFilesAt(files, "") }
+func composeFiles(files *bundle.Bundle) []string {
+	if choice := choiceOf(files); choice.Project {
+		return []string{choiceFile}
+	} else if len(choice.Files) > 0 {
+		return choice.Files
+	}
+	return composeFilesAt(files, "")
+}
 
 func composeFilesAt(files *bundle.Bundle, prefix string) (names []string) {
 	for _, candidates := range [][]string{composeNames(), overrideNames()} {
@@ -79,7 +93,7 @@ func (c *composing) err() error { return c.refusal(errs.InvalidCompose, "the com
 // project returns nil if there are faults.
 func (c *composing) project(env map[string]string) *types.Project {
 	names := composeFiles(c.files)
-	if chosen := env["COMPOSE_FILE"]; chosen != "" {
+	if chosen := env["COMPOSE_FILE"]; chosen != "" && len(c.choice.Files) == 0 && !c.choice.Project {
 		names = strings.Split(chosen, cmp.Or(env["COMPOSE_PATH_SEPARATOR"], ":"))
 		for i, name := range names {
 			names[i] = path.Clean(name)
@@ -120,8 +134,14 @@ func (c *composing) read(at *input.Node, name, dir string, env map[string]string
 		c.tooLarge(at, "compose files are read more than %d times", maxSources)
 		return nil
 	}
+	if c.consumed[name] = true; name == choiceFile {
+		file = c.projectFile()
+	}
 	before := len(c.faults)
 	root := c.parse(name, file.Content)
+	if root != nil && c.choice.merges(name) && (root.Kind == input.Map || root.Kind == input.Null) {
+		root = c.asPart(root)
+	}
 	if c.countServices(root); len(c.faults) > before {
 		return nil
 	}

@@ -19,7 +19,7 @@ var secretName = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|salt|credenti
 // content returns a file that the field at names.
 func (c *composing) content(at errs.Finding, name string) []byte {
 	file, found := c.files.File(name)
-	if !found || file.Dir {
+	if c.consumed[name] = true; !found || file.Dir {
 		at.Message = "the app's folder has no file " + name
 		if file.Dir {
 			at.Message = name + " is a folder, and this takes a file"

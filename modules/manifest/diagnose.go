@@ -82,6 +82,9 @@ func (c *composing) secretsIn(n *input.Node) (names []string) {
 			names = append(names, v.Name)
 		}
 	}
+	if HasReference([]byte(n.Text)) {
+		names = append(names, "its ${env:…} or ${file:…}")
+	}
 	for _, item := range n.Items {
 		names = append(names, c.secretsIn(item)...)
 	}

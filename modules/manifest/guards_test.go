@@ -28,7 +28,7 @@ func loadWithVars(files, vars map[string]string) (*manifest.Loaded, error) {
 		return nil, err
 	}
 	return manifest.Load(read, app, manifest.Input{
-		Request: wire.StackRequest{Name: "s", Vars: vars}, DefaultHost: "s.localhost", URL: func(host string) string { return "http://" + host },
+		Request: wire.StackRequest{Name: "s", Vars: vars}, DefaultHost: "s.localhost", URL: func(host string, _ bool) string { return "http://" + host },
 	})
 }
 

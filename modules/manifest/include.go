@@ -159,6 +159,12 @@ func rebase(model dict, dir string) {
 				move(entry, key)
 			}
 		}
+		if build := section(service, "build"); build != nil {
+			if build["context"] == nil && service["extends"] == nil && dir != "." {
+				build["context"] = "."
+			}
+			move(build, "context")
+		}
 		labelFiles, _ := service["label_file"].([]any)
 		for i, file := range labelFiles {
 			labelFiles[i] = moved(file)

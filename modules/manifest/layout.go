@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"slices"
@@ -165,7 +164,7 @@ func (s *scan) read(dir, name string, entries []fs.DirEntry) (*App, error) {
 		}
 		if !slices.Contains(composeNames(), file.Path) {
 			var err error
-			if file.Content, err = readStart(s.repo, path.Join(dir, file.Path)); err != nil {
+			if file.Content, err = input.ReadStart(s.repo, path.Join(dir, file.Path)); err != nil {
 				return nil, errs.InvalidBundle.Newf("cannot read %s: %v", file.Path, err)
 			}
 		}
@@ -176,19 +175,6 @@ func (s *scan) read(dir, name string, entries []fs.DirEntry) (*App, error) {
 		return nil, err
 	}
 	return ReadApp(defining, name)
-}
-
-// readStart reads enough of a file to tell that it is too large.
-func readStart(folder fs.FS, name string) ([]byte, error) {
-	if info, err := fs.Stat(folder, name); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.New("it is no regular file, or a link that cannot be followed")
-	}
-	file, err := folder.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, input.MaxBytes+1))
 }
 
 // IsVersion reports whether a folder's name is a version, such as 1.4.0 or v2.

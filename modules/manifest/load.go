@@ -9,6 +9,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"shc/modules/bundle"
+	"shc/modules/manifest/recipe"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
 	"shc/modules/spec"
@@ -24,7 +25,7 @@ type Input struct {
 	Earlier
 	DefaultHost string
 	// URL gives the address of HOST or HOST/PATH.
-	URL func(route string) string
+	URL func(route string, plain bool) string
 	// GatewayPort and GatewayTLSPort are the node's ports that the gateway holds. The second may be 0.
 	GatewayPort, GatewayTLSPort uint16
 	// Exposed returns the TCP ports that an image declares. It is asked only if nothing else names a port.
@@ -38,9 +39,20 @@ type Input struct {
 
 	// Lint hears of the faults that need not end the load. With it, samples stand in for what only an install has.
 	Lint func(error)
+	// Whole says that the linted request has all the vars that there are.
+	Whole bool
+	// Outside takes the place of the request's Env and Files.
+	Outside *Outside
+	// Built hears of each image that a service is built as. Salt goes into the images' names.
+	Built func(ref string, made *recipe.Recipe)
+	Salt  string
 }
 
 func (in Input) linting() bool { return in.Lint != nil }
+
+func (in Input) plain(host string) bool {
+	return slices.ContainsFunc(in.Request.PlainHosts, func(text string) bool { return HostOf(text) == host })
+}
 
 // endingOn returns err, unless a lint has taken it.
 func (in Input) endingOn(err error) error {
@@ -101,7 +113,7 @@ func Load(files *bundle.Bundle, app *App, in Input) (*Loaded, error) {
 func ownVars(in Input, hosts []binding) vars {
 	host := append(slices.Clone(hosts), binding{name: in.DefaultHost})[0]
 	own := vars{}
-	for name, value := range map[string]string{"shc_stack": in.Request.Name, "shc_host": host.name, "shc_url": in.URL(host.name + host.path)} {
+	for name, value := range map[string]string{"shc_stack": in.Request.Name, "shc_host": host.name, "shc_url": in.URL(host.name+host.path, in.plain(host.name))} {
 		own[name] = spec.Var{Name: name, Value: value, Default: true}
 	}
 	return own
@@ -125,7 +137,9 @@ func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hos
 	c := &composing{
 		files: l.Files, app: app, vars: merged, notes: slices.Concat(l.Stack.Notes, app.notes),
 		bases: map[string]*source{}, services: map[string]bool{}, deadline: deadline,
+		choice: choiceOf(files), parts: map[string]*input.Node{}, consumed: map[string]bool{}, recipes: map[string]*recipe.Recipe{},
 	}
+	c.refs = &references{Outside: c.outside(in)}
 	if !app.declared {
 		c.overDotEnv = l.Stack.KeptVars()
 	}
@@ -133,6 +147,7 @@ func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hos
 		for _, link := range in.Links {
 			c.secrets = append(c.secrets, link.Secrets()...)
 		}
+		c.secrets = append(c.secrets, c.refs.values...)
 		slices.Sort(c.secrets)
 		l.Stack.Secrets, l.Stack.Notes, l.Locate = slices.Compact(c.secrets), c.notes, c.locate
 	}()
@@ -155,6 +170,7 @@ func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hos
 		l.Project.Services[name] = service
 	}
 	c.fillFiles(l.Project, env)
+	c.findBuilds(l.Project, in)
 	l.Request = in.Request
 	if err := cmp.Or(c.err(), l.override(c, in), scale(l.Project, l.Request.Scale)); err != nil {
 		return err

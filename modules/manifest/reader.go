@@ -137,8 +137,7 @@ func (r *reader) oneOf(into *string, choices ...string) field {
 }
 
 func (r *reader) name(into *string) field {
-	return parsed(r, into, "1 to 40 lower-case letters, digits and dashes, with a letter first and no dash last",
-		func(text string) (string, bool) { return text, spec.CheckName("", text) == nil })
+	return parsed(r, into, wantName, func(text string) (string, bool) { return text, spec.CheckName("", text) == nil })
 }
 
 func (r *reader) urlPath(into *string) field {
@@ -173,6 +172,7 @@ func (r *reader) require(n *input.Node, keys ...string) bool {
 }
 
 const (
+	wantName     = "1 to 40 lower-case letters, digits and dashes, with a letter first and no dash last"
 	wantBool     = "true or false"
 	wantDuration = "a duration such as 90s or 5m"
 	wantSize     = "a size such as 512MiB"

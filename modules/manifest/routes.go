@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -35,7 +36,7 @@ func parseBinding(flag, text string) (binding, error) {
 	b := binding{flag: fmt.Sprintf("%s %.260q", flag, text), name: name}
 	service, port, withPort := strings.Cut(to, ":")
 	var ok bool
-	if b.port, ok = parsePort(port); targeted && service == "" || withPort && !ok {
+	if b.port, ok = parsePort(port); targeted && to == "" || withPort && !ok {
 		return b, errs.InvalidRoute.Newf("in %s, what follows = must be SERVICE or SERVICE:PORT", b.flag)
 	}
 	b.service = service
@@ -84,8 +85,11 @@ type routing struct {
 
 func (r *routing) build(hosts []binding) error {
 	r.webs = slices.DeleteFunc(slices.Clone(r.webs), func(w web) bool { return !runs(r.project, w.Service) })
+	if made := r.recipes[r.project.Services[ProjectService].Image]; r.choice.Project && len(hosts)+len(r.webs) == 0 && made != nil && len(made.Ports) > 0 {
+		hosts = []binding{{name: r.in.DefaultHost, target: target{ProjectService, r.portsOf(r.project.Services[ProjectService])[0]}}}
+	}
 	for i, host := range hosts {
-		if host.service == "" && host.path == "" && len(r.webs) > 0 {
+		if host.target == (target{}) && host.path == "" && len(r.webs) > 0 {
 			r.addWebs(host.name)
 			continue
 		}
@@ -121,7 +125,7 @@ func (r *routing) healthOf(to target) string {
 
 func (r *routing) addRoute(route spec.Route) bool {
 	taken := slices.ContainsFunc(r.routes, func(other spec.Route) bool { return other.Host == route.Host && other.Path == route.Path })
-	if !taken {
+	if route.Plain = r.in.plain(route.Host); !taken {
 		r.routes = append(r.routes, route)
 	}
 	return !taken
@@ -144,8 +148,10 @@ func (r *routing) resolve(b binding, protocol string) (target, error) {
 	switch {
 	case b.service != "" && !runs(r.project, b.service):
 		return target{}, errs.InvalidRoute.Newf("%s names a service that the stack does not run", b.flag).Hint("its services are: %s", listed(r.project.Services))
-	case b.port != 0:
+	case b.port != 0 && b.service != "":
 		return b.target, nil
+	case b.port != 0:
+		return r.withPort(b, protocol)
 	case at >= 0 && protocol == "tcp":
 		return target{r.webs[at].Service, r.webs[at].Port}, nil
 	}
@@ -153,7 +159,9 @@ func (r *routing) resolve(b binding, protocol string) (target, error) {
 	if maps.DeleteFunc(candidates, func(_ string, t target) bool { return b.service != "" && t.service != b.service }); len(candidates) == 0 && protocol == "tcp" {
 		candidates = r.exposed(b.service)
 	}
-	if len(candidates) == 1 {
+	if len(candidates) == 0 && r.in.Exposed == nil { // only the server can look at the images
+		return target{cmp.Or(b.service, append(r.project.ServiceNames(), "")[0]), 1}, nil
+	} else if len(candidates) == 1 {
 		return slices.Collect(maps.Values(candidates))[0], nil
 	}
 	refusal := errs.InvalidRoute.Newf("%s does not say which service and port it is for", b.flag)
@@ -163,12 +171,36 @@ func (r *routing) resolve(b binding, protocol string) (target, error) {
 	return target{}, refusal.Hint("write %s=SERVICE:PORT, with one of: %.500s", b.name+b.path, listed(candidates))
 }
 
+// withPort finds the service of a binding that has only a port: the only one, or the only one that declares it.
+func (r *routing) withPort(b binding, protocol string) (target, error) {
+	names := slices.DeleteFunc(r.project.ServiceNames(), func(name string) bool { return !runs(r.project, name) })
+	if declared := r.declared(protocol); len(names) > 1 {
+		names = slices.DeleteFunc(names, func(name string) bool { return declared[target{name, b.port}.String()].port == 0 })
+	}
+	if len(names) != 1 {
+		return target{}, errs.InvalidRoute.Newf("%s does not say which service it is for", b.flag).Hint("its services are: %s", listed(r.project.Services))
+	}
+	return target{names[0], b.port}, nil
+}
+
+// portsOf prefers what a Dockerfile says, which is known before the build.
+func (r *routing) portsOf(service types.ServiceConfig) []uint16 {
+	if port, given := parsePort(r.vars["PORT"].Value); given && r.choice.Project {
+		return []uint16{port}
+	} else if made := r.recipes[service.Image]; made != nil && len(made.Ports) > 0 {
+		return made.Ports
+	} else if r.in.Exposed == nil {
+		return nil
+	}
+	return r.in.Exposed(service.Image, service.Platform)
+}
+
 // exposed returns the ports of one service's image, or of all. The gateway speaks plain HTTP, so 443 counts only if it is alone.
 func (r *routing) exposed(only string) map[string]target {
 	found := map[string]target{}
 	for _, name := range r.project.ServiceNames() {
 		if service := r.project.Services[name]; runs(r.project, name) && service.Image != "" && (only == "" || only == name) {
-			ports := r.in.Exposed(service.Image, service.Platform)
+			ports := r.portsOf(service)
 			for _, port := range ports {
 				if port != 443 || len(ports) == 1 {
 					found[target{name, port}.String()] = target{name, port}

@@ -2,6 +2,8 @@ package manifest
 
 import (
 	"encoding/json"
+
+	"shc/modules/wire"
 )
 
 // schema is the part of JSON Schema that shc's files need.
@@ -56,14 +58,17 @@ func (known fields) schema() *schema {
 	return object
 }
 
-// Schemas returns the JSON Schemas of app.yaml, NAME.job.yaml and NAME.exporter.yaml, as app, job and exporter.
+// Schemas returns the JSON Schemas of app.yaml, NAME.job.yaml, NAME.exporter.yaml, shc.yaml and network.yaml, as app, job, exporter, stack and network.
 // They come from the tables that the files are read with.
 func Schemas() map[string][]byte {
 	r, app := &reader{}, newApp("")
 	actions := newActions(r, app)
 	encoded := map[string][]byte{}
-	for name, root := range map[string]*schema{"app": app.fields(r, actions).schema(), "job": actions.jobSchema(), "exporter": new(exporter).fields(r).schema()} {
-		if root.Dialect, root.Title = "http://json-schema.org/draft-07/schema#", "An shc "+name; name != "exporter" {
+	for name, root := range map[string]*schema{
+		"app": app.fields(r, actions).schema(), "job": actions.jobSchema(), "exporter": new(exporter).fields(r).schema(),
+		"stack": new(DeployFile).fields(r).schema(), "network": networkFields(r, new(wire.Network)).schema(),
+	} {
+		if root.Dialect, root.Title = "http://json-schema.org/draft-07/schema#", "An shc "+name; name == "app" || name == "job" {
 			root.Definitions = map[string]*schema{"action": actions.schemaWith(nil)}
 		}
 		text, _ := json.MarshalIndent(root, "", "  ") // plain data always encodes

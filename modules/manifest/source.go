@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -125,30 +126,54 @@ func (i *interpolation) scalar(n *input.Node, keys []string) any {
 }
 
 func (i *interpolation) substitute(n *input.Node) string {
-	lookup := func(name string) (string, bool) { value, ok := i.env[name]; return value, ok }
-	if i.interpolated += input.Expansion(n.Text, lookup); i.interpolated > maxInterpolated {
+	written, lookup := i.withReferences(n)
+	if i.interpolated += input.Expansion(written, lookup); i.interpolated > maxInterpolated {
 		i.tooLarge(n, "with their vars filled in, the compose files pass %d MiB", maxInterpolated>>20)
 		return ""
 	}
-	if !strings.Contains(n.Text, "$") {
-		return n.Text
+	if !strings.Contains(written, "$") {
+		return written
 	}
-	if fault := input.Crowded(n.Text); fault != "" {
+	if fault := input.Crowded(written); fault != "" {
 		i.tooLarge(n, "%s", fault)
 		return ""
 	}
-	for _, match := range plainReference.FindAllStringSubmatch(n.Text, -1) {
-		if _, set := i.env[match[1]+match[2]]; !set && match[0] != "$$" && varName.MatchString(match[1]+match[2]) {
+	for _, match := range plainReference.FindAllStringSubmatch(written, -1) {
+		if _, set := lookup(match[1] + match[2]); !set && match[0] != "$$" && varName.MatchString(match[1]+match[2]) {
 			i.note(n.Field, match[0]+" is not set, and counts as empty")
 		}
 	}
-	text, err := template.SubstituteWithOptions(n.Text, lookup, template.WithoutLogging)
+	text, err := template.SubstituteWithOptions(written, lookup, template.WithoutLogging)
 	if missing, ok := errors.AsType[*template.MissingRequiredError](err); ok {
 		i.fault(n, "the var %s is required: %s", missing.Variable, cmp.Or(missing.Reason, "set it with --var"))
 	} else if err != nil {
 		i.fault(n, "has a ${…} that is not ${NAME}, ${NAME:-DEFAULT} or the like; write $$ for a dollar sign")
 	}
 	return text
+}
+
+// withReferences makes a var of each ${env:…} and ${file:…}, so that no value is interpolated again.
+func (i *interpolation) withReferences(n *input.Node) (written string, lookup func(string) (string, bool)) {
+	referred := map[string]string{}
+	lookup = func(name string) (string, bool) {
+		if value, ok := referred[name]; ok {
+			return value, true
+		}
+		value, ok := i.env[name]
+		return value, ok
+	}
+	if !strings.Contains(n.Text, "${") {
+		return n.Text, lookup
+	}
+	written, faults := i.refs.replace(n.Text, path.Dir(n.File), func(value string) string {
+		name := "shc_reference_" + strconv.Itoa(len(referred))
+		referred[name] = value
+		return "${" + name + "}"
+	})
+	for _, fault := range faults {
+		i.fault(n, "%s", fault)
+	}
+	return written, lookup
 }
 
 // affordPorts comes first because the library makes an entry for every port of a range.

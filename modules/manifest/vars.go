@@ -28,6 +28,20 @@ func (vs vars) sorted() []spec.Var {
 	return slices.SortedFunc(maps.Values(vs), func(a, b spec.Var) int { return strings.Compare(a.Name, b.Name) })
 }
 
+// Unknown stands, in a linted request, for a value that only the server has. It would do for most fields.
+const Unknown = "10245"
+
+// AsKnown returns a stack's shown vars as a linted request can have them.
+func AsKnown(shown map[string]string) map[string]string {
+	known := map[string]string{}
+	for name, value := range shown {
+		if !strings.HasPrefix(name, "shc_") && value != "" {
+			known[name] = map[bool]string{true: Unknown, false: value}[value == spec.Masked]
+		}
+	}
+	return known
+}
+
 // merging takes, for each var: a plug's value, the request's, a kept secret, a generated one, or the default.
 type merging struct {
 	reader
@@ -77,13 +91,14 @@ func (m *merging) resolve(v *variable) spec.Var {
 		return merged
 	}
 	_, fromSecret := m.in.Request.Secrets[v.name]
+	fromSecret = fromSecret || slices.Contains(m.in.Request.SecretVars, v.name)
 	merged := spec.Var{Name: v.name, Secret: v.secret || fromSecret}
 	given, isGiven := m.in.Request.Vars[v.name]
 	kept, isKept := m.in.Kept[v.name]
 	plug, _ := v.plugged()
 	link, connected := spec.LinkOf(m.in.Links, plug)
 	switch {
-	case m.in.linting() && (plug != "" || v.required && v.fallback == nil):
+	case m.in.linting() && (plug != "" && !isGiven || isGiven && given == Unknown || v.required && v.fallback == nil && !m.in.Whole):
 		m.merged[v.name] = spec.Var{Name: v.name, Value: v.sample()}
 		return m.merged[v.name]
 	case connected:

@@ -26,9 +26,9 @@ func SharedName(node Node, scope spec.Scope) string {
 	return "shc_" + scope.Tenant + "_" + scope.Environment + "_" + node.Instance()
 }
 
-func sharedLabels(node Node, scope spec.Scope) docker.Labels {
+func labelsOf(node Node, scope spec.Scope, role string) docker.Labels {
 	labels := node.Labels(scope)
-	labels[spec.LabelRole] = spec.RoleShared
+	labels[spec.LabelRole] = role
 	return labels
 }
 
@@ -40,8 +40,8 @@ func OverlayName(node Node, scope spec.Scope) string {
 // EnsureShared makes the environment's shared network unless it exists. It is internal, because
 // joining any other kind breaks the gateway's open connections.
 func (s *Service) EnsureShared(ctx context.Context, node Node, scope spec.Scope) error {
-	return s.ensureShared(ctx, node, Request{
-		Name: SharedName(node, scope), Scope: scope,
+	return s.ensureOwn(ctx, node, spec.RoleShared, Request{
+		Name: SharedName(node, scope), Internal: true, Scope: scope, Bits: sharedBits,
 		pool: func(prefix netip.Prefix) docker.AddressPool {
 			handedOut := netip.PrefixFrom(At(prefix, enginePlace), 24)
 			return docker.AddressPool{Subnet: prefix.String(), Gateway: At(prefix, 1).String(), IPRange: handedOut.String()}
@@ -51,20 +51,26 @@ func (s *Service) EnsureShared(ctx context.Context, node Node, scope spec.Scope)
 
 // EnsureOverlay is like EnsureShared, for the swarm that the node manages.
 func (s *Service) EnsureOverlay(ctx context.Context, manager Node, scope spec.Scope, avoid func() []netip.Prefix) error {
-	return s.ensureShared(ctx, manager, Request{Name: OverlayName(manager, scope), Driver: docker.Overlay, Scope: scope, Avoid: avoid})
+	return s.ensureOwn(ctx, manager, spec.RoleShared, Request{Name: OverlayName(manager, scope), Driver: docker.Overlay, Internal: true, Scope: scope, Bits: sharedBits, Avoid: avoid})
 }
 
-func (s *Service) ensureShared(ctx context.Context, node Node, req Request) error {
+// EnsureForBuild makes a network for one container at a time.
+func (s *Service) EnsureForBuild(ctx context.Context, node Node, scope spec.Scope, name string) error {
+	return s.ensureOwn(ctx, node, spec.RoleBuild, Request{Name: name, Scope: scope, Bits: 29})
+}
+
+// ensureOwn makes a network that is the environment's, and no stack's.
+func (s *Service) ensureOwn(ctx context.Context, node Node, role string, req Request) error {
 	leave, err := s.sharing.Enter(ctx, node.Describe().Name+" "+req.Name)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	labels := sharedLabels(node, req.Scope)
+	labels := labelsOf(node, req.Scope, role)
 	if _, err := node.Engine().OwnedNetwork(ctx, req.Name, labels); !docker.IsNotFound(err) {
 		return err
 	}
-	req.Owner, req.Labels, req.Internal, req.Bits = labels, labels, true, sharedBits
+	req.Owner, req.Labels = labels, labels
 	_, err = s.Ensure(ctx, node, req)
 	return err
 }
@@ -74,9 +80,9 @@ func AllShared(ctx context.Context, node Node) ([]docker.Network, error) {
 	return node.Engine().Networks(ctx, docker.Labels{spec.LabelInstance: node.Instance(), spec.LabelRole: spec.RoleShared})
 }
 
-// RemoveShared removes one of an environment's shared networks, which nothing is in, and frees its subnet.
-func (s *Service) RemoveShared(ctx context.Context, node Node, scope spec.Scope, name string) error {
-	found, err := node.Engine().OwnedNetwork(ctx, name, sharedLabels(node, scope))
+// Remove removes one of an environment's own networks, which nothing is in, and frees its subnet.
+func (s *Service) Remove(ctx context.Context, node Node, scope spec.Scope, role, name string) error {
+	found, err := node.Engine().OwnedNetwork(ctx, name, labelsOf(node, scope, role))
 	if err == nil {
 		err = node.Engine().RemoveNetwork(ctx, found.ID)
 	}

@@ -74,6 +74,9 @@ func (p *planner) findCauses() {
 func (p *planner) imageCause(old, next spec.Service) []string {
 	before, after := p.Before.Images[old.Image], p.After.Images[next.Image]
 	switch {
+	case spec.IsBuilt(old.Image) && spec.IsBuilt(next.Image) && before == after: // the files that changed are not in it
+	case spec.IsBuilt(next.Image) && old.Image != next.Image:
+		return []string{"a new build"}
 	case old.Image != next.Image:
 		return []string{arrow("image", old.Image, next.Image)}
 	case before != after:

@@ -129,11 +129,14 @@ func itemsOf(stack *spec.Stack) []item {
 	for _, link := range stack.Links {
 		items = append(items, item{"integration", link.Plug, "to " + link.Provider + "/" + link.Socket, nil})
 	}
+	for _, segment := range stack.Segments() {
+		items = append(items, item{"segment", segment, "shared with the stacks that it is granted to", nil})
+	}
 	for _, schedule := range stack.Schedules {
 		items = append(items, item{"schedule", schedule.Job, schedule.Cron + " in " + cmp.Or(schedule.TimeZone, "UTC"), nil})
 	}
 	for _, route := range stack.Routes {
-		items = append(items, item{"host", route.Host + route.Path, fmt.Sprintf("to %s:%d", route.Service, route.Port), nil})
+		items = append(items, item{"host", route.Host + route.Path, fmt.Sprintf("to %s:%d%s", route.Service, route.Port, map[bool]string{true: ", with no TLS"}[route.Plain]), nil})
 	}
 	for _, service := range stack.Services {
 		for _, port := range service.HeldPorts() {

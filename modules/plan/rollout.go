@@ -82,6 +82,8 @@ type Move struct {
 	Create, Start []int
 	// Writes is that of the Input, for a service that gets new containers.
 	Writes []string
+	// Holds says that the old or the new ones have a writable volume or a port of the node.
+	Holds bool
 	// Retire lists the containers that go.
 	Retire []spec.Container
 	// Early has them stop before any service is replaced, since another needs what they hold.
@@ -218,6 +220,7 @@ func (p *planner) replace(service spec.Service) Move {
 	name := service.Name
 	move := Move{Service: name, Method: StopFirst, Op: "replace", Cause: p.causes[name], Create: spec.UpTo(service.Replicas), Retire: containersOf(p.seen[name])}
 	move.Writes = p.Writes[name]
+	move.Holds = len(move.Writes)+len(service.Ports) > 0 || slices.ContainsFunc(p.seen[name], func(s Seen) bool { return s.Exclusive })
 	if len(move.Retire) == 0 {
 		move.Op, move.Cause = "create", describeService(service)
 	}

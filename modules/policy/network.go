@@ -48,6 +48,13 @@ func (t *translation) attach(name string, config *types.ServiceNetworkConfig) {
 	switch {
 	case !found && name != "default":
 		t.refuse(t.at("networks", name), "is not declared under the top-level networks")
+	case bool(declared.External) && strings.Contains(declared.Name, "/"): // no network of an engine's is named so
+		if t.to.Segments = append(t.to.Segments, declared.Name); !spec.IsSegment(declared.Name) {
+			t.refuse([]string{"networks", name, "name"}, "is not NETWORK/SEGMENT")
+		}
+		name, config = "default", &types.ServiceNetworkConfig{Aliases: config.Aliases}
+	case strings.Contains(declared.Name, "/"):
+		t.refuse([]string{"networks", name}, "names a segment, so it needs external: true")
 	case bool(declared.External):
 		t.note([]string{"networks", name}, "is outside the stack, and becomes its default network")
 		name, config = "default", &types.ServiceNetworkConfig{Aliases: config.Aliases}

@@ -37,6 +37,8 @@ type Input struct {
 	Allow   []string
 	// Swarm is the runtime that the stack is for.
 	Swarm bool
+	// Segments are those that the request joins.
+	Segments []string
 }
 
 type admission struct {
@@ -70,6 +72,7 @@ func Admit(stack *spec.Stack, in Input) error {
 	a.gather()
 	if a.checkOrder() {
 		a.connectShared()
+		a.joinAsked()
 	}
 	a.isolateOnSwarm()
 	running := a.needs()
@@ -110,10 +113,8 @@ func (a *admission) checkName(keys []string) {
 
 func (a *admission) labels(keys []string, labels map[string]string) map[string]string {
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		for _, prefix := range []string{"shc.", "com.docker.", "io.docker.", "org.dockerproject."} {
-			if strings.HasPrefix(strings.ToLower(key), prefix) {
-				a.refuse(append(slices.Clip(keys), "labels", key), "labels that start with %s are reserved", prefix)
-			}
+		if prefix := spec.ReservedPrefix(key); prefix != "" {
+			a.refuse(append(slices.Clip(keys), "labels", key), "labels that start with %s are reserved", prefix)
 		}
 	}
 	return labels

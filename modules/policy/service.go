@@ -46,7 +46,7 @@ func (a *admission) service(from types.ServiceConfig) spec.Service {
 	if _, nameless := t.to.Env[""]; nameless {
 		a.refuse(t.at("environment"), "has an entry with no name")
 	}
-	for _, part := range []func(){t.image, t.lifetime, t.health, t.dependencies, t.network, t.published, t.mounts, t.resources, t.isolation, t.logging, t.spread, t.suitSwarm} {
+	for _, part := range []func(){t.image, t.build, t.lifetime, t.health, t.dependencies, t.network, t.published, t.mounts, t.resources, t.isolation, t.logging, t.spread, t.suitSwarm} {
 		part()
 	}
 	return t.to
@@ -55,10 +55,8 @@ func (a *admission) service(from types.ServiceConfig) spec.Service {
 func (t *translation) image() {
 	t.to.Image = t.from.Image
 	switch _, err := reference.ParseNormalizedNamed(t.from.Image); {
-	case t.from.Image == "" && t.from.Build != nil:
-		t.refuse(t.at("build"), "shc does not build images; build it first, and name it in image")
 	case t.from.Image == "":
-		t.refuse(t.at(), "needs an image")
+		t.refuse(t.at(), "needs an image or a build")
 	case imageID.MatchString(t.from.Image):
 		t.refuse(t.at("image"), "must be an image's name, not its id")
 	case err != nil:
@@ -73,6 +71,19 @@ func (t *translation) image() {
 	default:
 		t.to.Pull = spec.PullAlways
 		t.note(t.at("pull_policy"), "%s counts as always", policy)
+	}
+}
+
+func (t *translation) build() {
+	b := t.from.Build
+	if b == nil {
+		return
+	}
+	if t.labels(t.at("build"), b.Labels); b.Network != "" && !among("default none", b.Network) {
+		t.refuse(t.at("build", "network"), "must be default or none")
+	}
+	if slices.ContainsFunc(b.ExtraHosts.AsList(":"), func(entry string) bool { return strings.ContainsFunc(entry, func(c rune) bool { return c <= ' ' }) }) {
+		t.refuse(t.at("build", "extra_hosts"), "an entry cannot hold a space or a line break")
 	}
 }
 

@@ -25,6 +25,8 @@ const (
 	otherThings = "names containers outside the stack"
 	useHooks    = "is not supported; use a hook in app.yaml"
 	notHere     = "is not supported"
+	// The engine's BuildKit ignores memory limits, and runs outside the firewall.
+	needsBuildKit = "needs BuildKit, which cannot be held to a tenant's limits; build the image elsewhere"
 )
 
 func table() map[string]classes {
@@ -36,8 +38,8 @@ func table() map[string]classes {
 				extra_hosts group_add gpus hostname image init ipc isolation labels label_file logging mem_limit mem_reservation memswap_limit
 				mem_swappiness mac_address network_mode networks oom_score_adj pid pids_limit platform privileged pull_policy read_only
 				runtime secrets security_opt shm_size stop_grace_period stop_signal storage_opt sysctls tmpfs ulimits user userns_mode uts
-				volumes working_dir depends_on expose healthcheck ports stdin_open tty`,
-			inert: "attach develop build pull_refresh_after",
+				volumes working_dir depends_on expose healthcheck ports stdin_open tty build`,
+			inert: "attach develop pull_refresh_after",
 			refused: map[string]string{
 				"cpu_count": forWindows, "cpu_percent": forWindows, "credential_spec": forWindows,
 				"external_links": otherThings, "volumes_from": "is not supported; mount the volumes by name",
@@ -47,6 +49,14 @@ func table() map[string]classes {
 				"use_api_socket": "is not supported; mount /var/run/docker.sock, with its grant",
 				"provider":       notHere, "models": notHere, "annotations": notHere, "blkio_config": notHere, "umask": notHere,
 				"net": notHere, "log_driver": notHere, "log_opt": notHere, "volume_driver": notHere, "dockerfile": notHere,
+			},
+		},
+		"BuildConfig": {
+			taken: "context dockerfile dockerfile_inline args labels target no_cache pull network extra_hosts shm_size",
+			inert: "tags cache_from cache_to no_cache_filter platforms ulimits provenance sbom",
+			refused: map[string]string{
+				"ssh": needsBuildKit, "secrets": needsBuildKit, "additional_contexts": needsBuildKit,
+				"entitlements": notHere, "privileged": notHere, "isolation": forWindows,
 			},
 		},
 		"DeployConfig":      {taken: "mode replicas resources restart_policy update_config placement endpoint_mode", inert: "labels rollback_config"},

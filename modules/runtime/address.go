@@ -17,10 +17,14 @@ type addresses struct {
 	shared  map[spec.Container]netip.Addr
 	// overlays has the environment's, if the service must join it.
 	overlays []string
+	segments []docker.Endpoint
 }
 
 func (r *Runtime) addressesOf(ctx context.Context, t Target, service string) (a addresses, err error) {
-	if a.subnets, err = r.networks.Subnets(ctx, t.holder()); err != nil || !t.Spec().JoinsShared(service) {
+	if a.subnets, err = r.networks.Subnets(ctx, t.holder()); err == nil {
+		a.segments, err = r.onSegments(ctx, t, t.service(service))
+	}
+	if err != nil || !t.Spec().JoinsShared(service) {
 		return a, err
 	}
 	shared, err := r.sharedWithLinks(ctx, t)
@@ -50,6 +54,12 @@ func (a addresses) private(t Target, service spec.Service, replica int, named bo
 
 func (a addresses) endpoints(t Target, service spec.Service, replica int, named bool) []docker.Endpoint {
 	endpoints := a.private(t, service, replica, named)
+	for _, endpoint := range a.segments {
+		if !named {
+			endpoint.Config.Aliases = nil
+		}
+		endpoints = append(endpoints, endpoint)
+	}
 	if address, joins := a.shared[t.Current.Layout.Container(service.Name, replica)]; joins {
 		if !named {
 			service.SharedAliases = nil

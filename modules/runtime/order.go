@@ -26,7 +26,7 @@ func (r *Runtime) Prepare(installed *stack.Installed, rollout plan.Rollout, besi
 			nodes = append(nodes, r.spreadImages("copy local images to the agents", steps.None{}).At(node.LocalName).Named("spread", "images"))
 		}
 	}
-	return steps.Graph("prepare", slices.Concat(nodes, networks, beside)...)
+	return steps.Graph("prepare", slices.Concat(nodes, networks, []steps.Node{r.ensuringSegments(installed)}, beside)...)
 }
 
 // Resume starts services whose containers exist, each as soon as its conditions hold. It is never undone.

@@ -12,6 +12,7 @@ import (
 	"github.com/distribution/reference"
 	"golang.org/x/sync/errgroup"
 
+	"shc/modules/manifest/recipe"
 	"shc/modules/node"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
@@ -41,8 +42,8 @@ type Pinner struct {
 	// Pull has the registry asked about an image even if the node's copy did not come from it.
 	Pull bool
 	// Pulled has the digests that this deployment has already fetched.
-	Pulled map[string]string
-
+	Pulled  map[string]string
+	Build   Build
 	runtime *Runtime
 	target  Target
 
@@ -50,6 +51,7 @@ type Pinner struct {
 	pins    map[string]string
 	images  map[string]docker.Image
 	missing []imageNeed
+	recipes map[string]*recipe.Recipe
 }
 
 // Pinner makes one for a stack, which need not exist yet.
@@ -57,7 +59,10 @@ func (r *Runtime) Pinner(row stack.Stack) *Pinner {
 	if row.OnSwarm() {
 		row.Node = node.LocalName
 	}
-	return &Pinner{runtime: r, target: r.target(&stack.Installed{Stack: row}), pins: map[string]string{}, images: map[string]docker.Image{}}
+	return &Pinner{
+		runtime: r, target: r.target(&stack.Installed{Stack: row}),
+		pins: map[string]string{}, images: map[string]docker.Image{}, recipes: map[string]*recipe.Recipe{},
+	}
 }
 
 // MoveTo has the Pinner judge by another node from now on.
@@ -121,12 +126,21 @@ func (p *Pinner) Missing() (refs []string) {
 	return refs
 }
 
-// Fetch pulls the missing images, and adds their digests to pulled.
+// Fetch pulls or builds the missing images, and adds their digests to pulled.
 func (p *Pinner) Fetch(ctx context.Context, s *steps.Step, pulled map[string]string) error {
 	t := p.target
 	t.Current.Terms.Images = maps.Clone(p.pins)
 	maps.DeleteFunc(t.Current.Terms.Images, func(_, pin string) bool { return pin == "" })
-	return each(ctx, p.missing, func(need imageNeed) error {
+	slices.SortFunc(p.missing, func(a, b imageNeed) int { return strings.Compare(a.ref, b.ref) })
+	for _, need := range p.missing {
+		if p.builds(need) {
+			id, err := p.build(ctx, s, need.ref)
+			if pulled[need.ref] = id; err != nil {
+				return err
+			}
+		}
+	}
+	return each(ctx, slices.DeleteFunc(slices.Clone(p.missing), p.builds), func(need imageNeed) error {
 		if err := p.runtime.ensureImage(ctx, s, t, need); err != nil {
 			return err
 		}
@@ -178,6 +192,8 @@ func (p *Pinner) choose(ctx context.Context, need imageNeed) (string, error) {
 	fresh := p.Fresh != nil && p.Fresh(need.ref)
 	if pin := p.Pulled[need.ref]; pin != "" {
 		return pin, nil
+	} else if spec.IsBuilt(need.ref) {
+		return p.chooseBuilt(ctx, need)
 	} else if pin := p.Kept[need.ref]; pin != "" && !fresh {
 		return pin, nil
 	}
@@ -227,7 +243,7 @@ func (p *Pinner) forMember(ctx context.Context, need imageNeed, named reference.
 	if err := p.requireNodePlatform(need); err != nil {
 		return "", err
 	}
-	if policy.MatchesImage(p.Rule.Local, named) {
+	if policy.MatchesImage(p.Rule.Local, named) && !spec.IsBuilt(named.String()) {
 		if image, err := p.local(ctx, named.String()); err != nil || image.ID != "" {
 			return image.ID, err
 		}

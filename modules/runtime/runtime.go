@@ -51,7 +51,7 @@ type Runtime struct {
 	retire, restore                                     steps.Maker[containerOptions]
 	recordImages, rewriteFiles, useVolumes              steps.Maker[steps.None]
 	removeReplaced, removeOldNetworks, refreshDirectory steps.Maker[steps.None]
-	readySwarm, spreadImages                            steps.Maker[steps.None]
+	readySwarm, spreadImages, createSegments            steps.Maker[steps.None]
 }
 
 // New defines the runtime's kinds of step.
@@ -66,6 +66,7 @@ func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks 
 	r.defineRetirement(engine)
 	r.defineReadiness(engine)
 	r.defineDirectory(engine)
+	r.createSegments = steps.Define(engine, steps.Kind[steps.None]{Name: "segment.create", Do: on(r, r.doCreateSegments)})
 	r.readySwarm = steps.Define(engine, steps.Kind[steps.None]{Name: "swarm.fence", Do: on(r, r.doReadySwarm)})
 	r.spreadImages = steps.Define(engine, steps.Kind[steps.None]{Name: "swarm.images", Do: on(r, r.doSpreadImages)})
 	return r

@@ -89,6 +89,10 @@ func (t Target) serviceSpec(s shape, replica int) (docker.ServiceSpec, error) {
 	if t.Spec().JoinsShared(s.Name) {
 		task.Networks = append(task.Networks, docker.TaskNetwork{Target: network.OverlayName(t.manager, t.Scope), Aliases: s.SharedAliases})
 	}
+	for _, path := range s.Segments {
+		segment := network.Segment{Swarm: true, Path: path}
+		task.Networks = append(task.Networks, docker.TaskNetwork{Target: segment.EngineName(t.manager, t.Scope), Aliases: t.segmentHosts(s.Service)})
+	}
 	// A virtual IP and the routing mesh need IPVS, and the gateway does their work.
 	endpoint := &docker.EndpointSpec{Mode: "dnsrr"}
 	for _, port := range slices.Concat(s.Ports, t.Current.Layout.Services[s.Name].Latch(replica)) {

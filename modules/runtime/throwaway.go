@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -47,8 +48,12 @@ func (r *Runtime) Throwaway(ctx context.Context, s *steps.Step, installed *stack
 		return docker.ContainerRequest{}, err
 	}
 	req, err := t.request(shape, t.throwawayName(s), 1, spec.LabelRole, spec.RoleThrowaway, spec.LabelDeployment, s.Run().ID)
+	segments, unread := r.onSegments(ctx, t, service)
+	for _, endpoint := range segments {
+		req.Endpoints = append(req.Endpoints, docker.Endpoint{Network: endpoint.Network})
+	}
 	// It has every var, and may be the one to migrate a provider's database. The engine chooses its address.
-	if err != nil || len(t.Spec().Links) == 0 || service.NetworkMode != "" {
+	if err = cmp.Or(err, unread); err != nil || len(t.Spec().Links) == 0 || service.NetworkMode != "" {
 		return req, err
 	}
 	shared, err := r.sharedWithLinks(ctx, t)

@@ -12,9 +12,11 @@ import (
 	"time"
 
 	"github.com/caddyserver/certmagic"
+	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"shc/modules/build"
 	"shc/modules/client"
 	"shc/modules/network"
 	"shc/modules/platform/errs"
@@ -35,9 +37,9 @@ type options struct {
 	publicScheme, advertise, tlsCert, tlsKey string
 	acme, acmeEmail, acmeRoots               string
 
-	providers    storage.Providers
-	nodePatience time.Duration
-
+	providers          storage.Providers
+	nodePatience       time.Duration
+	builds             build.Limits
 	firewall           string
 	openPorts, blocked []string
 }
@@ -81,6 +83,12 @@ func Command(intercept steps.Interceptor) *cobra.Command {
 	flags.StringVar(&o.providers.Shared, "storage-shared", "", "the `path` at which every node has one cluster filesystem mounted, for the storage provider shared")
 	flags.StringVar(&o.providers.NFS, "storage-nfs", "", "`HOST:/EXPORT[,OPTION...]`, for the storage provider nfs")
 	flags.DurationVar(&o.nodePatience, "node-patience", 15*time.Minute, "how long a deployment waits for a silent node before it names it, and may be deleted")
+	o.builds.Memory = 2 << 30
+	flags.Func("build-memory", "the `size` of the memory that a build may use (default: 2GiB)", func(text string) (err error) {
+		o.builds.Memory, err = units.RAMInBytes(text)
+		return err
+	})
+	flags.DurationVar(&o.builds.Time, "build-timeout", 30*time.Minute, "how long a build may take")
 	flags.DurationVar(&o.drain, "drain", 30*time.Second, "how long a stop waits for deployments; the next start takes up the rest")
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
 

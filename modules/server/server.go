@@ -16,8 +16,10 @@ import (
 	"shc/modules/api"
 	"shc/modules/app"
 	"shc/modules/auth"
+	"shc/modules/build"
 	"shc/modules/certificate"
 	"shc/modules/client"
+	"shc/modules/gitpush"
 	"shc/modules/ingress"
 	"shc/modules/manifest"
 	"shc/modules/network"
@@ -110,6 +112,7 @@ func (s *server) wire(ctx context.Context, instance string) (*app.Service, error
 		Shelf: secret.NewShelf(s.database, secrets), Sealer: sealer, LocalImages: s.localImages,
 	}
 	networks := network.New(s.database, s.pools)
+	p.Networks, p.Builder = networks, build.New(s.builds, nodes, networks)
 	p.Firewall = ingress.NewFirewall(p.Nodes, networks, s.fence, s.log)
 	p.Steps = steps.New(s.database, s.log, s.deploymentsAtOnce, p.Stacks.Mask, s.intercept)
 	p.Steps.UsePlaces(nodes)
@@ -149,6 +152,7 @@ func (s *server) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	follows := gitpush.New(service)
 	// These outlive ctx, so that deployments and their watchers can finish.
 	background, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
@@ -181,7 +185,7 @@ func (s *server) serve(ctx context.Context) error {
 	running.Go(func() { service.SyncRepos(ctx, s.log) })
 	access := api.Access{Accounts: machine.accounts, Authenticate: machine.authenticate, CallsPerSecond: s.callsPerSecond}
 	web := &http.Server{
-		Handler: api.New(service, access, s.log), BaseContext: func(net.Listener) context.Context { return background },
+		Handler: api.New(service, follows, access, s.log), BaseContext: func(net.Listener) context.Context { return background },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, len(listeners))

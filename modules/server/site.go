@@ -138,6 +138,8 @@ func (o options) firewallSettings() (ingress.FirewallSettings, error) {
 func (o options) checkLimits() error {
 	if o.callsPerSecond < 0 || o.deploymentsAtOnce < 1 {
 		return errs.BadRequest.Newf("--rate-limit must be 0 or more, and --tenant-deployments 1 or more")
+	} else if o.builds.Memory < 6<<20 || o.builds.Time <= 0 { // the engine's least
+		return errs.BadRequest.Newf("--build-memory must be 6MiB or more, and --build-timeout above 0s")
 	}
 	return nil
 }

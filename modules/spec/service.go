@@ -52,6 +52,8 @@ type Service struct {
 	ExtraHosts  []string     `json:"extra_hosts,omitempty"` // NAME:ADDRESS
 	// SharedAliases are its generated names in the environment's shared network.
 	SharedAliases []string `json:"shared_aliases,omitempty"`
+	// Segments are those of virtual networks that it joins, each as NETWORK/SEGMENT.
+	Segments []string `json:"segments,omitempty"`
 	// Ports are published, or with network_mode: host only reserved.
 	Ports []Port `json:"ports,omitempty"`
 	// Expose lists every port that the compose file or a route declares, published or not.

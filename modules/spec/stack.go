@@ -164,6 +164,7 @@ type Route struct {
 	Service string `json:"service"`
 	Port    uint16 `json:"port"`
 	Health  string `json:"health,omitempty"` // a path that must answer before the service is ready
+	Plain   bool   `json:"plain,omitempty"`  // its host gets no certificate
 }
 
 // Service returns the named service.

@@ -55,12 +55,26 @@ func (s *Store) KeepBundle(ctx context.Context, scope spec.Scope, actor string, 
 	})
 }
 
+func errNoBundle(scope spec.Scope, digest string) error {
+	return errs.NotFound.Newf("there is no bundle %.80q in %s", digest, scope.Path()).Hint("upload it again")
+}
+
+// RequireBundle refuses a digest that the environment does not have, or may be about to lose.
+func (s *Store) RequireBundle(ctx context.Context, scope spec.Scope, digest string) error {
+	var count int64
+	err := within(s.db.Read(ctx), scope).Model(&bundleRow{}).Where("digest = ?", digest).Where("stored_at > ? OR NOT "+unused, db.Now().Add(-bundleGrace/2)).Count(&count).Error
+	if err == nil && count == 0 {
+		return errNoBundle(scope, digest)
+	}
+	return err
+}
+
 // Bundle returns one of the environment's bundles.
 func (s *Store) Bundle(ctx context.Context, scope spec.Scope, digest string) (*bundle.Bundle, error) {
 	var row bundleRow
 	err := within(s.db.Read(ctx), scope).Where("digest = ?", digest).Take(&row).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
-		return nil, errs.NotFound.Newf("there is no bundle %.80q in %s", digest, scope.Path()).Hint("upload it again")
+		return nil, errNoBundle(scope, digest)
 	} else if err != nil {
 		return nil, err
 	}

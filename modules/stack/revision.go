@@ -39,6 +39,7 @@ type Revision struct {
 	Unset []string `json:"unset,omitempty"`
 	// Displaced has the compose file's own image for each service of Request.Images.
 	Displaced map[string]string `json:"displaced,omitempty"`
+	Declared  Declared          `json:"declared,omitzero"`
 }
 
 // Terms are what the tenant's standing made of a revision when it was admitted.

@@ -59,6 +59,9 @@ type Summary struct {
 	Ports    []string         `json:"ports"`
 
 	Nodes []string `json:"nodes,omitempty"`
+	// Plain are the hosts that get no certificate.
+	Plain    []string `json:"plain,omitempty"`
+	Segments []string `json:"segments,omitempty"`
 	// Listed is the name that the catalogue was asked for, and Repo the repo. Both are empty for a folder.
 	Listed string `json:"listed,omitempty"`
 	Repo   string `json:"repo,omitempty"`
@@ -83,7 +86,7 @@ type ServiceSummary struct {
 func (r Revision) Summary() Summary {
 	s, mask := r.Spec, r.Spec.Masker()
 	summary := Summary{
-		Ports: []string{}, Nodes: r.Nodes, Listed: r.Request.App, Repo: r.Request.Repo, VApps: s.VApps,
+		Ports: []string{}, Nodes: r.Nodes, Segments: s.Segments(), Listed: r.Request.App, Repo: r.Request.Repo, VApps: s.VApps,
 		Jobs: s.Hooks.Names(spec.Jobs), Workflows: s.Hooks.Names(spec.Workflows), Schedules: s.Schedules, Exporters: s.Exporters,
 	}
 	for _, socket := range s.Sockets {
@@ -99,7 +102,9 @@ func (r Revision) Summary() Summary {
 		}
 	}
 	for _, route := range s.Routes {
-		summary.Routes = append(summary.Routes, route.Host+route.Path)
+		if summary.Routes = append(summary.Routes, route.Host+route.Path); route.Plain {
+			summary.Plain = append(summary.Plain, route.Host)
+		}
 	}
 	return summary
 }

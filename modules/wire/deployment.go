@@ -18,6 +18,7 @@ type Deployment struct {
 	Environment string      `json:"environment"`
 	Stack       string      `json:"stack"`
 	Revision    int         `json:"revision" doc:"0 until the deployment has been planned."`
+	Commit      string      `json:"commit,omitempty" doc:"What a push deployed."`
 	Images      []Image     `json:"images,omitempty" doc:"What an install, upgrade or rollback deploys."`
 	Live        bool        `json:"live" doc:"Whether this is the newest install, upgrade or rollback that succeeded, of a stack that is not down."`
 	Rollback    string      `json:"rollback" enum:"none,done,skipped,stuck"`
@@ -71,6 +72,9 @@ type Progress struct {
 	Text  string `json:"text,omitempty"`
 }
 
+// BuildPart starts the name of a Part that is a build, whose log is its step's.
+const BuildPart = "build "
+
 // Part is a sub-step.
 type Part struct {
 	Name   string `json:"name"`
@@ -92,6 +96,7 @@ type StepLog struct {
 	Label   string `json:"label"`
 	Text    string `json:"text"`
 	Dropped int64  `json:"dropped,omitempty" doc:"How many earlier bytes were dropped."`
+	End     int64  `json:"end" doc:"How many bytes the step has logged. As the parameter from, it gets only what follows."`
 }
 
 // Leftover is the output of a step that went on without something that it should have removed.

@@ -33,6 +33,8 @@ type Route struct {
 	Health string `json:"health,omitempty"`
 	// Hold has requests wait while there is no endpoint, since one is on its way.
 	Hold bool `json:"hold,omitempty"`
+	// Plain keeps the host from getting a certificate.
+	Plain bool `json:"plain,omitempty"`
 }
 
 // Drain waits for what is in flight to endpoints that have left the table.

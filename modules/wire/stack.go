@@ -2,6 +2,7 @@
 package wire
 
 import (
+	"strings"
 	"time"
 
 	"shc/modules/platform/errs"
@@ -25,11 +26,16 @@ type StackRequest struct {
 	Integrate []string          `json:"integrate,omitempty" maxItems:"100" doc:"Stacks to connect the app's plugs to. Each is STACK[/SOCKET][:PLUG]."`
 	Allow     []string          `json:"allow,omitempty" doc:"Grants. Only an operator may give them."`
 
-	Runtime         string   `json:"runtime,omitempty" doc:"compose, the default, or swarm."`
-	HA              *bool    `json:"ha,omitempty" doc:"On Swarm, run each stateless service on two nodes at least."`
-	Nodes           []string `json:"nodes,omitempty" maxItems:"100" doc:"The nodes that each get a whole copy; on Swarm, those that replicas may go to."`
-	Disk            string   `json:"disk,omitempty" doc:"A size such as 5GiB."`
-	StorageProvider string   `json:"storage_provider,omitempty" doc:"local, nfs or shared."`
+	Segments        []string          `json:"segments,omitzero" maxItems:"1000" doc:"Segments of virtual networks to join. Each is NETWORK/SEGMENT[=SERVICE]."`
+	PlainHosts      []string          `json:"plain_hosts,omitzero" maxItems:"1000" doc:"Host names that get no certificate, and are served over plain HTTP."`
+	SecretVars      []string          `json:"secret_vars,omitempty" maxItems:"10000" doc:"Those of vars that are secret, whatever the app says."`
+	Env             map[string]string `json:"env,omitempty" doc:"What each ${env:NAME} of the compose files stands for. The values are secret."`
+	Files           map[string]string `json:"files,omitempty" doc:"What each ${file:PATH} stands for, by its path from the bundle's top, unless the bundle has it. The contents are secret."`
+	Runtime         string            `json:"runtime,omitempty" doc:"compose, the default, or swarm."`
+	HA              *bool             `json:"ha,omitempty" doc:"On Swarm, run each stateless service on two nodes at least."`
+	Nodes           []string          `json:"nodes,omitempty" maxItems:"100" doc:"The nodes that each get a whole copy; on Swarm, those that replicas may go to."`
+	Disk            string            `json:"disk,omitempty" doc:"A size such as 5GiB."`
+	StorageProvider string            `json:"storage_provider,omitempty" doc:"local, nfs or shared."`
 
 	SkipPostInstall bool   `json:"skip_post_install,omitempty"`
 	NoRollback      bool   `json:"no_rollback,omitempty" doc:"Leave a failed deployment in place, to look at."`
@@ -44,10 +50,19 @@ type UpgradeRequest struct {
 	Unset       []string `json:"unset,omitempty" doc:"Vars that go back to their defaults."`
 	Disconnect  []string `json:"disconnect,omitempty" maxItems:"100" doc:"Plugs, or their providers, to disconnect. Their data is kept."`
 	RemoveVApps []string `json:"remove_vapps,omitempty" maxItems:"100" doc:"VApps to take out of the stack. Their data is kept."`
-	Clear       []string `json:"clear,omitempty" enum:"hosts,ports,scale,images,allow,nodes" doc:"Fields whose earlier values are dropped."`
+	Clear       []string `json:"clear,omitempty" enum:"hosts,ports,scale,images,allow,nodes,segments" doc:"Fields whose earlier values are dropped."`
 
 	SkipHooks        bool `json:"skip_hooks,omitempty" doc:"Do not run pre_upgrade and post_upgrade."`
 	ExpectedRevision int  `json:"expected_revision,omitempty" minimum:"1" doc:"Refuse unless the stack has this revision."`
+}
+
+// DeployRequest installs a stack or upgrades it. What an earlier one declared and this one omits is dropped, and what was set by other means stays.
+type DeployRequest struct {
+	StackRequest
+	Replace          bool   `json:"replace,omitempty" doc:"Services that have a writable volume or a host port may be recreated."`
+	Service          string `json:"service,omitempty" doc:"Deploy only this service, and drop nothing."`
+	Pull             bool   `json:"pull,omitempty" doc:"Ask the registries what each image's tag stands for now, and build again."`
+	ExpectedRevision int    `json:"expected_revision,omitempty" minimum:"1" doc:"Refuse unless the stack has this revision."`
 }
 
 // RollbackRequest returns a stack to an earlier revision, which it makes anew.
@@ -122,25 +137,69 @@ type Container struct {
 
 // Plan is what a deployment would change.
 type Plan struct {
-	Stack   string            `json:"stack"`
-	App     string            `json:"app"`
-	Version string            `json:"version"`
-	Changes []Change          `json:"changes"`
-	Notes   []Note            `json:"notes" doc:"What shc rewrote or left without effect."`
-	Vars    map[string]string `json:"vars" doc:"Secrets are masked."`
-	Touches []string          `json:"touches,omitempty" doc:"The volumes and hooks whose effects no rollback reverses."`
-	Grants  []string          `json:"grants"`
-	URLs    []string          `json:"urls"`
+	Stack     string            `json:"stack"`
+	App       string            `json:"app"`
+	Version   string            `json:"version"`
+	Changes   []Change          `json:"changes"`
+	Notes     []Note            `json:"notes" doc:"What shc rewrote or left without effect."`
+	Vars      map[string]string `json:"vars" doc:"Secrets are masked."`
+	Touches   []string          `json:"touches,omitempty" doc:"The volumes and hooks whose effects no rollback reverses."`
+	Grants    []string          `json:"grants"`
+	URLs      []string          `json:"urls"`
+	Unchanged bool              `json:"unchanged,omitempty" doc:"For a deploy: the stack is healthy and as declared, and its last deployment succeeded."`
+	Deferred  string            `json:"deferred,omitempty" doc:"For a deploy: why its changes are known only once it runs."`
+}
+
+// The ops that only a deploy's plan has, or that mean more there.
+const (
+	OpUnchanged = "unchanged"
+	OpReplace   = "replace"
+	OpConflict  = "conflict"
+)
+
+// Having returns the plan's changes that have the op.
+func (p Plan) Having(op string) (changes []Change) {
+	for _, change := range p.Changes {
+		if change.Op == op {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+// Refusal returns the error with which a deploy of the plan is refused, or nil. replace is that of its request.
+func (p Plan) Refusal(replace bool) *errs.Error {
+	refusal, changes := errs.PlanConflict.Newf("stack %s has conflicts, and nothing was changed", p.Stack), p.Having(OpConflict)
+	if changes == nil && !replace {
+		changes = p.Having(OpReplace)
+		refusal = errs.ReplaceNeeded.Newf("stack %s has services that must be stopped to be recreated, and nothing was changed", p.Stack).
+			Hint("add --replace, or replace: true to shc.yaml; their data is kept")
+	}
+	for _, change := range changes {
+		refusal.With(errs.Finding{Field: change.Resource + " " + change.Name, Message: change.Cause})
+	}
+	if changes == nil {
+		return nil
+	}
+	return refusal
 }
 
 // Change is one line of a plan.
 type Change struct {
-	Op         string   `json:"op" doc:"create, keep, update, replace, scale, start or delete."`
-	Resource   string   `json:"resource" enum:"service,volume,network,host,port,integration,vapp,schedule"`
+	Op         string   `json:"op" doc:"create, keep, update, replace, scale, start or delete. For a deploy: create, update, replace, delete, keep, unchanged or conflict."`
+	Resource   string   `json:"resource" enum:"service,volume,network,host,port,integration,vapp,schedule,segment,var,stack"`
 	Name       string   `json:"name"`
 	Cause      string   `json:"cause"`
 	Nodes      []string `json:"nodes,omitempty" doc:"Where a service's replicas go."`
 	Interrupts bool     `json:"interrupts,omitempty" doc:"The service is away for a time. The gateway holds its requests meanwhile."`
+}
+
+// Key is what only one stack can have: for a host, its name without the path.
+func (c Change) Key() string {
+	if name, _, _ := strings.Cut(c.Name, "/"); c.Resource == "host" {
+		return name
+	}
+	return c.Name
 }
 
 // Note is a remark on one field.

@@ -30,12 +30,14 @@ func TestScripts(t *testing.T) {
 }
 
 func serve(env *testscript.Env) error {
-	server := world.Serve(env.T().(serial).T)
+	server := (&world.Server{Flags: []string{world.SharedImages}}).Start(env.T().(serial).T)
 	env.Setenv("PATH", filepath.Dir(world.Program("shc"))+":"+os.Getenv("PATH"))
 	env.Setenv("SHC_DATA_DIR", server.DataDir)
 	env.Setenv("URL", server.URL)
 	env.Setenv("TOKEN", server.Token)
 	env.Setenv("FREE_PORT", strconv.Itoa(world.Port()))
+	env.Setenv("OTHER_PORT", strconv.Itoa(world.Port()))
+	env.Setenv("DOCKER_HOST", os.Getenv("DOCKER_HOST"))
 	return nil
 }
 

@@ -13,6 +13,8 @@ type Display interface {
 	Show(wire.Deployment)
 	// Notice says something that holds until the next Show.
 	Notice(text string)
+	// Log prints lines above the tree. It may be called while the others run.
+	Log([]screen.Line)
 	Close()
 }
 
@@ -37,6 +39,13 @@ type live struct {
 
 func (l *live) Show(d wire.Deployment) { l.update(func() { l.deployment, l.notice = d, "" }) }
 func (l *live) Notice(text string)     { l.update(func() { l.notice = text }) }
+
+func (l *live) Log(lines []screen.Line) {
+	l.update(func() {
+		l.canvas.Draw(nil)
+		l.canvas.Say(lines...)
+	})
+}
 
 func (l *live) update(change func()) {
 	l.mu.Lock()

@@ -22,8 +22,10 @@ type change struct {
 	text string
 }
 
-func (p *plain) Notice(text string) { p.screen.Say(screen.Text(text)) }
-func (p *plain) Close()             {}
+func (p *plain) Notice(text string)      { p.screen.Say(screen.Text(text)) }
+func (p *plain) Log(lines []screen.Line) { p.screen.Say(lines...) }
+
+func (p *plain) Close() {}
 
 func (p *plain) Show(d wire.Deployment) {
 	var lines []screen.Line

@@ -27,6 +27,8 @@ type Image struct {
 	Ports []uint16
 	// CheckInterval is that of the image's own health check, or 0.
 	CheckInterval time.Duration
+	// Triggers says that it has ONBUILD instructions.
+	Triggers bool
 }
 
 // Image inspects a local image.
@@ -39,7 +41,7 @@ func (c *Client) Image(ctx context.Context, ref string) (Image, error) {
 	}
 	img := Image{ID: found.ID, Digests: found.RepoDigests, OS: found.Os, Arch: found.Architecture}
 	if found.Config != nil {
-		img.Volumes = slices.Sorted(maps.Keys(found.Config.Volumes))
+		img.Volumes, img.Triggers = slices.Sorted(maps.Keys(found.Config.Volumes)), len(found.Config.OnBuild) > 0
 		for port := range found.Config.ExposedPorts {
 			if port := Port(port); port.Proto() == "tcp" && port.Int() > 0 {
 				img.Ports = append(img.Ports, uint16(port.Int()))

@@ -13,6 +13,7 @@ const (
 	Unsupported        Code = "X400076UNSUPP"
 	InvalidCertificate Code = "X400077INVCRT"
 	InvalidIntegration Code = "X400078INVINT"
+	InvalidFiles       Code = "X400079INVFIL"
 
 	Unauthenticated Code = "X401001NOAUTH"
 	LoginFailed     Code = "X401002NOLOGN"
@@ -27,6 +28,7 @@ const (
 	ImageRefused  Code = "X403016IMGACC"
 	NotAllowed    Code = "X403017NOTOWN"
 	NoFirewall    Code = "X403018FIREWL"
+	NotGranted    Code = "X403019SEGGRT"
 
 	NotFound      Code = "X404001NOTFND"
 	AppNotFound   Code = "X404002APPNOF"
@@ -45,6 +47,9 @@ const (
 	StillRunning  Code = "X409012JOBBSY"
 	NeedsAgent    Code = "X409013NAGENT"
 	DataPinned    Code = "X409014DATPIN"
+	ReplaceNeeded Code = "X409015REPLAC"
+	PlanConflict  Code = "X409016PLNCNF"
+	SegmentInUse  Code = "X409017SEGUSE"
 
 	TooLarge    Code = "X413001TOOBIG"
 	RateLimited Code = "X429001TOOMNY"
@@ -59,6 +64,7 @@ const (
 	StackFailed    Code = "X500907STKFAL"
 	DNSFailed      Code = "X500908DNSFAL"
 	PushFailed     Code = "X500909IMGPSH"
+	BuildFailed    Code = "X500910BLDFAL"
 
 	Unavailable Code = "X503001UNAVLB"
 	SecretsAway Code = "X503002SECRET"
@@ -111,6 +117,10 @@ const (
 	NodeJoined          Code = "A200191NODADD"
 	NodeChanged         Code = "A200192NODSET"
 	NodeRemoved         Code = "A200193NODREM"
+	NetworkSet          Code = "A200200NETSET"
+	NetworkRemoved      Code = "A200201NETREM"
+	FollowSet           Code = "A200210FOLSET"
+	FollowRemoved       Code = "A200211FOLREM"
 )
 
 // Entry describes one code.
@@ -134,6 +144,7 @@ func Catalogue() []Entry {
 		{Unsupported, "Not supported", "This version of shc, or this engine, cannot do what was asked."},
 		{InvalidCertificate, "Bad certificate", "The certificate or its key is not PEM, they do not match, or it is not valid now."},
 		{InvalidIntegration, "Bad integration", "An `--integrate` or `--disconnect` fits no plug and socket, or more than one. The message lists the candidates."},
+		{InvalidFiles, "Bad files", "`shc.yaml`, `network.yaml`, a compose file or a folder's layout is wrong. Each fault has its file and line."},
 		{Unauthenticated, "Not signed in", "The bearer token is missing, unknown, expired or revoked."},
 		{LoginFailed, "Login failed", "The tenant, user or password is wrong."},
 		{Forbidden, "Not allowed", "The token does not allow this call."},
@@ -146,6 +157,7 @@ func Catalogue() []Entry {
 		{ImageRefused, "Image not allowed", "The tenant's own login cannot pull the image, and it does not match `--local-images`."},
 		{NotAllowed, "Not the tenant's", "The host name, port, private registry or private repo host has not been given to the tenant."},
 		{NoFirewall, "No firewall", "The node cannot enforce its firewall, and the operator has not waived it."},
+		{NotGranted, "Segment not granted", "The virtual network has no such segment, or does not grant it to the stack."},
 		{NotFound, "Not found", "The object does not exist, or belongs to another tenant."},
 		{AppNotFound, "No such app", "No visible repo has the app at that version."},
 		{StackNotFound, "No such stack", "The environment has no stack of that name."},
@@ -162,6 +174,9 @@ func Catalogue() []Entry {
 		{StillRunning, "Still running", "The job or workflow has a run that has not finished."},
 		{NeedsAgent, "Agent needed", "The replica runs on a Swarm worker that has no `shc agent`."},
 		{DataPinned, "Data pinned", "The change would start the stack away from its data, or from the stacks that it is plugged to."},
+		{ReplaceNeeded, "Replace needed", "A deploy would recreate a service that has a writable volume or a host port, and was not given `--replace`."},
+		{PlanConflict, "Plan has conflicts", "A deploy changes a volume's definition, or needs a name or a port that something else has."},
+		{SegmentInUse, "Segment in use", "The change would take a segment from a stack that has joined it."},
 		{TooLarge, "Too large", "The input is past a stated limit."},
 		{RateLimited, "Too many calls", "The caller is past a limit on calls, failed logins or work in progress. `Retry-After` says how long to wait."},
 		{Internal, "Internal error", "The server failed. Its log has the cause."},
@@ -174,6 +189,7 @@ func Catalogue() []Entry {
 		{StackFailed, "Stack failed to start", "A service crashed or never became ready. The exit code and output are attached."},
 		{DNSFailed, "DNS provider failed", "The zone's provider could not be reached, or refused a change."},
 		{PushFailed, "Push failed", "An action could not push an image to its registry."},
+		{BuildFailed, "Build failed", "An image could not be built, or its build passed its time or memory. The end of the log is attached."},
 		{Unavailable, "Unavailable", "The server is stopping, or cannot reach its engine or database."},
 		{SecretsAway, "Secret store unavailable", "Vault is sealed, stopped, or refuses the server. No secret is made anew meanwhile."},
 		{NodeAway, "Node out of reach", "The node's agent or engine does not answer, or the node has been removed."},
@@ -223,6 +239,10 @@ func Catalogue() []Entry {
 		{NodeJoined, "Node joined", "Audit event."},
 		{NodeChanged, "Node changed", "Audit event."},
 		{NodeRemoved, "Node removed", "Audit event."},
+		{NetworkSet, "Virtual network set", "Audit event."},
+		{NetworkRemoved, "Virtual network removed", "Audit event."},
+		{FollowSet, "Follow set", "Audit event."},
+		{FollowRemoved, "Follow removed", "Audit event."},
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strconv"
@@ -69,12 +70,41 @@ func (n *Node) Get(key string) *Node {
 	return nil
 }
 
+// Under makes a file's root the value of a key, and returns the new root.
+func (n *Node) Under(key string) *Node {
+	var rename func(*Node)
+	rename = func(inner *Node) {
+		inner.Field = strings.TrimSuffix(key+"."+inner.Field, ".")
+		for _, item := range inner.Items {
+			rename(item)
+		}
+	}
+	rename(n)
+	n.Key = key
+	return &Node{Kind: Map, Items: []*Node{n}, File: n.File, Line: n.Line, size: n.size}
+}
+
 // Fault describes what is wrong with the node.
 func (n *Node) Fault(format string, args ...any) errs.Finding {
 	if n == nil {
 		n = &Node{}
 	}
 	return errs.Finding{File: n.File, Line: n.Line, Field: n.Field, Message: fmt.Sprintf(format, args...)}
+}
+
+// ReadStart reads enough of a file to tell that it is too large.
+func ReadStart(folder fs.FS, name string) ([]byte, error) {
+	if info, err := fs.Stat(folder, name); errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	} else if err != nil || !info.Mode().IsRegular() {
+		return nil, errors.New("it is no regular file, or a link that cannot be followed")
+	}
+	file, err := folder.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
 }
 
 // Text decodes a file: UTF-8, or UTF-16 with a byte order mark.

@@ -15,7 +15,7 @@ func (s *Step) Grafted() bool {
 
 // Graft is for the only child of a root sequence, in a run that could not be planned when it was submitted.
 // In one transaction with prepare, it adds the children of tree to the root, forgets the step's Input, and takes
-// Revision, Facts and NoRollback from planned.
+// Kind, Revision, Facts and NoRollback from planned.
 func (s *Step) Graft(ctx context.Context, planned Run, tree Node, prepare func(tx *gorm.DB) error) error {
 	r := s.run
 	r.flushing.Lock()
@@ -35,7 +35,7 @@ func (s *Step) Graft(ctx context.Context, planned Run, tree Node, prepare func(t
 		if err := b.write(tx); err != nil {
 			return err
 		}
-		if err := tx.Select("revision", "facts", "no_rollback", "step_count").Updates(new(trial.row)).Error; err != nil {
+		if err := tx.Select("kind", "revision", "facts", "no_rollback", "step_count").Updates(new(trial.row)).Error; err != nil {
 			return err
 		}
 		return prepare(tx)
@@ -57,6 +57,6 @@ func (r *activeRun) adopt(planned Run, tree Node) error {
 			return err
 		}
 	}
-	r.row.Revision, r.row.Facts, r.row.NoRollback, r.row.StepCount = planned.Revision, planned.Facts, planned.NoRollback, len(r.steps)
+	r.row.Kind, r.row.Revision, r.row.Facts, r.row.NoRollback, r.row.StepCount = planned.Kind, planned.Revision, planned.Facts, planned.NoRollback, len(r.steps)
 	return nil
 }

@@ -83,7 +83,7 @@ func (b batch) write(tx *gorm.DB) error {
 	if b.run == nil {
 		return nil
 	}
-	return tx.Select("lock_key", "status", "rollback", "error", "progress", "facts", "finished_at", "awaited", "awaited_since").Updates(b.run).Error
+	return tx.Select("lock_key", "status", "rollback", "error", "progress", "facts", "source", "finished_at", "awaited", "awaited_since").Updates(b.run).Error
 }
 
 // flush makes every change so far durable. Steps that start together share one commit.

@@ -89,6 +89,13 @@ func (s *Step) Log(ctx context.Context) *LogWriter {
 	return &LogWriter{step: s, mask: s.run.engine.mask(ctx, s)}
 }
 
+// Masking has the writer hide secrets that the run does not know of yet.
+func (w *LogWriter) Masking(mask func(string) string) *LogWriter {
+	known := w.mask
+	w.mask = func(text string) string { return mask(known(text)) }
+	return w
+}
+
 func (w *LogWriter) Write(p []byte) (int, error) {
 	w.partial = append(w.partial, p...)
 	end := bytes.LastIndexByte(w.partial, '\n') + 1

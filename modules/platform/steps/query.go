@@ -59,6 +59,15 @@ func Holder(query *gorm.DB, tenant, environment, subjectID string) (Run, bool, e
 	return row, found.RowsAffected > 0, found.Error
 }
 
+// LastChange returns the newest run that is no task, of a subject that has or had the name. It may be limited to unfinished ones.
+func LastChange(query *gorm.DB, tenant, environment, subject string, onlyUnfinished bool) (row Run, found bool, _ error) {
+	if query = db.Within(query, tenant, environment).Where("subject = ? AND task = ''", subject); onlyUnfinished {
+		query = query.Where(unfinished)
+	}
+	query = query.Order("created_at DESC").Limit(1).Find(&row)
+	return row, query.RowsAffected > 0, query.Error
+}
+
 // OfTask returns the runs of one of a subject's tasks, newest first.
 func OfTask(query *gorm.DB, subjectID, task string, limit int) (rows []Run, err error) {
 	err = query.Where("subject_id = ? AND task = ?", subjectID, task).Order("created_at DESC").Limit(limit).Find(&rows).Error

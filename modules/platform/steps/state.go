@@ -56,6 +56,8 @@ type Run struct {
 	Revision    int
 	// Facts are what the run's maker wants lists to show. They hold no secret.
 	Facts string
+	// Source names what the run's input was taken from, such as a commit.
+	Source string
 	// IdempotencyKey is unique in the environment. Fingerprint tells the request that it came with from others.
 	IdempotencyKey *string
 	Fingerprint    string

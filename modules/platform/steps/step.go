@@ -64,6 +64,9 @@ func (s *Step) LeftInPlace() bool { return s.run.leftInPlace() }
 // SetFacts replaces the run's Facts.
 func (s *Step) SetFacts(facts string) { s.run.change(func(row *Run) { row.Facts = facts }) }
 
+// SetSource replaces the run's Source.
+func (s *Step) SetSource(source string) { s.run.change(func(row *Run) { row.Source = source }) }
+
 // Report shows how far the step has come.
 func (s *Step) Report(progress Progress) { s.update(func(st *State) { st.Progress = &progress }) }
 

@@ -47,8 +47,8 @@ type Request struct {
 type Result struct {
 	Files    *bundle.Bundle
 	Revision string
-	// HostKey is the one that an SSH server showed.
-	HostKey string
+	// HostKey is the one that an SSH server showed, and DefaultBranch the one that a git server named.
+	HostKey, DefaultBranch string
 }
 
 var errTooLarge = errs.TooLarge.Newf("the repo passes %d MiB", MaxBytes>>20)

@@ -41,6 +41,11 @@ func Git(ctx context.Context, req Request) (result Result, _ error) {
 	if err != nil {
 		return result, plainly(err)
 	}
+	for _, link := range refs.Capabilities.Get(capability.SymRef) {
+		if branch, isHead := strings.CutPrefix(link, "HEAD:refs/heads/"); isHead {
+			result.DefaultBranch = branch
+		}
+	}
 	want, ref, err := choose(refs, req.Ref)
 	if result.Revision = ref; err != nil || ref == req.Known {
 		return result, err

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"shc/modules/client"
+	"shc/modules/platform/errs"
+	"shc/modules/wire"
+)
+
+func (s *session) down() *cobra.Command {
+	files := chosenFiles{NamesOnly: true}
+	var removal wire.Removal
+	var how changing
+	var yes consent
+	cmd := s.command("down", "Uninstall the stacks that deploy would deploy, and keep their data unless told otherwise", func(ctx context.Context, _ []string) error {
+		tree, err := files.readValid()
+		if err != nil {
+			return err
+		}
+		ordered, _ := tree.Order(nil)
+		var stacks []*outcome
+		var names []string
+		for _, stack := range slices.Backward(ordered) { // consumers go before their providers
+			stacks, names = append(stacks, &outcome{Stack: stack.Name, Folder: stack.Folder, Status: notReached}), append(names, stack.Name)
+		}
+		if removal.Volumes {
+			if err := s.confirm(yes, strings.Join(names, ", ")+" with their volumes, their secrets and their data in other stacks"); err != nil {
+				return err
+			}
+		}
+		s.server.IdempotencyKey, s.server.ExpectedRevision = how.key, how.expected
+		for _, o := range stacks {
+			if err == nil {
+				err = s.takeDown(ctx, how.waiting, o, removal)
+			}
+		}
+		if files.dir == "" && err != nil && stacks[0].Deployment == nil {
+			return err
+		}
+		return cmp.Or(err, s.printOutcomes(files, nil, stacks))
+	})
+	cmd.Example = "  shc down\n  shc down --dir devops --only shop --volumes --yes"
+	files.register(cmd)
+	cmd.Flags().BoolVar(&removal.Volumes, "volumes", false, "also delete each stack's volumes, its secrets and its data in other stacks")
+	cmd.Flags().BoolVar(&removal.SkipHooks, "skip-hooks", false, "do not run pre_uninstall and post_uninstall, and go on if a provider cannot disconnect a stack")
+	yes.register(cmd)
+	how.register(cmd, &removal.Timeout)
+	return cmd
+}
+
+// takeDown counts a stack that is not there as down, and with --volumes deletes what an earlier down kept.
+func (s *session) takeDown(ctx context.Context, w waiting, o *outcome, removal wire.Removal) error {
+	err := s.carryOut(ctx, w, o, client.Uninstall(o.Stack, removal), removed)
+	if err == nil && w.wait && !removal.Volumes {
+		s.sayWhatWasKept(ctx, o.Stack)
+	}
+	if o.Deployment != nil || !errs.Is(err, errs.StackNotFound) {
+		return err
+	} else if o.Status, o.Error = absent, nil; !removal.Volumes {
+		return nil
+	}
+	switch err := s.server.RemoveData(ctx, o.Stack); {
+	case errs.Is(err, errs.NotFound):
+		return nil
+	case err != nil:
+		return o.end(refused, err)
+	}
+	return o.end(removed, nil)
+}

@@ -1,0 +1,166 @@
+package recipe
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"shc/modules/bundle"
+	"shc/modules/platform/input"
+)
+
+// The images that a source with no Dockerfile is built on. A project may choose another version of the last two.
+const (
+	GoImage     = "golang:1.27-alpine"
+	SmallImage  = "alpine:3"
+	StaticImage = "nginx:1.28.2-alpine"
+	NodeImage   = "node:26-slim"
+	PythonImage = "python:3.14-slim"
+)
+
+const (
+	workIn    = "WORKDIR /app\n"
+	listening = "ENV PORT=8080\nEXPOSE 8080\n"
+	serving   = "FROM " + StaticImage + "\nEXPOSE 80\nCOPY %s /usr/share/nginx/html\n"
+)
+
+var (
+	mainPackage   = regexp.MustCompile(`(?m)^package main\b`)
+	webProcess    = regexp.MustCompile(`(?m)^web:[ \t]*(.*\S)`)
+	nodeVersion   = regexp.MustCompile(`^v?(\d+)\b`)
+	pythonVersion = regexp.MustCompile(`^(3\.\d+)\b`)
+	// What an editor or a package manager has left is of no use in an image, and hidden files hold secrets.
+	leftOut = regexp.MustCompile(`(^|/)(node_modules|__pycache__|\.venv|\.env(\.[^/]*)?)(/|$)`)
+	hidden  = regexp.MustCompile(`(^|/)\.`)
+)
+
+// IsProject reports whether a folder with a file of that name can be built.
+func IsProject(name string) bool {
+	return slices.Contains([]string{usualDockerfile, "go.mod", "package.json", "requirements.txt", "pyproject.toml", "index.html"}, name)
+}
+
+// project is a build's context.
+type project []bundle.File
+
+// text is empty for a file that is absent, or is no text.
+func (p project) text(name string) string {
+	at := slices.IndexFunc(p, func(f bundle.File) bool { return f.Path == name })
+	if at < 0 {
+		return ""
+	}
+	text, _ := input.Text(name, p[at].Content)
+	return string(text)
+}
+
+// first returns the first of the files that there is.
+func (p project) first(names ...string) string {
+	for _, name := range names {
+		if slices.ContainsFunc(p, func(f bundle.File) bool { return f.Path == name && !f.Dir }) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (p project) kind() string {
+	return p.first("go.mod", "requirements.txt", "pyproject.toml", "package.json", "public/index.html", "index.html")
+}
+
+func (p project) copied() []bundle.File {
+	published := strings.HasSuffix(p.kind(), ".html")
+	return slices.DeleteFunc(slices.Clone(p), func(f bundle.File) bool {
+		return leftOut.MatchString(f.Path) || published && hidden.MatchString(strings.Replace(f.Path, ".well-known", "", 1))
+	})
+}
+
+// dockerfile writes one, or says why it cannot.
+func (p project) dockerfile(hasCommand bool) (text, fault string) {
+	var command []string
+	switch kind := p.kind(); path.Base(kind) {
+	case "go.mod":
+		text, fault = p.inGo()
+		command = []string{"server"}
+	case "package.json":
+		return p.inNode(hasCommand)
+	case "requirements.txt", "pyproject.toml":
+		install := map[string]string{"requirements.txt": "COPY requirements.txt .\nRUN %s -r requirements.txt\nCOPY . .\n", "pyproject.toml": "COPY . .\nRUN %s .\n"}[kind]
+		text = "FROM " + p.version(PythonImage, ".python-version", pythonVersion) + "\nENV PYTHONUNBUFFERED=1\n" + workIn + fmt.Sprintf(install, "python -m pip install --no-cache-dir")
+		if script := p.first("main.py", "app.py", "server.py"); script != "" {
+			command = []string{"python", script}
+		}
+	case "index.html":
+		return fmt.Sprintf(serving, path.Dir(kind)), ""
+	default:
+		return "", "no go.mod, package.json, requirements.txt, pyproject.toml or index.html either"
+	}
+	text, unstarted := p.started(text, command, hasCommand)
+	return text, cmp.Or(fault, unstarted)
+}
+
+// started ends a Dockerfile with the Procfile's command, else the usual one.
+func (p project) started(text string, command []string, hasCommand bool) (_, fault string) {
+	if match := webProcess.FindStringSubmatch(p.text("Procfile")); match != nil {
+		command = []string{"sh", "-c", match[1]}
+	}
+	if command != nil {
+		return text + listening + "CMD " + list(command) + "\n", ""
+	} else if hasCommand {
+		return text + listening, ""
+	}
+	return "", "nothing says how it starts; give the service a command, or add a Procfile with a line such as `web: python main.py`"
+}
+
+func (p project) version(usual, file string, pattern *regexp.Regexp) string {
+	if match := pattern.FindStringSubmatch(p.text(file)); match != nil {
+		name, _, _ := strings.Cut(usual, ":")
+		return name + ":" + match[1] + "-slim"
+	}
+	return usual
+}
+
+func (p project) inGo() (text, fault string) {
+	programs := map[string]bool{}
+	for _, file := range p {
+		dir := path.Dir(file.Path)
+		if (dir == "." || path.Dir(dir) == "cmd") && path.Ext(file.Path) == ".go" && mainPackage.Match(file.Content) {
+			programs["./"+dir] = true
+		}
+	}
+	names := slices.Sorted(maps.Keys(programs))
+	if !programs["./."] && len(names) != 1 {
+		return "", fmt.Sprintf("%d Go programs in cmd/ and none at its top, so it is not clear which to build", len(names))
+	}
+	chosen := map[bool]string{true: ".", false: names[0]}[programs["./."]]
+	return "FROM " + GoImage + " AS build\nENV CGO_ENABLED=0 GOTOOLCHAIN=auto\n" + workIn + "COPY go.* ./\nRUN go mod download\nCOPY . .\n" +
+		"RUN " + list([]string{"go", "build", "-o", "/server", chosen}) + "\n" +
+		"FROM " + SmallImage + "\n" + workIn + "COPY . .\nCOPY --from=build /server /bin/server\n", ""
+}
+
+func (p project) inNode(hasCommand bool) (text, fault string) {
+	var described struct {
+		Main    string
+		Scripts struct{ Start, Build string }
+	}
+	if err := json.Unmarshal([]byte(p.text("package.json")), &described); err != nil {
+		return "", fmt.Sprintf("its package.json cannot be read: %v", err)
+	}
+	install := map[string]string{
+		"": "npm install", "package-lock.json": "npm ci", "yarn.lock": "npx --yes yarn install --frozen-lockfile", "pnpm-lock.yaml": "npx --yes pnpm install --frozen-lockfile",
+	}[p.first("package-lock.json", "pnpm-lock.yaml", "yarn.lock")]
+	text = "FROM " + p.version(NodeImage, ".nvmrc", nodeVersion) + " AS build\n" + workIn + "COPY . .\nRUN " + install + " && npm run build --if-present\nENV NODE_ENV=production\n"
+	var command []string
+	switch script := p.first(path.Clean(described.Main), "server.js", "index.js"); {
+	case described.Scripts.Start != "":
+		command = []string{"npm", "start"}
+	case script != "":
+		command = []string{"node", script}
+	case described.Scripts.Build != "" && !hasCommand && p.first("Procfile") == "": // it makes a site
+		return text + "RUN mv dist /site || mv build /site\n" + fmt.Sprintf(serving, "--from=build /site"), ""
+	}
+	return p.started(text, command, hasCommand)
+}
