@@ -27,6 +27,8 @@ missing_packages() {
 	have php || echo php-cli
 	compgen -G '/usr/lib/apache2/modules/libphp*.so' >/dev/null || echo libapache2-mod-php
 	[[ -d /usr/share/wordpress ]] || echo wordpress
+	have npm || echo npm
+	/usr/bin/python3 -m pip --version &>/dev/null || echo python3-pip
 	have ip || echo iproute2
 	have iptables || echo iptables
 	have unshare || echo util-linux

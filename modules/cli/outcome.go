@@ -84,9 +84,7 @@ func (o *outcome) row() []string {
 		details = o.Plan.URLs
 	}
 	if o.Network != "" {
-		return []string{"network " + o.Network, o.Status}
-	} else if len(details) == 0 {
-		return []string{o.Stack, o.Status}
+		return []string{"network " + o.Network, o.Status, ""}
 	}
 	return []string{o.Stack, o.Status, strings.Join(details, " ")}
 }

@@ -19,19 +19,20 @@ var ladder = []string{"nobody", "viewer", "deployer", "environment admin", "tena
 
 // leastCaller is written apart from the server's own rules. A new call fails the test until it is here.
 var leastCaller = map[string]string{
-	"nobody": "log-in",
+	"nobody": "log-in webhook",
 	"viewer": `whoami log-out change-password list-tenants get-tenant list-environments get-tenant-quota get-environment-quota list-secrets list-registries
 		list-stacks get-stack stack-logs list-deployments get-deployment deployment-logs watch-deployment list-volumes list-repos list-apps get-app list-certificates
-		list-jobs list-runs list-exporters list-integrations`,
+		list-jobs list-runs list-exporters list-integrations list-networks get-network list-follows`,
 	"deployer": `upload-bundle install upgrade rollback uninstall stop start restart exec cancel-deployment delete-deployment remove-volumes
-		set-secret remove-secret reveal-secrets upload-certificate remove-certificate retry-certificate run sync-repo`,
-	"environment admin": "create-token list-tokens revoke-token create-user list-users remove-user set-password list-audit-events add-repo upload-repo remove-repo",
-	"tenant admin":      "create-environment remove-environment set-registry remove-registry",
-	"operator":          "create-tenant remove-tenant allow disallow set-tenant-quota set-environment-quota list-zones set-zone remove-zone " + onNodes,
+		set-secret remove-secret reveal-secrets upload-certificate remove-certificate retry-certificate run sync-repo deploy get-bundle sync-follow`,
+	"environment admin": `create-token list-tokens revoke-token create-user list-users remove-user set-password list-audit-events add-repo upload-repo remove-repo
+		set-network remove-network set-follow remove-follow`,
+	"tenant admin": "create-environment remove-environment set-registry remove-registry",
+	"operator":     "create-tenant remove-tenant allow disallow set-tenant-quota set-environment-quota list-zones set-zone remove-zone " + onNodes,
 }
 
 // These are about the caller or the whole installation, whichever tenant that is.
-const aboutTheCaller = "log-in whoami log-out change-password list-tenants create-tenant list-zones set-zone remove-zone " + onNodes
+const aboutTheCaller = "log-in webhook whoami log-out change-password list-tenants create-tenant list-zones set-zone remove-zone " + onNodes
 
 const onNodes = "list-nodes create-join-token change-node activate-node drain-node remove-node"
 
@@ -63,7 +64,7 @@ func documentedCalls(t *testing.T, server *world.Server) (calls []apiCall) {
 }
 
 // target is what the calls are aimed at. Every object of its tenant is named hello.
-type target struct{ tenant, deployment, token string }
+type target struct{ tenant, deployment, token, bundle string }
 
 func (c apiCall) make(caller *world.Server, at target) world.Reply {
 	id := map[bool]string{true: at.token, false: at.deployment}[c.id == "revoke-token"]
@@ -71,6 +72,8 @@ func (c apiCall) make(caller *world.Server, at target) world.Reply {
 	switch c.id {
 	case "list-tokens", "list-audit-events":
 		path += "?environment=production&tenant=" + at.tenant
+	case "get-bundle":
+		path = strings.TrimSuffix(path, "hello") + at.bundle
 	case "create-token":
 		body = `{"role": "viewer", "environment": "production", "tenant": "` + at.tenant + `"}`
 	}
@@ -85,8 +88,10 @@ func TestEveryCallKeepsToItsRule(t *testing.T) {
 	token := world.Decode[wire.Token](t, owner.Call(http.MethodPost, "/api/v1/tokens", wire.TokenRequest{Role: "viewer", Environment: "production"}), http.StatusCreated)
 	hello := compose("services: {web: {image: shc.invalid/self, command: [hello]}}")
 	hello["hello.job.yaml"] = "exec: web\nrun: [/shc, version]"
-	victim := target{"acme", owner.Install(t, upload(t, owner, "hello", hello)).ID, token.ID}
-	absent := target{"none", strings.Repeat("a", len(victim.deployment)), strings.Repeat("b", len(victim.token))}
+	req := upload(t, owner, "hello", hello)
+	victim := target{"acme", owner.Install(t, req).ID, token.ID, req.Bundle}
+	owner.Must(t, "network", "grant", "hello/hello", "hello")
+	absent := target{"none", strings.Repeat("a", len(victim.deployment)), strings.Repeat("b", len(victim.token)), req.Bundle}
 	members := []*world.Server{
 		server.As(""), server.As(token.Token), server.Member(t, "acme", "", "deployer"), server.Member(t, "acme", "production", "admin"), owner,
 	}

@@ -52,6 +52,7 @@ func TestEveryChangeIsAuditedAndStaysSo(t *testing.T) {
 	for _, deployment := range historyOf(t, operator)[:2] {
 		run("deployments delete --confirm s " + deployment.ID)
 	}
+	run("network grant a/b s", "network remove a", "follow set s", "follow remove s")
 	run("upgrade s", "stack stop s", "stack start s", "stack exec s web -- true", "secret show s", "uninstall s", "volume remove s --yes",
 		"token revoke "+token, "user remove dev", "registry logout registry.example.com")
 

@@ -88,6 +88,11 @@ func (g *Git) Push(t T, files map[string]string) string {
 	return g.Do(t, "rev-parse", "HEAD")
 }
 
+// OnPush has the served repository run a script after each push, with git's lines of OLD NEW REF as its input.
+func (g *Git) OnPush(t T, script string) {
+	must(t, os.WriteFile(filepath.Join(g.root, "apps.git", "hooks", "post-receive"), []byte("#!/bin/sh\n"+script), 0o755))
+}
+
 // Delete takes the served repository away.
 func (g *Git) Delete(t T) { must(t, os.RemoveAll(filepath.Join(g.root, "apps.git"))) }
 

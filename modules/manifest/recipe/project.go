@@ -30,10 +30,14 @@ const (
 )
 
 var (
-	mainPackage   = regexp.MustCompile(`(?m)^package main\b`)
-	webProcess    = regexp.MustCompile(`(?m)^web:[ \t]*(.*\S)`)
-	nodeVersion   = regexp.MustCompile(`^v?(\d+)\b`)
-	pythonVersion = regexp.MustCompile(`^(3\.\d+)\b`)
+	mainPackage = regexp.MustCompile(`(?m)^package main\b`)
+	// These may need more of the project than its list of dependencies.
+	localRequirement = regexp.MustCompile(`(?m)^\s*[-.]|/`)
+	localModule      = regexp.MustCompile(`=>\s*\.`)
+	localPackage     = regexp.MustCompile(`"(workspaces|(pre|post)?install|prepare)"|"(file|link):`)
+	webProcess       = regexp.MustCompile(`(?m)^web:[ \t]*(.*\S)`)
+	nodeVersion      = regexp.MustCompile(`^v?(\d+)\b`)
+	pythonVersion    = regexp.MustCompile(`^(3\.\d+)\b`)
 	// What an editor or a package manager has left is of no use in an image, and hidden files hold secrets.
 	leftOut = regexp.MustCompile(`(^|/)(node_modules|__pycache__|\.venv|\.env(\.[^/]*)?)(/|$)`)
 	hidden  = regexp.MustCompile(`(^|/)\.`)
@@ -88,8 +92,9 @@ func (p project) dockerfile(hasCommand bool) (text, fault string) {
 	case "package.json":
 		return p.inNode(hasCommand)
 	case "requirements.txt", "pyproject.toml":
-		install := map[string]string{"requirements.txt": "COPY requirements.txt .\nRUN %s -r requirements.txt\nCOPY . .\n", "pyproject.toml": "COPY . .\nRUN %s .\n"}[kind]
-		text = "FROM " + p.version(PythonImage, ".python-version", pythonVersion) + "\nENV PYTHONUNBUFFERED=1\n" + workIn + fmt.Sprintf(install, "python -m pip install --no-cache-dir")
+		install := "python -m pip install --no-cache-dir " + map[string]string{"requirements.txt": "-r requirements.txt", "pyproject.toml": "."}[kind]
+		text = "FROM " + p.version(PythonImage, ".python-version", pythonVersion) + "\nENV PYTHONUNBUFFERED=1\n" +
+			installing(install, kind, kind == "requirements.txt" && !localRequirement.MatchString(p.text(kind)))
 		if script := p.first("main.py", "app.py", "server.py"); script != "" {
 			command = []string{"python", script}
 		}
@@ -100,6 +105,14 @@ func (p project) dockerfile(hasCommand bool) (text, fault string) {
 	}
 	text, unstarted := p.started(text, command, hasCommand)
 	return text, cmp.Or(fault, unstarted)
+}
+
+// installing copies the project and installs its dependencies. If their lists alone will do, that step stays cached until those change.
+func installing(command, lists string, listsAlone bool) string {
+	if listsAlone {
+		return workIn + "COPY " + lists + " ./\nRUN " + command + "\nCOPY . .\n"
+	}
+	return workIn + "COPY . .\nRUN " + command + "\n"
 }
 
 // started ends a Dockerfile with the Procfile's command, else the usual one.
@@ -136,7 +149,8 @@ func (p project) inGo() (text, fault string) {
 		return "", fmt.Sprintf("%d Go programs in cmd/ and none at its top, so it is not clear which to build", len(names))
 	}
 	chosen := map[bool]string{true: ".", false: names[0]}[programs["./."]]
-	return "FROM " + GoImage + " AS build\nENV CGO_ENABLED=0 GOTOOLCHAIN=auto\n" + workIn + "COPY go.* ./\nRUN go mod download\nCOPY . .\n" +
+	download := map[bool]string{true: "go mod download", false: "true"}[p.first("vendor/modules.txt") == ""]
+	return "FROM " + GoImage + " AS build\nENV CGO_ENABLED=0 GOTOOLCHAIN=auto\n" + installing(download, "go.*", !localModule.MatchString(p.text("go.mod"))) +
 		"RUN " + list([]string{"go", "build", "-o", "/server", chosen}) + "\n" +
 		"FROM " + SmallImage + "\n" + workIn + "COPY . .\nCOPY --from=build /server /bin/server\n", ""
 }
@@ -152,7 +166,9 @@ func (p project) inNode(hasCommand bool) (text, fault string) {
 	install := map[string]string{
 		"": "npm install", "package-lock.json": "npm ci", "yarn.lock": "npx --yes yarn install --frozen-lockfile", "pnpm-lock.yaml": "npx --yes pnpm install --frozen-lockfile",
 	}[p.first("package-lock.json", "pnpm-lock.yaml", "yarn.lock")]
-	text = "FROM " + p.version(NodeImage, ".nvmrc", nodeVersion) + " AS build\n" + workIn + "COPY . .\nRUN " + install + " && npm run build --if-present\nENV NODE_ENV=production\n"
+	text = "FROM " + p.version(NodeImage, ".nvmrc", nodeVersion) + " AS build\n" +
+		installing(install, "package*.json .npmrc*", strings.HasPrefix(install, "npm ") && !localPackage.MatchString(p.text("package.json"))) +
+		"RUN npm run build --if-present\nENV NODE_ENV=production\n"
 	var command []string
 	switch script := p.first(path.Clean(described.Main), "server.js", "index.js"); {
 	case described.Scripts.Start != "":
