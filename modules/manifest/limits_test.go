@@ -17,7 +17,7 @@ func TestALoadEndsAtItsDeadline(t *testing.T) {
 		t.Fatal(err)
 	}
 	load := func(left time.Duration) error {
-		c := &composing{files: files, app: newApp("s"), services: map[string]bool{}, deadline: time.Now().Add(left)}
+		c := &composing{files: files, app: newApp("s"), services: map[string]bool{}, consumed: map[string]bool{}, deadline: time.Now().Add(left)}
 		c.project(map[string]string{"COMPOSE_PROJECT_NAME": "s"})
 		return c.err()
 	}

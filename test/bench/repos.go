@@ -58,24 +58,20 @@ func timeRepos(o options, server *world.Server) repoTimings {
 		{title: "Sync it, with none changed", target: syncTarget}, {title: "Resolve a name", target: resolveTarget}, {title: "Search it"},
 	}
 	for size, count := range []int{usualApps, 10 * usualApps} {
-		clock := func(row int, act func()) {
-			began := time.Now()
-			act()
-			timings[row].sizes[size] = append(timings[row].sizes[size], time.Since(began))
-		}
+		record := func(row int, act func()) { timings[row].sizes[size] = append(timings[row].sizes[size], clock(act)) }
 		cli := func(args ...string) func() { return func() { server.Must(console{}, args...) } }
 		git := world.NewGit(console{})
 		password := filepath.Join(world.Folder(console{}, "login", map[string]string{"password": world.GitPassword}), "password")
 		git.Push(console{}, appsAt(count, 0))
 		for run := 1; run <= max(1, o.runs*usualApps/count); run++ {
-			clock(0, cli("repo", "add", "large", git.URL, "--ca-cert", git.CACert, "--user", world.GitUser, "--password-file", password))
+			record(0, cli("repo", "add", "large", git.URL, "--ca-cert", git.CACert, "--user", world.GitUser, "--password-file", password))
 			git.Push(console{}, appsAt(count, run))
-			clock(1, cli("repo", "sync", "large"))
-			clock(2, cli("repo", "sync", "large"))
+			record(1, cli("repo", "sync", "large"))
+			record(2, cli("repo", "sync", "large"))
 			for range resolves {
-				clock(3, func() { requireApp(server, fmt.Sprint("app-", rand.IntN(count)), fmt.Sprintf("1.%d.0", run)) })
+				record(3, func() { requireApp(server, fmt.Sprint("app-", rand.IntN(count)), fmt.Sprintf("1.%d.0", run)) })
 			}
-			clock(4, cli("app", "search", "number", "77"))
+			record(4, cli("app", "search", "number", "77"))
 			cli("repo", "remove", "large")()
 		}
 	}
