@@ -204,11 +204,8 @@ func (s *Service) Plan(ctx context.Context, o Order) (wire.Plan, error) {
 	} else if err != nil {
 		return wire.Plan{}, err
 	}
-	if unknown := p.unknown(o.Name); unknown != nil && o.Deploy == nil {
-		return wire.Plan{}, unknown
-	} else if shown := bare(o.Name); unknown != nil {
-		shown.Deferred = unknown.Message
-		return shown, nil
+	if unknown := p.unknown(o.Name); unknown != nil {
+		return o.deferring(unknown)
 	}
 	if err := s.try(ctx, p); err != nil {
 		return wire.Plan{}, err
@@ -223,6 +220,16 @@ func (s *Service) Plan(ctx context.Context, o Order) (wire.Plan, error) {
 // bare is the plan of a stack that could not be looked at in full.
 func bare(name string, changes ...wire.Change) wire.Plan {
 	return wire.Plan{Stack: name, Changes: append([]wire.Change{}, changes...), Notes: []wire.Note{}, Vars: map[string]string{}, Grants: []string{}, URLs: []string{}}
+}
+
+// deferring refuses a dry run that has no plan to show, unless it is a deploy's, which can go ahead without.
+func (o Order) deferring(why *errs.Error) (wire.Plan, error) {
+	if o.Deploy == nil {
+		return wire.Plan{}, why
+	}
+	shown := bare(o.Name)
+	shown.Deferred = why.Message
+	return shown, nil
 }
 
 // unknown says why there is no plan to show, if there is none.

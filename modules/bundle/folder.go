@@ -57,7 +57,7 @@ func Unlisted(files []File, name string, content []byte) ([]File, error) {
 
 func readPatterns(name string, content []byte) (*patternmatcher.PatternMatcher, error) {
 	text, faults := input.Text(name, content)
-	patterns, err := ignorefile.ReadAll(bytes.NewReader(text))
+	patterns, err := ignorefile.ReadAll(bytes.NewReader(input.Lines(text)))
 	if len(patterns) > maxPatterns || slices.ContainsFunc(patterns, func(pattern string) bool { return len(pattern) > maxPattern }) {
 		return nil, errs.TooLarge.Newf("%s may have %d patterns, of %d bytes each", name, maxPatterns, maxPattern)
 	}

@@ -245,9 +245,9 @@ func (d *deploying) refusal(replace bool) error {
 			return one
 		}
 		all = cmp.Or(all, one.Code.Newf("no stack was deployed, since some cannot be").Hint("%s", one.Next))
-		all.With(errs.Finding{Field: o.Stack, Message: one.Message})
+		all = all.With(errs.Finding{Field: o.Stack, Message: one.Message})
 		for _, finding := range one.Findings {
-			all.With(errs.Finding{Field: o.Stack, Message: finding.String(), Grant: finding.Grant})
+			all = all.With(errs.Finding{Field: o.Stack, Message: finding.String(), Grant: finding.Grant})
 		}
 	}
 	if all == nil {

@@ -105,10 +105,7 @@ func (s *session) printOutcomes(files chosenFiles, network *outcome, stacks []*o
 
 func (d *deploying) printPlans() error {
 	if d.files.dir == "" {
-		if d.stacks[0].refusal != nil {
-			return nil
-		}
-		return d.printPlan(*d.stacks[0].Plan, nil)
+		return d.printPlan(*d.stacks[0].Plan, d.stacks[0].refusal)
 	}
 	all, lines := []*outcome{}, []screen.Line{}
 	if n := d.network; n != nil {

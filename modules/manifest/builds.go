@@ -55,8 +55,8 @@ func (c *composing) build(service *types.ServiceConfig, in Input) (ref string) {
 		}
 	}
 	made, faults := recipe.Read(req)
-	if c.faults = append(c.faults, faults...); len(faults) > 0 {
-		return ""
+	if len(faults) > 0 {
+		return map[bool]string{true: Unknown}[c.pass(faults...)]
 	}
 	made.Secrets = slices.Concat(c.secrets, c.refs.values, slices.Collect(maps.Values((&spec.Stack{Vars: c.vars.sorted()}).SecretVars())))
 	made.Service, ref = service.Name, spec.BuiltImage(in.Request.Name, made.Hash(in.Salt))

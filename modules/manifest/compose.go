@@ -40,7 +40,9 @@ type composing struct {
 	// overDotEnv holds the vars that lie over the .env of a folder without app.yaml.
 	overDotEnv map[string]string
 	refs       *references
-	choice     Choice
+	// lint is that of the Input.
+	lint   func(error)
+	choice Choice
 	// parts has what the merged files define, by field, and consumed the files that have been read for the model.
 	parts    map[string]*input.Node
 	consumed map[string]bool
@@ -86,6 +88,16 @@ func (c *composing) note(field, message string) {
 	if note := (spec.Note{Field: field, Message: message}); len(c.notes) < 1000 && !slices.Contains(c.notes, note) {
 		c.notes = append(c.notes, note)
 	}
+}
+
+// pass takes faults after which a lint can go on with a stand-in, and reports whether it is to.
+func (c *composing) pass(faults ...errs.Finding) bool {
+	if c.lint == nil {
+		c.faults = append(c.faults, faults...)
+	} else {
+		c.lint(errs.InvalidCompose.Faults("", faults))
+	}
+	return c.lint != nil
 }
 
 func (c *composing) err() error { return c.refusal(errs.InvalidCompose, "the compose files") }

@@ -137,7 +137,7 @@ func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hos
 	c := &composing{
 		files: l.Files, app: app, vars: merged, notes: slices.Concat(l.Stack.Notes, app.notes),
 		bases: map[string]*source{}, services: map[string]bool{}, deadline: deadline,
-		choice: choiceOf(files), parts: map[string]*input.Node{}, consumed: map[string]bool{}, recipes: map[string]*recipe.Recipe{},
+		lint: in.Lint, choice: choiceOf(files), parts: map[string]*input.Node{}, consumed: map[string]bool{}, recipes: map[string]*recipe.Recipe{},
 	}
 	c.refs = &references{Outside: c.outside(in)}
 	if !app.declared {

@@ -87,6 +87,9 @@ func (r *references) replace(text, dir string, stand func(value string) string) 
 			return "", append(faults, "has a ${env: or a ${file: that is not closed")
 		}
 		value, found := r.resolve(text[2:end-1], dir)
+		if found != nil {
+			value = Unknown
+		}
 		if faults, text = append(faults, found...), text[end:]; stand != nil {
 			value = stand(value)
 		}
@@ -147,7 +150,7 @@ func (r *references) file(written, dir string) (string, []string) {
 		return "", []string{unreadable[0].String()}
 	}
 	text := string(decoded)
-	if line := strings.TrimRight(text, "\r\n"); !strings.Contains(line, "\n") { // a password is saved with a line break, and used without
+	if line := strings.TrimRight(text, " \t\r\n"); !strings.Contains(line, "\n") { // a password is saved with a line break, and used without
 		text = line
 	}
 	r.reading = append(r.reading, name)

@@ -171,7 +171,9 @@ func (i *interpolation) withReferences(n *input.Node) (written string, lookup fu
 		return "${" + name + "}"
 	})
 	for _, fault := range faults {
-		i.fault(n, "%s", fault)
+		if i.pass(n.Fault("%s", fault)) && written == "" {
+			written = Unknown
+		}
 	}
 	return written, lookup
 }

@@ -20,7 +20,7 @@ func (a *admission) joinAsked() {
 		}
 		for i, service := range a.stack.Services {
 			if named && service.Name == a.stack.NetworkOwner(only) || !named && service.NetworkMode == "" {
-				a.stack.Services[i].Segments = append(service.Segments, segment)
+				a.stack.Services[i].Segments = append(a.stack.Services[i].Segments, segment)
 			}
 		}
 	}

@@ -43,13 +43,13 @@ func ReadTree(root fs.FS, o Options) (*Tree, error) {
 	t := &Tree{}
 	for _, entry := range entries {
 		name := entry.Name()
-		if info, err := fs.Stat(root, name); strings.HasPrefix(name, ".") {
-			continue
-		} else if err != nil && len(o.Only) == 0 { // a link that leads out may be a stack
+		switch info, err := fs.Stat(root, name); {
+		case strings.HasPrefix(name, "."):
+		case err != nil && len(o.Only) == 0: // a link that leads out may be a stack
 			t.problems = append(t.problems, errs.Finding{File: name, Message: "cannot be read: " + causeOf(err).Error()})
-		} else if err == nil && info.IsDir() {
+		case err == nil && info.IsDir():
 			t.Stacks = append(t.Stacks, &Stack{Folder: name, Options: o, root: root})
-		} else if strings.EqualFold(name, "network.yaml") || strings.EqualFold(name, "network.yml") {
+		case strings.EqualFold(name, "network.yaml") || strings.EqualFold(name, "network.yml"):
 			t.readNetwork(root, name)
 		}
 	}

@@ -176,7 +176,7 @@ func (p Plan) Refusal(replace bool) *errs.Error {
 			Hint("add --replace, or replace: true to shc.yaml; their data is kept")
 	}
 	for _, change := range changes {
-		refusal.With(errs.Finding{Field: change.Resource + " " + change.Name, Message: change.Cause})
+		refusal = refusal.With(errs.Finding{Field: change.Resource + " " + change.Name, Message: change.Cause})
 	}
 	if changes == nil {
 		return nil

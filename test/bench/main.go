@@ -87,7 +87,7 @@ func (f field) measure(s scenario, rounds int) result {
 	var samples [len(f)]sample
 	timeOne := timeInstall
 	for i, c := range f {
-		if stacks[i] = s.prepare(console{}); s.edit != installs {
+		if stacks[i] = s.prepare(); s.edit != installs {
 			timeOne = timeEdit
 			must(c.up(stacks[i]))
 		}

@@ -37,7 +37,7 @@ type race struct{ gateway, traefik *proxy }
 
 // raceProxies puts Traefik where the gateway is: on a bridge of its own with a published port, and in the app's shared network.
 func raceProxies(o options, server *world.Server) race {
-	app := gatewayScenario.prepare(console{})
+	app := gatewayScenario.prepare()
 	must(shc{console{}, server}.up(app))
 	r := race{&proxy{container: "shc-gateway-" + server.Instance(console{}), port: server.HTTPPort}, startTraefik(o.traefik, server)}
 	// An address of the node's. Loopback would go through the engine's own proxy, and time that.

@@ -61,12 +61,12 @@ type stack struct {
 	edition int
 }
 
-func (s scenario) prepare(t world.T) stack {
+func (s scenario) prepare() stack {
 	made := stack{scenario: s}
 	for range s.services {
 		made.ports = append(made.ports, world.Port())
 	}
-	made.dir = world.Folder(t, s.name, map[string]string{"compose.yaml": made.composeFile()})
+	made.dir = world.Folder(console{}, s.name, map[string]string{"compose.yaml": made.composeFile()})
 	return made
 }
 

@@ -24,7 +24,7 @@ func raceTree(o options, server *world.Server, peer compose) (race treeRace) {
 	files, ours, theirs := map[string]string{}, []stack{}, []stack{}
 	for i := range treeStacks {
 		s := scenario{name: fmt.Sprint("stack-", i), services: 1}
-		mine, other := s.prepare(console{}), s.prepare(console{})
+		mine, other := s.prepare(), s.prepare()
 		files[s.name+"/compose.yaml"] = mine.composeFile()
 		// The engine's own pools end after thirty networks.
 		other.dir = world.Folder(console{}, s.name, map[string]string{

@@ -103,7 +103,7 @@ func TestANodeProjectNeedsNoDockerfile(t *testing.T) {
 
 func TestAPythonProjectNeedsNoDockerfile(t *testing.T) {
 	world.OneIn(t, 6)
-	image := standIn{programs: "/usr/bin/python3 /usr/lib/python3.*/lib-dynload/*.so", folders: "/usr/lib/python3.* /usr/lib/python3/dist-packages/pip", instructions: []string{"ENV PIP_BREAK_SYSTEM_PACKAGES=1 PIP_NO_INDEX=1"}}
+	image := standIn{programs: "/usr/bin/python3", folders: "/usr/lib/python3.* /usr/lib/python3/dist-packages/pip", instructions: []string{"ENV PIP_BREAK_SYSTEM_PACKAGES=1 PIP_NO_INDEX=1"}}
 	withProgram(t, recipe.PythonImage, image, "ln -s /usr/bin/python3 /usr/bin/python")
 	var wheel bytes.Buffer
 	zipper := zip.NewWriter(&wheel)

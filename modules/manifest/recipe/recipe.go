@@ -107,7 +107,7 @@ func Read(req Request) (*Recipe, []errs.Finding) {
 	if faults != nil {
 		return nil, faults
 	}
-	return translate(name, text, context, req)
+	return translate(name, input.Lines(text), context, req)
 }
 
 // context returns the files that .dockerignore leaves.

@@ -57,10 +57,10 @@ func (t *translation) run() {
 }
 
 func contentOf(doc parser.Heredoc) string {
-	if text := strings.ReplaceAll(doc.Content, "\r\n", "\n"); !doc.Chomp {
-		return text
+	if doc.Chomp {
+		return parser.ChompHeredocContent(doc.Content)
 	}
-	return parser.ChompHeredocContent(strings.ReplaceAll(doc.Content, "\r\n", "\n"))
+	return doc.Content
 }
 
 // script returns the command that runs a line with here-documents.

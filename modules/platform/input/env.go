@@ -31,7 +31,7 @@ func Env(name string, content []byte, known map[string]string) (map[string]strin
 	if faults != nil {
 		return nil, faults
 	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
+	text := string(Lines(decoded))
 	values := map[string]string{}
 	lookup := func(key string) (string, bool) {
 		if value, ok := known[key]; ok {

@@ -122,6 +122,11 @@ func Text(name string, content []byte) ([]byte, []errs.Finding) {
 	return text, nil
 }
 
+// Lines returns text with a line feed at the end of each line, whatever it was saved with.
+func Lines(text []byte) []byte {
+	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+}
+
 var lineInError = regexp.MustCompile(`line (\d+)(?:, column \d+)?: `)
 
 // YAML parses a file of one document. An empty one is Null.
