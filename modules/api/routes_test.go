@@ -35,7 +35,7 @@ func TestEveryRouteHasARule(t *testing.T) {
 	})
 	slices.Sort(open)
 	want := []string{"GET /api/v1/node-link", "GET /healthz", "GET /openapi-3.0.json", "GET /openapi-3.0.yaml", "GET /openapi.json", "GET /openapi.yaml", "GET /readyz",
-		"GET /schemas/app.json", "GET /schemas/exporter.json", "GET /schemas/job.json", "POST /api/v1/login"}
+		"GET /schemas/app.json", "GET /schemas/exporter.json", "GET /schemas/job.json", "GET /schemas/network.json", "GET /schemas/stack.json", "POST /api/v1/login", "POST /api/v1/webhooks/{id}"}
 	if err != nil || !slices.Equal(open, want) {
 		t.Errorf("the routes that ask for no role are %q (%v), want %q", open, err, want)
 	}

@@ -65,7 +65,7 @@ func TestBadComposeFiles(t *testing.T) {
 		"extends circle": {service("extends: web"), "goes in a circle"},
 		"depends circle": {service("network_mode: service:web"), "web → web"},
 		"no dependency":  {service("depends_on: [db]"), "there is no such service"},
-		"build":          {composed("services:\n  web: {build: .}"), "does not build images"},
+		"build":          {composed("services:\n  web: {build: .}"), "has no Dockerfile"},
 		"other network":  {service("network_mode: someones"), `compose.yaml:4: services.web.network_mode: "someones" is not one of`},
 		"other process":  {service("pid: container:abc"), "is not one of"},
 		"other volume":   {service("volumes: [vv:/v]\nvolumes: {vv: {external: true}}"), "outside itself"},
