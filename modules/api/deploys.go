@@ -13,6 +13,9 @@ import (
 	"shc/modules/wire"
 )
 
+// A stranger can hold a connection this long.
+const deliveryTimeout = 30 * time.Second
+
 type deployInput struct {
 	OfStack
 	Planning
@@ -78,11 +81,7 @@ func (h *handlers) routeFollows() {
 }
 
 func (h *handlers) webhook(ctx context.Context, c caller, in *webhookInput) (*reply[wire.Delivery], error) {
-	ticket := h.limits.deliveries.Join(in.ID) // each is read whole before its signature can be checked
-	defer ticket.Leave()
-	if ticket.Waited() {
-		return nil, c.tooMany(time.Second, "the webhook has %d calls open", maxOpenDeliveries)
-	}
+	_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(deliveryTimeout)) // a call made in this process has no connection
 	order, ignored, err := h.follows.Receive(ctx, in.ID, gitpush.Delivery{Header: c.r.Header, Token: in.Token, Body: in.archive})
 	switch {
 	case errs.Is(err, errs.Unauthenticated):

@@ -39,7 +39,7 @@ func (h *handlers) routeSecrets() {
 			if fault := manifest.CheckValue(in.Body.Value); fault != "" {
 				return nil, errs.InvalidVars.Newf("the secret %s", fault)
 			}
-			return nil, h.setNamed(ctx, c, secret.Shared, in.Name, secret.Value{Secret: in.Body.Value}, errs.SecretSet)
+			return nil, h.setNamed(ctx, c, secret.Shared, in.Name, secret.Value{Secret: in.Body.Value, ByOperator: c.Operator}, errs.SecretSet)
 		})
 	scoped(h, operation(deployers, http.MethodDelete, "/secrets/{name}", "remove-secret", "Remove a shared secret; stacks keep the value that they took"),
 		func(ctx context.Context, c caller, in *Named) (*struct{}, error) {

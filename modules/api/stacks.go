@@ -56,7 +56,7 @@ func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica, newer 
 	view := wire.Stack{
 		Name: row.Name, Tenant: row.Tenant, Environment: row.Environment, Status: string(row.Status), Revision: row.Revision,
 		App: row.App, Version: row.Version, Runtime: row.Runtime, Node: row.Node, Nodes: row.Nodes(), CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt.UTC(),
-		URLs: h.URLs(row.Summary), Ports: row.Summary.Ports, TLS: []wire.HostTLS{}, Sockets: row.Summary.Sockets,
+		URLs: h.URLs(row.Summary), Ports: row.Summary.Ports, TLS: []wire.HostTLS{}, Sockets: row.Summary.Sockets, Listed: row.Summary.Listed != "",
 	}
 	if listed := row.Summary.Listed; listed != "" {
 		view.Upgrade = newer(repo.Query{Name: listed, Repo: row.Summary.Repo}, row.Version)

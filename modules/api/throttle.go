@@ -19,8 +19,7 @@ const (
 	// A tenant may save up this many seconds of calls.
 	burstSeconds = 20
 	// Each may be a stream, which holds connections to the engine.
-	maxOpenCalls      = 256
-	maxOpenDeliveries = 16
+	maxOpenCalls = 256
 )
 
 // limits keep one party's calls from using up the server. Operators have none.
@@ -28,8 +27,6 @@ type limits struct {
 	// calls is by tenant, and nil if there is no limit.
 	calls *limit.Rate
 	open  *limit.Gate
-	// deliveries is by webhook.
-	deliveries *limit.Gate
 	// strangers counts bad tokens and logins by address, and guesses the failed logins of each user.
 	strangers, guesses *limit.Rate
 	// hashing lets one password be checked at a time.
@@ -40,7 +37,7 @@ type limits struct {
 
 func newLimits(callsPerSecond int) limits {
 	l := limits{
-		open: limit.NewGate(maxOpenCalls), deliveries: limit.NewGate(maxOpenDeliveries), hashing: limit.NewGate(1),
+		open: limit.NewGate(maxOpenCalls), hashing: limit.NewGate(1),
 		strangers: limit.NewRate(1, 64), guesses: limit.NewRate(1.0/60, 10), told: limit.NewRate(1.0/60, 1),
 	}
 	if callsPerSecond > 0 {

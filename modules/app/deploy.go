@@ -15,6 +15,7 @@ import (
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
 	"shc/modules/stack"
+	"shc/modules/storage"
 	"shc/modules/wire"
 )
 
@@ -85,7 +86,8 @@ func redeclare(earlier stack.Revision, asked wire.UpgradeRequest, partial bool) 
 	base, old := earlier.Request, earlier.Declared
 	if now = (stack.Declared{}).Adding(asked.StackRequest); partial {
 		asked.Integrate = nil
-		old, now = stack.Declared{}, old.Adding(asked.StackRequest)
+		// Hosts may name services that the files no longer have. Their routes stay with those.
+		old, now = stack.Declared{Hosts: old.Hosts, Ports: old.Ports}, old.Adding(asked.StackRequest)
 	}
 	for _, name := range old.Vars {
 		if _, has := base.Vars[name]; has && !slices.Contains(now.Vars, name) {
@@ -94,9 +96,11 @@ func redeclare(earlier stack.Revision, asked wire.UpgradeRequest, partial bool) 
 	}
 	for _, text := range old.Integrate { // those that are given again stay connected
 		end, plug, _ := strings.Cut(strings.TrimSpace(text), ":")
-		provider, _, _ := strings.Cut(end, "/")
-		if slices.ContainsFunc(earlier.Spec.Links, func(l spec.Link) bool { return l.Provider == provider && cmp.Or(plug, l.Plug) == l.Plug }) {
-			asked.Disconnect = append(asked.Disconnect, cmp.Or(plug, provider))
+		provider, socket, _ := strings.Cut(end, "/")
+		for _, link := range earlier.Spec.Links {
+			if link.Provider == provider && cmp.Or(socket, link.Socket) == link.Socket && cmp.Or(plug, link.Plug) == link.Plug {
+				asked.Disconnect = append(asked.Disconnect, link.Plug)
+			}
 		}
 	}
 	portOf := func(text string) string {
@@ -135,6 +139,35 @@ func without[V any](values map[string]V, names []string) map[string]V {
 		delete(rest, name)
 	}
 	return rest
+}
+
+// A data record's secrets have, under this name that no var can have, the names of those that a deploy declared.
+const declaredEntry = "shc_declared"
+
+// undeclared returns the kept secret vars that were declared when the stack went down, and are no longer.
+func undeclared(kept map[string]string, now stack.Declared) []string {
+	return slices.DeleteFunc(strings.Fields(kept[declaredEntry]), func(name string) bool { return !now.Deployed || slices.Contains(now.Vars, name) })
+}
+
+// unnamedApp names an app that has no name of its own. A deploy's folder may be a checkout of any name, so the stack's counts, unless that would disown kept data.
+func (s *Service) unnamedApp(ctx context.Context, o *Order) (string, error) {
+	req := o.Request
+	if o.Deploy == nil {
+		return cmp.Or(req.Folder, req.Name), nil
+	}
+	kept, err := storage.Find(s.DB.Read(ctx), o.Scope, o.Name)
+	if kept.ID != "" && kept.App == req.Folder {
+		return kept.App, err
+	}
+	return o.Name, err
+}
+
+// blameOtherMeans says how to be rid of a host or a port that no file of the deploy has.
+func blameOtherMeans(err error, o *Order, req wire.StackRequest) error {
+	if o.declares() && errs.Is(err, errs.InvalidRoute) && len(req.Hosts)+len(req.Ports) > len(o.Request.Hosts)+len(o.Request.Ports) {
+		return errs.From(err, errs.InvalidRoute).Hint("if install or upgrade set it, change it with `shc upgrade %s --host` or `--port`, or with `--clear`", o.Name)
+	}
+	return err
 }
 
 // requireSameApp keeps a folder that does not say which app it is from taking over a stack of the catalogue.

@@ -8,6 +8,7 @@ import (
 
 	"shc/modules/integration"
 	"shc/modules/manifest"
+	"shc/modules/plan"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
@@ -77,6 +78,9 @@ func (s *Service) reload(ctx context.Context, installed *stack.Installed, hook s
 	pinner := s.Runtime.Pinner(installed.Stack)
 	pinner.Kept = installed.Current.Terms.Images
 	revision, err := s.load(ctx, installed.Stack, source{files, app, pinner, integration.Wiring{Links: before.Links}}, installed.Current, manifest.Input{Kept: before.KeptVars()})
+	if err == nil && revision.Only != "" {
+		revision.Spec, err = plan.Only(revision.Only, before, revision.Spec)
+	}
 	if err != nil {
 		return nil, errs.From(err, errs.HookFailed).Masked(before.Masker().Text)
 	}

@@ -26,7 +26,11 @@ func (s *Service) prepareInstall(ctx context.Context, o *Order) (*prepared, erro
 	if err := checkRequest(req); err != nil {
 		return nil, err
 	}
-	from, err := s.resolve(ctx, o, req, cmp.Or(req.Folder, req.Name))
+	unnamed, err := s.unnamedApp(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	from, err := s.resolve(ctx, o, req, unnamed)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +48,7 @@ func (s *Service) prepareInstall(ctx context.Context, o *Order) (*prepared, erro
 	if err := secret.Check(ctx, s.Secrets); err != nil {
 		return nil, err
 	}
-	if req.Vars, err = s.withSecrets(ctx, o.Scope, req); err != nil {
+	if req.Vars, err = s.withSecrets(ctx, o, req); err != nil {
 		return nil, err
 	}
 	return s.admitInstall(ctx, o, req, from)
@@ -79,8 +83,9 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 	if asked.Request.Integrate = nil; o.declares() { // the links say it better
 		asked.Declared = asked.Declared.Adding(req)
 	}
+	asked.Unset = undeclared(keptVars, asked.Declared)
 	revision, err := s.loadSited(ctx, siting{order: o, row: row, kept: kept}, from.images, func(row stack.Stack) (stack.Revision, error) {
-		return s.load(ctx, row, from, asked, manifest.Input{Kept: keptVars})
+		return s.load(ctx, row, from, asked, manifest.Input{Kept: without(keptVars, append(asked.Unset, declaredEntry)), Generated: keptVars})
 	})
 	if errors.Is(err, errPortUnknown) {
 		return &prepared{row: row, lacking: from.images}, nil

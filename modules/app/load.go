@@ -46,7 +46,13 @@ func (s *Service) load(ctx context.Context, row stack.Stack, from source, revisi
 	if row.OnSwarm() {
 		revision.Request.Runtime = spec.Swarm
 	}
-	revision, err := loadRevision(from.files, from.app, revision, in)
+	unloaded := revision
+	revision, err := loadRevision(from.files, from.app, unloaded, in)
+	if errs.Is(err, errs.InvalidRoute) && from.images.Builds() { // the port may come with the build, which must not start before policy has seen it
+		in.Exposed = nil
+		_, refusal := loadRevision(from.files, from.app, unloaded, in)
+		err = cmp.Or(refusal, err)
+	}
 	if unread != nil {
 		return revision, errs.MaskCoded(unread, spec.NewMasker(givenValues(revision.Request, in)).Text)
 	}

@@ -41,7 +41,7 @@ func (s *Service) capsOf(quotas []quota.Quota) spec.Caps {
 }
 
 // withSecrets returns the request's vars, with the values of the secrets that it names.
-func (s *Service) withSecrets(ctx context.Context, scope spec.Scope, req wire.StackRequest) (map[string]string, error) {
+func (s *Service) withSecrets(ctx context.Context, o *Order, req wire.StackRequest) (map[string]string, error) {
 	vars := map[string]string{}
 	maps.Copy(vars, req.Vars)
 	if err := checkSecretCount(req.Secrets); err != nil {
@@ -51,15 +51,24 @@ func (s *Service) withSecrets(ctx context.Context, scope spec.Scope, req wire.St
 		if _, given := vars[name]; given {
 			return nil, errs.InvalidVars.Newf("the var %.200q is given both a value and a secret", name)
 		}
-		value, err := s.Shelf.Get(ctx, scope, secret.Shared, req.Secrets[name])
+		value, err := s.sharedSecret(ctx, o, req.Secrets[name])
 		if errs.Is(err, errs.NotFound) { // what was given may be a value, typed in the name's place
-			return nil, errs.NotFound.Newf("%s has no secret of the name given for the var %.200q", scope.Path(), name).Hint("list them with: shc secret list")
+			return nil, errs.NotFound.Newf("%s has no secret of the name given for the var %.200q", o.Path(), name).Hint("list them with: shc secret list")
 		} else if err != nil {
 			return nil, err
 		}
-		vars[name] = value.Secret
+		vars[name] = value
 	}
 	return vars, nil
+}
+
+// sharedSecret holds a push to a member's rules if a member set the value, since no operator is there to see what that does.
+func (s *Service) sharedSecret(ctx context.Context, o *Order, name string) (string, error) {
+	value, err := s.Shelf.Get(ctx, o.Scope, secret.Shared, name)
+	if err == nil && !value.ByOperator && o.Deploy != nil && o.Deploy.Follow != "" {
+		o.Operator = false
+	}
+	return value.Secret, err
 }
 
 // Each is a call to the secret store.

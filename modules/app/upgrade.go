@@ -154,7 +154,7 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 	if err := now.requireTenantGrants(); err != nil && !o.Operator && from.files.Digest() != earlier.Bundle {
 		return revision, from, err
 	}
-	if err := s.takeSecrets(ctx, now.Scope, asked.StackRequest, &req); err != nil {
+	if err := s.takeSecrets(ctx, o, asked.StackRequest, &req); err != nil {
 		return revision, from, err
 	}
 	in, err := s.inputOf(ctx, &asked, now, &req)
@@ -184,9 +184,10 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 		revision, err = s.loadSited(ctx, siting{order: o, row: row, kept: now.kept, before: &earlier}, from.images, func(row stack.Stack) (stack.Revision, error) {
 			loaded, err := s.load(ctx, row, from, unloaded, in)
 			if err == nil && o.Deploy != nil && o.Deploy.Service != "" {
-				loaded.Spec, err = plan.Only(o.Deploy.Service, earlier.Spec, loaded.Spec)
+				loaded.Only = o.Deploy.Service
+				loaded.Spec, err = plan.Only(loaded.Only, earlier.Spec, loaded.Spec)
 			}
-			return loaded, err
+			return loaded, blameOtherMeans(err, o, req)
 		})
 	}
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
-	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/wire"
@@ -93,8 +92,8 @@ func mergeRequest(earlier wire.StackRequest, asked wire.UpgradeRequest) wire.Sta
 }
 
 // takeSecrets gives the vars the present values of their shared secrets. One that has been removed since leaves its last.
-func (s *Service) takeSecrets(ctx context.Context, scope spec.Scope, asked wire.StackRequest, req *wire.StackRequest) error {
-	given, err := s.withSecrets(ctx, scope, asked)
+func (s *Service) takeSecrets(ctx context.Context, o *Order, asked wire.StackRequest, req *wire.StackRequest) error {
+	given, err := s.withSecrets(ctx, o, asked)
 	if err = cmp.Or(err, checkSecretCount(req.Secrets)); err != nil {
 		return err
 	}
@@ -102,8 +101,8 @@ func (s *Service) takeSecrets(ctx context.Context, scope spec.Scope, asked wire.
 		if _, fresh := given[name]; fresh {
 			continue
 		}
-		if value, err := s.Shelf.Get(ctx, scope, secret.Shared, secretName); err == nil {
-			req.Vars[name] = value.Secret
+		if value, err := s.sharedSecret(ctx, o, secretName); err == nil {
+			req.Vars[name] = value
 		} else if !errs.Is(err, errs.NotFound) {
 			return err
 		}

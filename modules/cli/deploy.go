@@ -124,10 +124,23 @@ func (d *deploying) planAll(ctx context.Context) {
 	}
 	_ = group.Wait() // each keeps its own error
 	d.putInOrder()
+	takers := map[claim]string{}
 	for _, o := range d.stacks {
 		d.excuse(o)
+		for i, change := range o.Plan.Changes {
+			if key := claimOf(change); change.Op != "create" || change.Resource != "host" && (change.Resource != "port" || o.Plan.Placed()) {
+				continue
+			} else if takers[key] = cmp.Or(takers[key], o.Stack); takers[key] != o.Stack {
+				o.Plan.Changes[i].Op, o.Plan.Changes[i].Cause = wire.OpConflict, "stack "+takers[key]+" takes it too"
+			}
+		}
 	}
 }
+
+// claim is what only one stack can have, if it is a host or a port.
+type claim struct{ resource, key string }
+
+func claimOf(change wire.Change) claim { return claim{change.Resource, change.Key()} }
 
 func (d *deploying) planOne(ctx context.Context, o *outcome) {
 	var plan wire.Plan
@@ -173,22 +186,21 @@ func patiently(ctx context.Context, call func() error) error {
 
 // putInOrder has a stack that gives up a host or a port come before the one that takes it, where that makes no circle.
 func (d *deploying) putInOrder() {
-	type name struct{ resource, key string }
-	byName, givers, after := map[string]*outcome{}, map[name]string{}, map[string][]string{}
+	byName, givers, after := map[string]*outcome{}, map[claim]string{}, map[string][]string{}
 	for _, o := range d.stacks {
 		byName[o.Stack] = o
 		for _, change := range o.Plan.Having("delete") {
-			givers[name{change.Resource, change.Key()}] = o.Stack
+			givers[claimOf(change)] = o.Stack
 		}
 		for _, change := range o.Plan.Changes { // it may keep another path of the host
-			if key := (name{change.Resource, change.Key()}); change.Op != "delete" && givers[key] == o.Stack {
+			if key := claimOf(change); change.Op != "delete" && givers[key] == o.Stack {
 				delete(givers, key)
 			}
 		}
 	}
 	for _, o := range d.stacks {
 		for i, change := range o.Plan.Changes {
-			giver := givers[name{change.Resource, change.Key()}]
+			giver := givers[claimOf(change)]
 			if change.Op != wire.OpConflict || giver == "" || change.Resource != "host" && change.Resource != "port" {
 				continue
 			}

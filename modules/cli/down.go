@@ -10,6 +10,7 @@ import (
 
 	"shc/modules/client"
 	"shc/modules/platform/errs"
+	"shc/modules/project"
 	"shc/modules/wire"
 )
 
@@ -29,7 +30,9 @@ func (s *session) down() *cobra.Command {
 		for _, stack := range slices.Backward(ordered) { // consumers go before their providers
 			stacks, names = append(stacks, &outcome{Stack: stack.Name, Folder: stack.Folder, Status: notReached}), append(names, stack.Name)
 		}
-		if removal.Volumes {
+		if err := s.requireOwn(ctx, ordered); err != nil {
+			return err
+		} else if removal.Volumes {
 			if err := s.confirm(yes, strings.Join(names, ", ")+" with their volumes, their secrets and their data in other stacks"); err != nil {
 				return err
 			}
@@ -52,6 +55,32 @@ func (s *session) down() *cobra.Command {
 	yes.register(cmd)
 	how.register(cmd, &removal.Timeout)
 	return cmd
+}
+
+// requireOwn refuses a stack, or kept data, that has only its name in common with the files.
+func (s *session) requireOwn(ctx context.Context, declared []*project.Stack) error {
+	stacks, err := s.server.Stacks(ctx)
+	volumes, unread := s.server.Volumes(ctx)
+	if err := cmp.Or(err, unread); err != nil {
+		return err
+	}
+	for _, files := range declared {
+		var other string
+		if at := slices.IndexFunc(stacks, func(s wire.Stack) bool { return s.Name == files.Name }); at >= 0 {
+			if has := stacks[at]; files.App != has.App && (files.App != "" || has.Listed) {
+				other = has.App
+			}
+		} else if at := slices.IndexFunc(volumes, func(v wire.Volume) bool { return v.Stack == files.Name }); at >= 0 {
+			if app := volumes[at].App; app != cmp.Or(files.App, files.Name) && (files.App != "" || app != files.Request.Folder) {
+				other = app
+			}
+		}
+		if other != "" {
+			return errs.DataKept.Newf("stack %s is of the app %q, and these are other files, so nothing was changed", files.Name, other).
+				Hint("if that is the one to remove, use `shc uninstall %s`, or `shc volume remove %[1]s` for its kept data", files.Name)
+		}
+	}
+	return nil
 }
 
 // takeDown counts a stack that is not there as down, and with --volumes deletes what an earlier down kept.

@@ -66,7 +66,12 @@ func (s *session) carryOut(ctx context.Context, w waiting, o *outcome, change cl
 	ended, err := s.follow(ctx, d)
 	if err != nil {
 		return err
-	} else if o.Deployment = &ended; ended.Error != nil {
+	}
+	switch o.Deployment = &ended; {
+	case ended.Error == nil:
+	case ended.Error.Code == errs.ReplaceNeeded || ended.Error.Code == errs.PlanConflict: // only a new image showed it, and nothing was changed
+		return o.end(refused, ended.Error)
+	default:
 		return o.end(failed, deploymentError{ended})
 	}
 	s.sayLeftovers(ended)

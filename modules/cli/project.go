@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -26,7 +27,7 @@ type chosenFiles struct {
 func (f *chosenFiles) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	f.cmd = cmd
-	flags.StringVarP(&f.File, "file", "f", "", "read this compose `file` or shc.yaml, and its folder, in place of the current folder")
+	flags.StringArrayVarP(&f.Chosen, "file", "f", nil, "read this compose `file` or shc.yaml, and its folder, in place of the current folder; further compose files are laid over it")
 	flags.StringVar(&f.dir, "dir", "", "take each folder in this `root` for a stack")
 	flags.StringVar(&f.Stack, "stack", "", "the stack's `name` (default: the file's name, else the folder's)")
 	flags.StringSliceVar(&f.Only, "only", nil, "with --dir, only the folders or stacks of these `names`")
@@ -61,13 +62,14 @@ func (f *chosenFiles) read() (*project.Tree, []errs.Finding, error) {
 	if err := f.check(); err != nil {
 		return nil, nil, err
 	}
-	o, given := f.Options, filepath.Join(".", filepath.Dir(f.File))
-	if o.Env = lookUpEnv; f.dir != "" {
-		given = f.dir
-	} else if isFolder(f.File) {
-		return nil, nil, misuse(f.cmd, "%s is a folder; run the command there, or name a file in it", f.File)
-	} else if f.File != "" {
-		given, o.File = filepath.Dir(f.File), filepath.Base(f.File)
+	o, given := f.Options, cmp.Or(f.dir, filepath.Dir(append(f.Chosen, ".")[0]))
+	o.Env, o.Chosen = lookUpEnv, nil
+	for _, file := range f.Chosen {
+		inside, err := filepath.Rel(given, file)
+		if err != nil || !filepath.IsLocal(inside) || isFolder(file) {
+			return nil, nil, misuse(f.cmd, "--file %q is not a file in %s", file, given)
+		}
+		o.Chosen = append(o.Chosen, filepath.ToSlash(inside))
 	}
 	root, err := openFolder(given)
 	if err != nil {

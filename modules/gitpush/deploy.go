@@ -12,6 +12,8 @@ import (
 	"shc/modules/platform/steps"
 	"shc/modules/project"
 	"shc/modules/secret"
+	"shc/modules/spec"
+	"shc/modules/stack"
 	"shc/modules/wire"
 )
 
@@ -41,27 +43,56 @@ func (s *Service) Fill(ctx context.Context, step *steps.Step, o *app.Order) erro
 	if err != nil {
 		return err
 	}
-	o.Operator = o.Operator && !row.ByMember // a member may have set another source while it waited
-	if o.Deploy.Replace, o.Deploy.Refresh = row.Replaces, row.Source == ""; o.Deploy.Refresh {
-		return nil
+	installed, err := s.apps.Open(ctx, row.Scope, row.Stack)
+	if errs.Is(err, errs.StackNotFound) {
+		installed = &stack.Installed{Current: stack.Revision{Spec: &spec.Stack{}}}
+	} else if err != nil {
+		return err
 	}
-	k, err := s.keysOf(row)
+	f := &filling{Service: s, row: row, order: o, byMember: row.ByMember || installed.Current.ByMember}
+	if o.Deploy.Replace, o.Deploy.Refresh = row.Replaces, row.Source == ""; !o.Deploy.Refresh {
+		err = f.fromBranch(ctx, step, installed.Spec())
+	}
+	// Nobody is watching, so an operator's rights go only to what no member has had a hand in.
+	if f.byMember && o.Operator {
+		o.Operator = false
+		step.Logf(ctx, "A member has changed the stack or set one of its secrets, so it is held to the tenant's rules.")
+	}
+	return err
+}
+
+type filling struct {
+	*Service
+	row   Follow
+	order *app.Order
+	// byMember says that a member chose some of what is deployed.
+	byMember bool
+}
+
+func (f *filling) fromBranch(ctx context.Context, step *steps.Step, now *spec.Stack) error {
+	row, o := f.row, f.order
+	k, err := f.keysOf(row)
 	if err != nil {
 		return err
 	}
-	out, err := s.checkOut(ctx, row, k)
+	out, err := f.checkOut(ctx, row, k)
 	if err != nil {
 		return err
 	}
 	step.SetSource(out.Revision)
 	step.Logf(ctx, "Branch %s is at %s", row.Branch, out.Revision)
-	read := project.ReadStack(out.Files.FS(), cmp.Or(row.Subfolder, "."), path.Base(cmp.Or(row.Subfolder, row.Stack)), project.Options{
-		Stack: row.Stack, File: row.File, Env: s.secrets(ctx, row), Others: func(string) map[string]string { return s.otherVars(ctx, row) },
-	})
+	options := project.Options{
+		Stack: row.Stack, Env: func(name string) (string, error) { return f.secret(ctx, name) },
+		Others: func(string) map[string]string { return manifest.AsKnown(now.ShownVars()) },
+	}
+	if row.File != "" {
+		options.Chosen = []string{row.File}
+	}
+	read := project.ReadStack(out.Files.FS(), cmp.Or(row.Subfolder, "."), path.Base(cmp.Or(row.Subfolder, row.Stack)), options)
 	if err := project.Refusal(read.Problems); err != nil {
 		return err
 	} else if read.Files != nil {
-		if read.Request.Bundle, err = s.apps.Keep(ctx, o.Caller, read.Files); err != nil {
+		if read.Request.Bundle, err = f.apps.Keep(ctx, o.Caller, read.Files); err != nil {
 			return err
 		}
 	}
@@ -69,23 +100,13 @@ func (s *Service) Fill(ctx context.Context, step *steps.Step, o *app.Order) erro
 	return nil
 }
 
-// secrets stands in for the variables of whoever would have run the command. The server's own are never read.
-func (s *Service) secrets(ctx context.Context, row Follow) func(string) (string, error) {
-	return func(name string) (string, error) {
-		value, err := s.apps.Shelf.Get(ctx, row.Scope, secret.Shared, name)
-		if errs.Is(err, errs.NotFound) {
-			return "", errors.New("is not one of the environment's secrets; set it with: shc secret set " + name)
-		} else if err != nil {
-			return "", errors.New("cannot be read: " + errs.From(err, errs.SecretsAway).Code.Title())
-		}
-		return value.Secret, nil
+// secret stands in for the variables of whoever would have run the command. The server's own are never read.
+func (f *filling) secret(ctx context.Context, name string) (string, error) {
+	value, err := f.apps.Shelf.Get(ctx, f.row.Scope, secret.Shared, name)
+	if errs.Is(err, errs.NotFound) {
+		return "", errors.New("is not one of the environment's secrets; set it with: shc secret set " + name)
+	} else if f.byMember = f.byMember || !value.ByOperator; err != nil {
+		return "", errors.New("cannot be read: " + errs.From(err, errs.SecretsAway).Code.Title())
 	}
-}
-
-func (s *Service) otherVars(ctx context.Context, row Follow) map[string]string {
-	installed, err := s.apps.Open(ctx, row.Scope, row.Stack)
-	if err != nil {
-		return nil
-	}
-	return manifest.AsKnown(installed.Spec().ShownVars())
+	return value.Secret, nil
 }

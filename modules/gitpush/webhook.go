@@ -5,7 +5,9 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
-	"encoding/json"
+	"encoding/hex"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -22,6 +24,9 @@ import (
 
 // GitHub sends no more.
 const maxDelivery = 25 << 20
+
+// Anyone may send a body, and every sender has what counts at its start.
+const keptOfDelivery = 64 << 10
 
 // Delivery is a webhook's call.
 type Delivery struct {
@@ -44,9 +49,9 @@ type event struct {
 		} `json:"target"`
 	} `json:"events"`
 	// Harbor, and Docker Hub.
-	Type     string          `json:"type"`
-	Occurred json.RawMessage `json:"occur_at"`
-	Pushed   json.RawMessage `json:"push_data"`
+	Type     string         `json:"type"`
+	Occurred jsontext.Value `json:"occur_at"`
+	Pushed   jsontext.Value `json:"push_data"`
 }
 
 // An unknown id and a wrong secret look the same.
@@ -70,49 +75,58 @@ func (s *Service) Receive(ctx context.Context, id string, d Delivery) (order app
 	if err != nil {
 		return order, "", err
 	}
-	e := parse(body)
+	e, kind := parse(body.start), cmp.Or(d.Header.Get("X-Gitea-Event"), d.Header.Get("X-Gitlab-Event"), d.Header.Get("X-GitHub-Event"))
 	order = row.order(Actor, e.After == "" || row.Source == "")
-	// The signature does not cover a delivery's id, so what tells itself from others is known by its body.
-	if identity := cmp.Or(d.Header.Get("Idempotency-Key"), d.Header.Get("X-Shc-Delivery")); e.After != "" || e.fromRegistry() {
-		order.IdempotencyKey = keyOf(row, string(body), d.Header.Get("X-Gitlab-Event-UUID"))
-	} else if identity != "" {
-		order.IdempotencyKey = keyOf(row, identity)
+	// A signature does not cover the headers, so a signed body that tells itself from others is known by that alone.
+	identity, distinct := d.Header.Get("Idempotency-Key"), kind != "" || e.After != "" || e.fromRegistry()
+	if distinct && body.signed {
+		identity = ""
 	}
-	return order, e.whyIgnored(row, cmp.Or(d.Header.Get("X-Gitea-Event"), d.Header.Get("X-Gitlab-Event"), d.Header.Get("X-GitHub-Event"))), nil
+	if distinct || identity != "" {
+		order.IdempotencyKey = fmt.Sprintf("webhook-%s-%x", row.ID, sha256.Sum256(append(body.signature, identity...)))
+	}
+	return order, e.whyIgnored(row, kind), nil
 }
 
-func keyOf(row Follow, parts ...string) string {
-	return fmt.Sprintf("webhook-%s-%x", row.ID, sha256.Sum256([]byte(strings.Join(parts, "\n"))))
+// body is what is kept of a delivery's.
+type body struct {
+	start, signature []byte
+	// signed says that the delivery had the signature, and not the secret itself.
+	signed bool
 }
 
-// read returns the body of a delivery that has the secret, or was signed with it.
-func (d Delivery) read(secret string) ([]byte, error) {
-	body, err := io.ReadAll(io.LimitReader(d.Body, maxDelivery+1))
-	if err != nil {
-		return nil, errs.BadRequest.Newf("cannot read the body: %v", err)
-	} else if len(body) > maxDelivery {
-		return nil, errs.TooLarge.Newf("a delivery may have %d MiB", maxDelivery>>20)
-	}
+// read refuses a delivery unless it has the secret, or was signed with it.
+func (d Delivery) read(secret string) (b body, err error) {
 	signer := hmac.New(sha256.New, []byte(secret))
-	signer.Write(body)
-	signature := fmt.Sprintf("%x", signer.Sum(nil))
-	for _, pair := range [][2]string{
-		{d.Header.Get("X-Hub-Signature-256"), "sha256=" + signature}, {d.Header.Get("X-Gitea-Signature"), signature},
-		{d.Header.Get("X-Gitlab-Token"), secret}, {d.Header.Get("Authorization"), "Bearer " + secret}, {d.Token, secret},
-	} {
-		if hmac.Equal([]byte(pair[0]), []byte(pair[1])) {
-			return body, nil
-		}
+	limited := &io.LimitedReader{R: io.TeeReader(d.Body, signer), N: maxDelivery + 1}
+	if b.start, err = io.ReadAll(io.LimitReader(limited, keptOfDelivery)); err == nil {
+		_, err = io.Copy(io.Discard, limited)
 	}
-	return nil, errUnsigned()
+	if err != nil {
+		return b, errs.BadRequest.Newf("cannot read the body: %v", err)
+	} else if limited.N == 0 {
+		return b, errs.TooLarge.Newf("a delivery may have %d MiB", maxDelivery>>20)
+	}
+	same := func(given, want string) bool { return hmac.Equal([]byte(given), []byte(want)) }
+	b.signature = signer.Sum(nil)
+	signature := hex.EncodeToString(b.signature)
+	b.signed = same(d.Header.Get("X-Hub-Signature-256"), "sha256="+signature) || same(d.Header.Get("X-Gitea-Signature"), signature)
+	if !b.signed && !same(d.Header.Get("X-Gitlab-Token"), secret) && !same(d.Header.Get("Authorization"), "Bearer "+secret) && !same(d.Token, secret) {
+		return b, errUnsigned()
+	}
+	return b, nil
 }
 
-// parse takes any other body for a plain request to deploy.
-func parse(body []byte) (e event) {
-	if json.Unmarshal(body, &e) != nil {
-		form, _ := url.ParseQuery(string(body)) // as GitHub sends it unless told otherwise
-		_ = json.Unmarshal([]byte(form.Get("payload")), &e)
+// parse takes what it can from the start of a body. Any that it cannot read is a plain request to deploy.
+func parse(start []byte) (e event) {
+	if form, isForm := strings.CutPrefix(string(start), "payload="); isForm { // as GitHub sends it unless told otherwise
+		if cut := strings.LastIndex(form, "%"); cut >= 0 && cut > len(form)-len("%00") {
+			form = form[:cut]
+		}
+		text, _ := url.QueryUnescape(form)
+		start = []byte(text)
 	}
+	_ = json.Unmarshal(start, &e) // this version fills in the fields that come before a fault
 	return e
 }
 
@@ -125,7 +139,7 @@ func (e event) whyIgnored(row Follow, kind string) string {
 		pushed = pushed || one.Action == "push" && one.Target.Tag != ""
 	}
 	switch {
-	case kind != "" && !slices.Contains([]string{"push", "Push Hook"}, kind):
+	case kind != "" && !slices.Contains([]string{"push", "Push Hook", "package", "registry_package"}, kind):
 		return fmt.Sprintf("the event %.40q is not a push", kind)
 	case e.After != "" && row.Source != "" && e.Ref != branches+row.Branch:
 		return fmt.Sprintf("%.200q is not the branch %s", e.Ref, row.Branch)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"shc/modules/bundle"
+	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
 )
 
@@ -50,21 +51,33 @@ func Merges(name string) bool {
 	return yaml && !strings.HasPrefix(name, ".") && (name == appFile || !definesApp(name))
 }
 
-// Names returns the top-level name of each of the bundle's compose files that has one, else that of its app.yaml.
-func Names(files *bundle.Bundle) (names []*input.Node) {
-	var r reader // the load reports the faults
-	chosen := composeFiles(files)
-	if !choiceOf(files).Merge {
-		chosen = append([]string{appFile}, chosen...)
+// Names are what a folder's files call it.
+type Names struct {
+	// App is the name in app.yaml, and Stack has that of each compose file that gives one, with its references filled in.
+	App   string
+	Stack []*input.Node
+}
+
+// ReadNames reads no more than the names need, and returns the faults that could hide one.
+func ReadNames(files *bundle.Bundle, outside Outside) (names Names, _ []errs.Finding) {
+	r, choice := &reader{}, choiceOf(files)
+	if file, found := files.File(appFile); found && !choice.merges(appFile) {
+		names.App = textOf(r.parse(appFile, file.Content).Get("name"))
 	}
-	for _, name := range chosen {
-		if file, found := files.File(name); found {
-			if root := r.parse(name, file.Content); textOf(root.Get("name")) != "" && (name == appFile || root.Get("services") != nil || !choiceOf(files).Merge) {
-				names = append(names, root.Get("name"))
-			}
+	env, _ := readDotEnv(files) // a name that needs it is then not valid
+	c := &composing{refs: &references{Outside: outside}}
+	for _, name := range composeFiles(files) {
+		file, found := files.File(name)
+		if !found {
+			continue
+		}
+		root := r.parse(name, file.Content)
+		if n := root.Get("name"); textOf(n) != "" && (root.Get("services") != nil || !choice.Merge) {
+			n.Text = (&interpolation{composing: c, env: env}).substitute(n)
+			names.Stack = append(names.Stack, n)
 		}
 	}
-	return names
+	return names, append(r.faults, c.faults...)
 }
 
 // projectFile is the compose file of a Project.

@@ -25,7 +25,7 @@ type DeployFile struct {
 	Compose []string
 }
 
-// ReadDeployFile returns what it could read, whatever the faults.
+// ReadDeployFile returns what it could read, whatever the faults. Those may quote what outside gave.
 func ReadDeployFile(name string, content []byte, outside Outside) (DeployFile, []errs.Finding) {
 	r, file := &reader{}, &DeployFile{}
 	root := r.parse(name, content)
@@ -40,12 +40,6 @@ func ReadDeployFile(name string, content []byte, outside Outside) (DeployFile, [
 		r.fault(root, "repo and version choose among the catalogue's apps, and need app")
 	case file.App != "" && file.Compose != nil:
 		r.fault(root.Get("compose"), "cannot go with app")
-	}
-	mask := spec.NewMasker(refs.values)
-	for i, fault := range r.faults {
-		if !strings.Contains(fault.Message, "${") {
-			r.faults[i].Message = mask.Text(fault.Message)
-		}
 	}
 	slices.SortStableFunc(r.faults, errs.ByPlace)
 	return *file, r.faults

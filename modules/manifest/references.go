@@ -44,12 +44,6 @@ type references struct {
 	depth   int
 }
 
-// Filled returns text with its references filled in, as far as they can be.
-func Filled(text string, outside Outside) string {
-	text, _ = (&references{Outside: outside}).replace(text, ".", nil)
-	return text
-}
-
 // endOf returns the length of the reference that text starts with, or -1 if it is not closed.
 func endOf(text string) int {
 	for i, open := 0, 0; i < len(text); i++ {
@@ -145,6 +139,7 @@ func (r *references) file(written, dir string) (string, []string) {
 	if err != nil {
 		return "", []string{fmt.Sprintf("cannot read ${file:%.200s}: %v", written, err)}
 	}
+	r.size += len(content)
 	decoded, unreadable := input.Text(name, content)
 	if unreadable != nil {
 		return "", []string{unreadable[0].String()}

@@ -10,6 +10,7 @@ import (
 	"shc/modules/bundle"
 	"shc/modules/manifest"
 	"shc/modules/manifest/recipe"
+	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
 	"shc/modules/spec"
 )
@@ -31,10 +32,10 @@ func (s *Stack) identify(folderName string, alone bool) bool {
 	s.Request.Files = map[string]string{}
 	claims, usual, buildable := matching(names, manifest.IsDeployFile), slices.ContainsFunc(names, manifest.IsCompose), slices.ContainsFunc(names, recipe.IsProject)
 	switch parts := matching(names, manifest.Merges); {
-	case s.File != "" && s.isCompose(s.File):
-		s.choice.Files = []string{s.File}
-	case s.File != "" || len(claims) == 1:
-		s.readDeployFile(cmp.Or(s.File, strings.Join(claims, "")), usual || slices.Contains(names, "app.yaml"), buildable)
+	case len(s.Chosen) > 1 || len(s.Chosen) == 1 && s.isCompose(s.Chosen[0]):
+		s.choice.Files = slices.Clone(s.Chosen)
+	case len(s.Chosen) == 1 || len(claims) == 1:
+		s.readDeployFile(slices.Concat(s.Chosen, claims)[0], usual || slices.Contains(names, "app.yaml"), buildable)
 	case len(claims) > 1:
 		s.problem("", "has both %s; keep one", strings.Join(claims, " and "))
 	case usual:
@@ -44,8 +45,13 @@ func (s *Stack) identify(folderName string, alone bool) bool {
 		return false
 	default:
 		s.choice = manifest.Choice{Files: parts, Merge: true}
+		for _, part := range parts {
+			if s.NamesOnly && !s.isService(part) { // else the load says what is wrong with it
+				s.problem(part, "is no service, and has none")
+			}
+		}
 	}
-	if len(claims) < 2 || s.File != "" {
+	if len(claims) < 2 || len(s.Chosen) > 0 {
 		s.readTop(names)
 	}
 	s.name(folderName)
@@ -67,7 +73,9 @@ func (s *Stack) isCompose(name string) bool {
 	return manifest.IsCompose(name) || !manifest.IsDeployFile(name) && s.hasKey(name, "services", "include")
 }
 
-func (s *Stack) isService(name string) bool { return s.hasKey(name, "services", "image", "build") }
+func (s *Stack) isService(name string) bool {
+	return s.hasKey(name, "services", "image", "build", "extends")
+}
 
 func (s *Stack) readDeployFile(name string, hasApp, buildable bool) {
 	content, err := s.read(name)
@@ -78,7 +86,7 @@ func (s *Stack) readDeployFile(name string, hasApp, buildable bool) {
 	referred := s.Request.Files
 	file, faults := manifest.ReadDeployFile(name, content, s.outside(nil, referred))
 	for _, fault := range faults {
-		if !s.NamesOnly || fault.Field == "" || fault.Field == "name" {
+		if !s.NamesOnly || !strings.Contains(string(content), "${") || !strings.Contains(fault.Field, ".") && !strings.Contains(fault.Field, "[") { // a stand-in may not suit a list
 			s.add(fault)
 		}
 	}
@@ -97,7 +105,9 @@ func (s *Stack) readTop(names []string) {
 	for i, name := range s.choice.Files {
 		s.choice.Files[i] = path.Clean(name)
 	}
-	wanted := matching(names, func(name string) bool { return manifest.MarksApp(name) || strings.Contains(name, "compose.override.") })
+	wanted := matching(names, func(name string) bool {
+		return manifest.MarksApp(name) || name == ".env" || strings.Contains(name, "compose.override.")
+	})
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(wanted, s.choice.Files...)))) {
 		if content, err := s.read(name); err != nil {
 			s.problem(name, "cannot be read: %v", causeOf(err))
@@ -108,15 +118,18 @@ func (s *Stack) readTop(names []string) {
 }
 
 func (s *Stack) name(folderName string) {
-	var written []*input.Node
+	var written manifest.Names
 	if top, err := bundle.Assemble(s.top); err == nil && s.Request.App == "" && !s.choice.Project {
-		written = manifest.Names(s.choice.In(top))
+		var faults []errs.Finding
+		written, faults = manifest.ReadNames(s.choice.In(top), s.outside(nil, map[string]string{}))
+		s.add(faults...)
 	}
-	named, source := folderName, "the folder's name"
-	for _, n := range written {
-		if text := manifest.Filled(n.Text, s.outside(nil, map[string]string{})); !s.choice.Merge {
-			named, source = text, "the name in "+n.File
-		} else if text != folderName {
+	s.App, s.Request.Folder = cmp.Or(s.Request.App, written.App), folderName
+	named, source := cmp.Or(written.App, folderName), "the folder's name"
+	for _, n := range written.Stack {
+		if !s.choice.Merge {
+			named, source = n.Text, "the name in "+n.File
+		} else if n.Text != folderName {
 			s.add(n.Fault("must be %s or be left out, since merged files are named after their folder", folderName))
 		}
 	}

@@ -23,8 +23,9 @@ import (
 
 // Options say how to read.
 type Options struct {
-	// Stack and File are for one stack alone: its name, and a file at its folder's top to read in place of the usual ones.
-	Stack, File string
+	// Stack and Chosen are for one stack alone: its name, and the shc.yaml or the compose files to read in place of the usual ones.
+	Stack  string
+	Chosen []string
 	// Only names the folders or stacks of a tree to read.
 	Only []string
 	// NamesOnly reads no more than a stack's name and its providers need.
@@ -37,6 +38,8 @@ type Options struct {
 // Stack is what one folder declares.
 type Stack struct {
 	Name string
+	// App is empty for a folder that does not say which app it is.
+	App string
 	// Folder and the paths of Problems start at the root that was read.
 	Folder  string
 	Request wire.DeployRequest
@@ -50,6 +53,8 @@ type Stack struct {
 	choice manifest.Choice
 	// top has the folder's own YAML files.
 	top []bundle.File
+	// secrets are the values that its references have had.
+	secrets []string
 }
 
 // Refusal is nil if there are no problems.
@@ -102,7 +107,7 @@ func (s *Stack) outside(env, files map[string]string) manifest.Outside {
 	return manifest.Outside{
 		Env: func(name string) (string, error) {
 			value, err := s.Env(name)
-			if err == nil && env != nil {
+			if s.secrets = append(s.secrets, value); err == nil && env != nil {
 				env[name] = value
 			}
 			return value, err
@@ -110,7 +115,7 @@ func (s *Stack) outside(env, files map[string]string) manifest.Outside {
 		File: func(name string) ([]byte, error) {
 			content, err := s.read(name)
 			if text, faults := input.Text(name, content); err == nil && faults == nil {
-				files[name] = string(text)
+				files[name], s.secrets = string(text), append(s.secrets, string(text))
 			}
 			return content, err
 		},
@@ -145,6 +150,7 @@ func (s *Stack) read(name string) ([]byte, error) {
 
 // load reads the whole folder, and loads it as the server will.
 func (s *Stack) load() {
+	defer s.maskProblems()
 	req := &s.Request
 	for _, text := range req.Segments {
 		segment, _, _ := strings.Cut(strings.TrimSpace(text), "=")
@@ -164,7 +170,7 @@ func (s *Stack) load() {
 	} else if s.choice.Project || s.choice.Files != nil {
 		s.Files = s.choice.In(s.Files)
 	}
-	req.Bundle, req.Folder, req.Env = s.Files.Digest(), s.Name, map[string]string{}
+	req.Bundle, req.Env = s.Files.Digest(), map[string]string{}
 	checked := req.StackRequest
 	checked.Name = map[bool]string{true: s.Name, false: "unnamed"}[spec.CheckName("", s.Name) == nil]
 	report := lint.Request(s.Files, checked, s.outside(req.Env, req.Files))
@@ -177,6 +183,19 @@ func (s *Stack) load() {
 	}
 	s.add(report.Problems...)
 	s.Grants, s.Segments = report.Grants, slices.Concat(s.Segments, report.Segments)
+}
+
+// maskProblems leaves those that are about a reference itself, which quote no value, and may name what one holds.
+func (s *Stack) maskProblems() {
+	if s.Problems == nil {
+		return
+	}
+	mask := spec.NewMasker(s.secrets)
+	for i, problem := range s.Problems {
+		if !strings.Contains(problem.Message, "${") {
+			s.Problems[i].Message = mask.Text(problem.Message)
+		}
+	}
 }
 
 // Referred gives a request what the ${env:…} and ${file:…} in a folder's compose files stand for. The server reports what is missing.

@@ -2,6 +2,7 @@ package project
 
 import (
 	"io/fs"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -41,6 +42,10 @@ func ReadTree(root fs.FS, o Options) (*Tree, error) {
 		return nil, errs.InvalidFiles.Newf("cannot read the folder: %v", causeOf(err))
 	}
 	t := &Tree{}
+	o.Only = slices.Clone(o.Only)
+	for i, name := range o.Only {
+		o.Only[i] = path.Clean(strings.TrimSpace(name)) // as a shell completes it
+	}
 	for _, entry := range entries {
 		name := entry.Name()
 		switch info, err := fs.Stat(root, name); {
@@ -103,9 +108,9 @@ func (t *Tree) check() {
 		if i > 0 && s.Name != "" && t.Stacks[i-1].Name == s.Name {
 			s.problem("", "is stack %s, and so is %s", s.Name, t.Stacks[i-1].Folder)
 		}
-		for _, path := range slices.Compact(slices.Sorted(slices.Values(s.Segments))) {
-			if name, segment, _ := strings.Cut(path, "/"); t.Network != nil && name == t.Network.Name && !s.NamesOnly && !slices.Contains(t.Network.Segments[segment].Stacks, s.Name) {
-				s.problem("", "joins %s, which network.yaml does not grant to stack %s", path, s.Name)
+		for _, joined := range slices.Compact(slices.Sorted(slices.Values(s.Segments))) {
+			if name, segment, _ := strings.Cut(joined, "/"); t.Network != nil && name == t.Network.Name && !s.NamesOnly && !slices.Contains(t.Network.Segments[segment].Stacks, s.Name) {
+				s.problem("", "joins %s, which network.yaml does not grant to stack %s", joined, s.Name)
 			}
 		}
 	}

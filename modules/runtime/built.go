@@ -75,6 +75,8 @@ func (p *Pinner) build(ctx context.Context, s *steps.Step, ref string) (string, 
 		}
 		if ids[base] = image.ID; image.Triggers { // they could name any image or URL
 			return "", errs.BuildFailed.Newf("image %s has ONBUILD instructions, which shc does not run", base)
+		} else if slices.ContainsFunc(image.Env, func(entry string) bool { return len(entry) > recipe.MaxBaseValue }) {
+			return "", errs.BuildFailed.Newf("image %s has a variable of more than %d KiB", base, recipe.MaxBaseValue>>10)
 		}
 	}
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"strconv"
 	"time"
 
 	"gorm.io/gorm"
@@ -49,7 +50,11 @@ type Named struct {
 func (Named) TableName() string { return "named_secrets" }
 
 // Value is what a named secret holds. Only a login has a User.
-type Value struct{ User, Secret string }
+type Value struct {
+	User, Secret string
+	// ByOperator is stored with the value, so that the two never disagree.
+	ByOperator bool
+}
 
 // Shelf reads and writes named secrets. A row is written before its value and deleted after it, so
 // the store never holds a value that nobody can find.
@@ -92,7 +97,7 @@ func (s *Shelf) Get(ctx context.Context, scope spec.Scope, kind Kind, name strin
 	if errors.Is(err, ErrAbsent) {
 		err = errs.Conflict.Newf("the secret store has no value for the %s %s", kind, name).Hint("set it again")
 	}
-	return Value{values["user"], values["secret"]}, err
+	return Value{values["user"], values["secret"], values["by_operator"] == "true"}, err
 }
 
 // Set stores a value. open may refuse a new name, and record runs in the transaction that ends the change.
@@ -113,7 +118,7 @@ func (s *Shelf) Set(ctx context.Context, row Named, value Value, open, record fu
 		}
 	}
 	if err == nil {
-		err = s.store.Put(ctx, namedNamespace, row.ID, map[string]string{"user": value.User, "secret": value.Secret})
+		err = s.store.Put(ctx, namedNamespace, row.ID, map[string]string{"user": value.User, "secret": value.Secret, "by_operator": strconv.FormatBool(value.ByOperator)})
 	}
 	if err != nil {
 		return err

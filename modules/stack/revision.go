@@ -40,6 +40,8 @@ type Revision struct {
 	// Displaced has the compose file's own image for each service of Request.Images.
 	Displaced map[string]string `json:"displaced,omitempty"`
 	Declared  Declared          `json:"declared,omitzero"`
+	// Only is the one service that Spec has as Bundle says, if the others were left as they were.
+	Only string `json:"only,omitempty"`
 }
 
 // Terms are what the tenant's standing made of a revision when it was admitted.

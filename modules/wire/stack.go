@@ -2,6 +2,7 @@
 package wire
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -91,6 +92,7 @@ type Stack struct {
 	Revision    int       `json:"revision"`
 	App         string    `json:"app"`
 	Version     string    `json:"version"`
+	Listed      bool      `json:"listed,omitempty" doc:"The app is from the catalogue, and not from a folder."`
 	Upgrade     string    `json:"upgrade,omitempty" doc:"A higher version, which an upgrade to latest would take."`
 	VApps       []VApp    `json:"vapps,omitempty"`
 	Sockets     []Socket  `json:"sockets,omitempty"`
@@ -165,6 +167,11 @@ func (p Plan) Having(op string) (changes []Change) {
 		}
 	}
 	return changes
+}
+
+// Placed reports whether the plan had a choice of nodes.
+func (p Plan) Placed() bool {
+	return slices.ContainsFunc(p.Changes, func(c Change) bool { return len(c.Nodes) > 0 })
 }
 
 // Refusal returns the error with which a deploy of the plan is refused, or nil. replace is that of its request.

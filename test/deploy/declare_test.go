@@ -66,6 +66,23 @@ func TestADeployDropsOnlyWhatADeployDeclared(t *testing.T) {
 	expect.Problem(t, server.Call(http.MethodPut, server.Scope()+"/stacks/shop", req), errs.BadRequest)
 }
 
+func TestOneServiceIsDeployedWhateverElseHasChanged(t *testing.T) {
+	server := world.Serve(t)
+	const service = "{image: IMAGE, command: [testapp], expose: [8080], healthcheck: {test: [CMD, 'true']}, environment: "
+	folder := world.Folder(t, "shop", expect.Files{
+		"app.yaml":     "name: shop\nvars: {token: {secret: true}}\nhooks: {pre_upgrade: {service: web, run: 'echo token=from-the-hook > $shc_output'}}",
+		"shc.yaml":     "hosts: [worker.localhost=worker:8080]",
+		"compose.yaml": "services: {web: " + service + "[A=1]}, worker: " + service + "[A=1]}}",
+	}.Filled())
+	deployIn(t, server, folder, 0)
+	worker := expect.Container(t, server, "shop", "worker")
+	write(t, folder, "shc.yaml", "")
+	write(t, folder, "compose.yaml", expect.Files{"": "services: {web: " + service + "[A=2, token]}}"}.Filled()[""])
+	deployIn(t, server, folder, 0, "--service", "web")
+	expect.Equal(t, "what web has", expect.Inside(t, server, "shop", "web", "echo $A $token"), "2 from-the-hook")
+	expect.Equal(t, "the worker's page", server.Fetch("worker.localhost", "/").Body, "served by "+worker[:12])
+}
+
 func TestAnUnhealthyStackIsNotSkipped(t *testing.T) {
 	server := world.Serve(t)
 	folder := world.Folder(t, "shop", expect.Files{"compose.yaml": `services:

@@ -136,13 +136,15 @@ func TestEachSendersDeliveriesDeployOnce(t *testing.T) {
 		return call{body, []string{"X-GitHub-Event: " + event, "X-Hub-Signature-256: sha256=" + signed(f.Secret, body)}}
 	}
 	gitea, bearer := pushOf("gitea", "refs/heads/main", commit), "Authorization: Bearer "+f.Secret
+	long := strings.Repeat("é", 1<<20)
 	deploying := map[string]call{
-		"GitHub":           github("push", pushOf("github", "refs/heads/main", commit)),
-		"GitHub as a form": github("push", "payload="+url.QueryEscape(pushOf("form", "refs/heads/main", commit))),
-		"GitLab":           {pushOf("gitlab", "refs/heads/main", commit), []string{"X-Gitlab-Event: Push Hook", "X-Gitlab-Token: " + f.Secret}},
-		"Gitea":            {gitea, []string{"X-Gitea-Event: push", "X-Gitea-Signature: " + signed(f.Secret, gitea)}},
-		"a registry":       {`{"events": [{"id": "1", "action": "push", "target": {"tag": "latest"}}]}`, []string{bearer}},
-		"CI":               {"", []string{bearer, "Idempotency-Key: run-7"}},
+		"GitHub":            github("push", pushOf("github", "refs/heads/main", commit)),
+		"GitHub as a form":  github("push", "payload="+url.QueryEscape(pushOf(long, "refs/heads/main", commit))),
+		"GitHub's packages": github("package", `{"action": "published"}`),
+		"GitLab":            {pushOf("gitlab", "refs/heads/main", commit), []string{"X-Gitlab-Event: Push Hook", "X-Gitlab-Token: " + f.Secret}},
+		"Gitea":             {gitea, []string{"X-Gitea-Event: push", "X-Gitea-Signature: " + signed(f.Secret, gitea)}},
+		"a registry":        {`{"events": [{"id": "1", "action": "push", "target": {"tag": "latest"}}]}`, []string{bearer}},
+		"CI":                {"", []string{bearer, "Idempotency-Key: run-7"}},
 	}
 	// They come while the first is still installing.
 	for sender, c := range deploying {
@@ -153,10 +155,11 @@ func TestEachSendersDeliveriesDeployOnce(t *testing.T) {
 		}
 	}
 	for why, c := range map[string]call{
-		"not a push":     github("ping", `{"zen": "Hello"}`),
-		"not the branch": github("push", pushOf("github", "refs/tags/main", commit)),
-		"deleted":        github("push", pushOf("github", "refs/heads/main", strings.Repeat("0", 40))),
-		"no tag":         {`{"events": [{"id": "2", "action": "pull", "target": {"tag": "latest"}}]}`, []string{bearer}},
+		"not a push":        github("ping", `{"zen": "Hello"}`),
+		"not the branch":    github("push", pushOf("github", "refs/tags/main", commit)),
+		"is not the branch": github("push", "payload="+url.QueryEscape(pushOf(long, "refs/heads/other", commit))),
+		"deleted":           github("push", pushOf("github", "refs/heads/main", strings.Repeat("0", 40))),
+		"no tag":            {`{"events": [{"id": "2", "action": "pull", "target": {"tag": "latest"}}]}`, []string{bearer}},
 	} {
 		expect.Words(t, world.Decode[wire.Delivery](t, deliver(t, f.Webhook, c.body, c.headers...), http.StatusAccepted).Ignored, why)
 	}
@@ -179,6 +182,18 @@ func TestEachSendersDeliveriesDeployOnce(t *testing.T) {
 	server.Must(t, "network", "grant", "shop/data", "shop")
 	server.Must(t, "upgrade", "shop", "--segment", "shop/data")
 	expect.Refusal(t, server, "network revoke shop/data shop", 4, "stack shop has joined it")
+}
+
+func TestAMemberCannotSteerAnOperatorsPush(t *testing.T) {
+	server, git := world.Serve(t), world.NewGit(t)
+	member := server.Member(t, "default", "", "deployer")
+	git.Push(t, expect.Files{"web.yaml": "{image: '${env:SHOP_IMAGE}', command: [testapp], expose: [8080]}"})
+	follow(t, server, wire.FollowRequest{Source: git.Daemon(t)})
+	server.Must(t, "secret", "set", "SHOP_IMAGE", world.Image)
+	server.Must(t, "follow", "sync", "shop")
+	world.Docker(t, "tag", world.Image, "private.invalid/other:1")
+	member.Must(t, "secret", "set", "SHOP_IMAGE", "private.invalid/other:1")
+	expect.Refusal(t, server, "follow sync shop", 5, string(errs.NotAllowed))
 }
 
 func TestARegistrysWebhookTakesTheNewImage(t *testing.T) {

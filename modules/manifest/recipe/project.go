@@ -31,6 +31,7 @@ const (
 
 var (
 	mainPackage = regexp.MustCompile(`(?m)^package main\b`)
+	neverBuilt  = regexp.MustCompile(`(?m)^//go:build (ignore|tools|mage)\b`)
 	// These may need more of the project than its list of dependencies.
 	localRequirement = regexp.MustCompile(`(?m)^\s*[-.]|/`)
 	localModule      = regexp.MustCompile(`=>\s*\.`)
@@ -40,7 +41,8 @@ var (
 	pythonVersion    = regexp.MustCompile(`^(3\.\d+)\b`)
 	// What an editor or a package manager has left is of no use in an image, and hidden files hold secrets.
 	leftOut = regexp.MustCompile(`(^|/)(node_modules|__pycache__|\.venv|\.env(\.[^/]*)?)(/|$)`)
-	hidden  = regexp.MustCompile(`(^|/)\.`)
+	// Any YAML file at the top may be another stack's shc.yaml.
+	unpublished = regexp.MustCompile(`(^|/)\.|^[^/]*\.(?i:ya?ml)$`)
 )
 
 // IsProject reports whether a folder with a file of that name can be built.
@@ -71,21 +73,25 @@ func (p project) first(names ...string) string {
 	return ""
 }
 
-func (p project) kind() string {
-	return p.first("go.mod", "requirements.txt", "pyproject.toml", "package.json", "public/index.html", "index.html")
+func (p project) kind(hasCommand bool) string {
+	kind, page := p.first("go.mod", "requirements.txt", "pyproject.toml", "package.json"), p.first("public/index.html", "index.html")
+	if described, err := p.nodePackage(); kind == "package.json" && err == nil && !hasCommand && described.Scripts.Build == "" && described.command(p) == nil && p.first("Procfile") == "" {
+		return cmp.Or(page, kind) // it only lists the author's tools
+	}
+	return cmp.Or(kind, page)
 }
 
-func (p project) copied() []bundle.File {
-	published := strings.HasSuffix(p.kind(), ".html")
+func (p project) copied(hasCommand bool) []bundle.File {
+	published := strings.HasSuffix(p.kind(hasCommand), ".html")
 	return slices.DeleteFunc(slices.Clone(p), func(f bundle.File) bool {
-		return leftOut.MatchString(f.Path) || published && hidden.MatchString(strings.Replace(f.Path, ".well-known", "", 1))
+		return leftOut.MatchString(f.Path) || published && unpublished.MatchString(strings.Replace(f.Path, ".well-known", "", 1))
 	})
 }
 
 // dockerfile writes one, or says why it cannot.
 func (p project) dockerfile(hasCommand bool) (text, fault string) {
 	var command []string
-	switch kind := p.kind(); path.Base(kind) {
+	switch kind := p.kind(hasCommand); path.Base(kind) {
 	case "go.mod":
 		text, fault = p.inGo()
 		command = []string{"server"}
@@ -140,7 +146,8 @@ func (p project) inGo() (text, fault string) {
 	programs := map[string]bool{}
 	for _, file := range p {
 		dir := path.Dir(file.Path)
-		if (dir == "." || path.Dir(dir) == "cmd") && path.Ext(file.Path) == ".go" && mainPackage.Match(file.Content) {
+		if (dir == "." || path.Dir(dir) == "cmd") && path.Ext(file.Path) == ".go" && !strings.HasSuffix(file.Path, "_test.go") &&
+			mainPackage.Match(file.Content) && !neverBuilt.Match(file.Content) {
 			programs["./"+dir] = true
 		}
 	}
@@ -155,12 +162,28 @@ func (p project) inGo() (text, fault string) {
 		"FROM " + SmallImage + "\n" + workIn + "COPY . .\nCOPY --from=build /server /bin/server\n", ""
 }
 
-func (p project) inNode(hasCommand bool) (text, fault string) {
-	var described struct {
-		Main    string
-		Scripts struct{ Start, Build string }
+type nodePackage struct {
+	Main    string
+	Scripts struct{ Start, Build string }
+}
+
+func (p project) nodePackage() (described nodePackage, _ error) {
+	err := json.Unmarshal([]byte(p.text("package.json")), &described)
+	return described, err
+}
+
+func (n nodePackage) command(p project) []string {
+	if script := p.first(path.Clean(n.Main), "server.js", "index.js"); n.Scripts.Start != "" {
+		return []string{"npm", "start"}
+	} else if script != "" && (script == "server.js" || p.first("index.html") == "") { // beside a page, it is the page's
+		return []string{"node", script}
 	}
-	if err := json.Unmarshal([]byte(p.text("package.json")), &described); err != nil {
+	return nil
+}
+
+func (p project) inNode(hasCommand bool) (text, fault string) {
+	described, err := p.nodePackage()
+	if err != nil {
 		return "", fmt.Sprintf("its package.json cannot be read: %v", err)
 	}
 	install := map[string]string{
@@ -169,13 +192,8 @@ func (p project) inNode(hasCommand bool) (text, fault string) {
 	text = "FROM " + p.version(NodeImage, ".nvmrc", nodeVersion) + " AS build\n" +
 		installing(install, "package*.json .npmrc*", strings.HasPrefix(install, "npm ") && !localPackage.MatchString(p.text("package.json"))) +
 		"RUN npm run build --if-present\nENV NODE_ENV=production\n"
-	var command []string
-	switch script := p.first(path.Clean(described.Main), "server.js", "index.js"); {
-	case described.Scripts.Start != "":
-		command = []string{"npm", "start"}
-	case script != "":
-		command = []string{"node", script}
-	case described.Scripts.Build != "" && !hasCommand && p.first("Procfile") == "": // it makes a site
+	command := described.command(p)
+	if command == nil && described.Scripts.Build != "" && !hasCommand && p.first("Procfile") == "" { // it makes a site
 		return text + "RUN mv dist /site || mv build /site\n" + fmt.Sprintf(serving, "--from=build /site"), ""
 	}
 	return p.started(text, command, hasCommand)

@@ -99,7 +99,7 @@ func Read(req Request) (*Recipe, []errs.Finding) {
 	default:
 		p := project(slices.DeleteFunc(context, func(f bundle.File) bool { return req.Private(path.Join(req.Context, f.Path)) }))
 		written, fault := p.dockerfile(req.HasCommand)
-		if name, file.Content, context = "(shc's Dockerfile)", []byte(written), p.copied(); fault != "" {
+		if name, file.Content, context = "(shc's Dockerfile)", []byte(written), p.copied(req.HasCommand); fault != "" {
 			return nil, req.fault("%s has no %s, and %s", path.Join("./", req.Context), usualDockerfile, fault)
 		}
 	}

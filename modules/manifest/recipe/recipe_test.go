@@ -43,7 +43,7 @@ FROM tools AS app
 COPY --chown=1:1 --from=0 /a \
   /b
 COPY --from=extra:1 /c /d
-COPY ../up *.txt ./
+COPY ../up *.txt .
 RUN --mount=type=cache,target=/x cat <<-A > /f
 	text
 	A
@@ -57,6 +57,7 @@ ARG PORT=81
 EXPOSE $PORT 53/udp
 FROM shc-stage-1 AS shc-stage-3
 LABEL owner="us"
+ARG PORT=81
 COPY --chown=1:1 --from=shc-stage-1 ["/a","/b"]
 COPY --from=extra:1 ["/c","/d"]
 COPY ["context/up","context/*.txt","./"]
@@ -97,7 +98,11 @@ func TestWhatCannotBeBuiltSaysWhy(t *testing.T) {
 	doubling := "FROM a\nENV A=1234567890\n" + strings.Repeat("ENV A=$A$A\n", 200) + "FORM b"
 	for want, folder := range map[string]files{
 		"Dockerfile:2: FORM is not an instruction":   {"Dockerfile": "FROM a\nFORM b"},
-		"Dockerfile:203: FORM":                       {"Dockerfile": doubling},
+		"Dockerfile:13: by here the Dockerfile":      {"Dockerfile": doubling},
+		"Dockerfile:2: by here the Dockerfile":       {"Dockerfile": "FROM a\nLABEL a=${A//x/$A}"},
+		"is not a variable's name":                   {"Dockerfile": "FROM a\nENV $A=b"},
+		"the context is too large":                   {"Dockerfile": "FROM a\nCOPY --chmod=755" + strings.Repeat(" .", 2000)},
+		"write RUN PROGRAM <<EOF":                    {"Dockerfile": "FROM a\nRUN <<EOF\n#!/usr/bin/env node\nEOF"},
 		"Dockerfile:1: only ARG":                     {"Dockerfile": "RUN true\nFROM a"},
 		"Dockerfile:2: unterminated heredoc":         {"Dockerfile": "FROM a\nRUN <<EOF\n"},
 		"Dockerfile:2: --chmod=755 needs BuildKit":   {"Dockerfile": "FROM a\nCOPY --from=b --chmod=755 /a /b"},
@@ -122,7 +127,8 @@ func TestAProjectGetsTheDockerfileOfItsKind(t *testing.T) {
 		"FROM node:24-slim":                          {"package.json": `{"main": "./a.js"}`, ".nvmrc": "v24.1.0", "a.js": ""},
 		"pnpm install --frozen-lockfile":             {"package.json": `{"scripts": {"start": "x"}}`, "pnpm-lock.yaml": ""},
 		`["/site","/usr/share/nginx/html"]`:          {"package.json": `{"scripts": {"build": "vite build"}}`, "index.html": ""},
-		`["context/public","/usr/share/nginx/html"]`: {"public/index.html": ""},
+		`["context/public","/usr/share/nginx/html"]`: {"public/index.html": "", "package.json": `{"scripts": {"lint": "x"}}`, "staging.yml": "private"},
+		`"/server","./cmd/a"]`:                       {"go.mod": "", "gen.go": "//go:build ignore\n\npackage main", "cmd/a/a.go": "package main"},
 		`CMD ["sh","-c","gunicorn -b :$PORT \"a\""]`: {"requirements.txt": "", "Procfile": "worker: x\nweb: gunicorn -b :$PORT \"a\"\r\n"},
 	} {
 		folder[".env"], folder["compose.yaml"], folder["node_modules/a"] = "private", "private", "private"

@@ -2,11 +2,9 @@ package recipe
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -38,11 +36,12 @@ type stage struct {
 	name  string
 	lines []Line
 	// uses are the earlier stages that it starts or copies from.
-	uses  []int
-	shell []string
-	ports []uint16
-	// values are its arguments and variables, as far as the Dockerfile itself shows.
-	values map[string]string
+	uses   []int
+	shell  []string
+	ports  []uint16
+	values values
+	// args are the words of its ARG lines, and of those of the stages that it starts from.
+	args []string
 	// faults and downloads count only if the stage is built.
 	faults, downloads []errs.Finding
 }
@@ -59,6 +58,10 @@ type translation struct {
 	// trees are the folders of Files that have been filled.
 	trees map[string]bool
 	size  int
+	// sizes bounds each variable's value, and expanded all that the engine fills in.
+	sizes               map[string]int
+	expanded, wordCount int
+	overLimit           bool
 }
 
 // Builds run on the server's own node.
@@ -83,12 +86,14 @@ func translate(file string, text []byte, context []bundle.File, req Request) (*R
 	}
 	t := &translation{
 		Recipe: &Recipe{Settings: req.Settings, escape: parsed.EscapeToken}, file: file, lexer: shell.NewLex(parsed.EscapeToken),
-		context: context, stages: []*stage{{values: platformArgs()}}, trees: map[string]bool{},
+		context: context, stages: []*stage{{values: platformArgs()}}, trees: map[string]bool{}, sizes: map[string]int{},
 	}
 	t.Args = maps.Clone(t.Args)
 	t.addTree(contextTree, context)
 	for _, t.node = range parsed.AST.Children {
-		t.instruction()
+		if t.instruction(); t.overLimit {
+			return nil, []errs.Finding{t.at(fmt.Sprintf("by here the Dockerfile has more than %d arguments, or a ${NAME/OLD/NEW}, or variables that could come to more than %d MiB", maxWords, maxExpanded>>20))}
+		}
 	}
 	last := len(t.stages) - 1
 	if req.Target != "" {
@@ -147,29 +152,9 @@ func (t *translation) words() (words []string) {
 	return words
 }
 
-// A value may hold earlier ones twice over, line after line.
-const maxExpanded = 1 << 20
-
-func (t *translation) expand(word string, values map[string]string) string {
-	size := len(word)
-	for name, value := range values {
-		size += strings.Count(word, name) * len(value)
-	}
-	if size > maxExpanded || strings.Count(word, "${") > 100 || replacing.MatchString(word) {
-		return word
-	}
-	expanded, _, err := t.lexer.ProcessWord(word, shell.EnvsFromSlice(spec.Environ(values)))
-	if err != nil {
-		t.refuse("has an open quote or a bad ${…}")
-	}
-	return expanded
-}
-
-// The classic builder has no ${NAME/OLD/NEW}, whose result has no bound.
-var replacing = regexp.MustCompile(`\$\{\w+/`)
-
 func (t *translation) instruction() {
 	switch name := strings.ToUpper(t.node.Value); {
+	case !slices.Contains([]string{"RUN", "CMD", "ENTRYPOINT", "SHELL", "HEALTHCHECK"}, name) && !t.afford(append(t.words(), t.node.Flags...)):
 	case name == "FROM":
 		t.from()
 	case name == "ARG":
@@ -207,11 +192,11 @@ func (t *translation) source(line Line, name string) (_ Line, from *stage) {
 	} else {
 		line.image = name
 	}
-	return line, &stage{shell: []string{"/bin/sh", "-c"}, values: map[string]string{}}
+	return line, &stage{shell: []string{"/bin/sh", "-c"}, values: values{}}
 }
 
 func (t *translation) from() {
-	words, global, s := t.words(), t.stages[0].values, &stage{values: map[string]string{}}
+	words, global, s := t.words(), t.stages[0].values, &stage{values: values{}}
 	if t.stages = append(t.stages, s); len(words) == 3 && strings.EqualFold(words[1], "as") {
 		s.name = words[2]
 	} else if len(words) != 1 {
@@ -226,25 +211,9 @@ func (t *translation) from() {
 	}
 	line, parent := t.source(Line{before: "FROM ", after: " AS " + stageAlias(len(t.stages)-1)}, t.expand(words[0], global))
 	s.shell, s.ports = parent.shell, slices.Clone(parent.ports)
-	maps.Copy(s.values, parent.values)
 	t.add(line)
 	s.lines = append(s.lines, Line{before: "LABEL", marks: true})
-}
-
-func (t *translation) arg() {
-	values := t.stage().values
-	for _, word := range t.words() { // older engines take one a line
-		name, fallback, _ := strings.Cut(word, "=")
-		if own, automatic := platformArgs()[name]; automatic {
-			t.Args[name] = cmp.Or(t.Args[name], own)
-		}
-		if given, set := t.Args[name]; set {
-			values[name] = given
-		} else {
-			values[name] = cmp.Or(t.expand(fallback, values), t.stages[0].values[name])
-		}
-		t.add(Line{before: "ARG " + word})
-	}
+	t.inherit(parent)
 }
 
 func (t *translation) setting(name string) {
@@ -253,9 +222,12 @@ func (t *translation) setting(name string) {
 	case "SHELL":
 		s.shell = words
 	case "ENV":
+		set := values{}                            // no pair sees the others of its line
 		for pair := range slices.Chunk(words, 3) { // a name, a value and what parts them
-			s.values[pair[0]] = t.expand(pair[min(1, len(pair)-1)], s.values)
+			word := pair[min(1, len(pair)-1)]
+			set[t.define(pair[0], word)] = t.expand(word, s.values)
 		}
+		maps.Copy(s.values, set)
 	case "LABEL": // the build's own containers have them
 		for pair := range slices.Chunk(words, 3) {
 			if strings.Contains(pair[0], "$") || spec.ReservedPrefix(t.expand(pair[0], nil)) != "" {

@@ -22,8 +22,9 @@ const (
 )
 
 var (
-	plainOwner = regexp.MustCompile(`^[\w.:${}-]+$`)
-	cacheMount = regexp.MustCompile(`^--mount=(.*,)?type=cache(,|$)`)
+	plainOwner  = regexp.MustCompile(`^[\w.:${}-]+$`)
+	takesScript = regexp.MustCompile(`[/ ]((ba|da|a|z)?sh|python[\d.]*)( |$)`)
+	cacheMount  = regexp.MustCompile(`^--mount=(.*,)?type=cache(,|$)`)
 )
 
 func list(words []string) string {
@@ -68,6 +69,9 @@ func (t *translation) script(command string) []string {
 	if doc := parser.MustParseHeredoc(command); doc != nil {
 		script := contentOf(t.node.Heredocs[0])
 		if first, _, _ := strings.Cut(script, "\n"); strings.HasPrefix(first, "#!") {
+			if !takesScript.MatchString(first) {
+				t.refuse("a here-document can start a shell or Python with #!; for another program, write RUN PROGRAM <<EOF")
+			}
 			return append(strings.Fields(first[2:]), "-c", script)
 		}
 		command = script
@@ -88,14 +92,14 @@ type copying struct {
 func (t *translation) copyFlags(name string) (how copying) {
 	for _, flag := range t.node.Flags {
 		key, value, _ := strings.Cut(flag, "=")
-		mode, _ := strconv.ParseUint(value, 8, 9) // 0 if it is not three digits
+		mode, notOctal := strconv.ParseUint(value, 8, 12)
 		switch {
 		case key == "--link": // it only changes what is cached
 		case key == "--chown" && plainOwner.MatchString(value):
 			how.owner = " " + flag
 		case key == "--from" && name == "COPY" && value != "":
 			how.from = value
-		case key == "--chmod" && mode != 0 && !slices.ContainsFunc(t.node.Flags, func(f string) bool { return strings.HasPrefix(f, "--from") }):
+		case key == "--chmod" && notOctal == nil && mode != 0 && !slices.ContainsFunc(t.node.Flags, func(f string) bool { return strings.HasPrefix(f, "--from") }):
 			how.mode = uint32(mode)
 		default:
 			t.refuseFlag(flag)
@@ -110,7 +114,10 @@ func (t *translation) copy(name string) {
 		t.refuse("%s needs a source and a destination", name)
 		return
 	}
-	line := Line{before: name + how.owner + " "}
+	line, last := Line{before: name + how.owner + " "}, len(words)-1
+	if to := words[last]; !strings.HasSuffix(to, "/") && (last > 1 || path.Base(to) == ".") { // BuildKit sees that it is a folder
+		words[last] += "/"
+	}
 	if how.from != "" {
 		if number, err := strconv.Atoi(how.from); err == nil && number >= 0 && number+2 < len(t.stages) {
 			t.stage().uses, line.before = append(t.stage().uses, number+1), line.before+"--from="+stageAlias(number+1)
@@ -119,7 +126,7 @@ func (t *translation) copy(name string) {
 		}
 		line.after = " "
 	} else {
-		for i, source := range words[:len(words)-1] {
+		for i, source := range words[:last] {
 			words[i] = t.sourcePath(name, source, how.mode)
 		}
 	}
@@ -144,7 +151,7 @@ func (t *translation) sourcePath(name, source string, mode uint32) string {
 		return source
 	}
 	source = path.Clean("/" + source)
-	if mode == 0 {
+	if mode == 0 || t.contextTooLarge() {
 		return contextTree + source
 	}
 	fixed, _, _ := strings.Cut(strings.NewReplacer("?", "*", "[", "*", "$", "*", `"`, "*").Replace(source[1:]), "*")
@@ -159,17 +166,21 @@ func (t *translation) sourcePath(name, source string, mode uint32) string {
 }
 
 func (t *translation) addTree(tree string, files []bundle.File) {
-	if t.trees[tree] = true; len(t.trees) > maxTrees {
-		t.refuse("a Dockerfile may copy %d here-documents and sources with --chmod", maxTrees)
+	if t.contextTooLarge() {
 		return
 	}
+	t.trees[tree] = true
 	t.Files = append(t.Files, bundle.File{Path: tree, Dir: true})
 	for _, file := range files {
 		file.Path = tree + "/" + file.Path
 		t.Files = append(t.Files, file)
 		t.size += len(file.Content)
 	}
-	if t.size > 2*bundle.MaxBytes || len(t.Files) > 4*bundle.MaxFiles {
-		t.refuse("with a copy for each --chmod, the context is too large")
+	if t.contextTooLarge() { // whichever stage it is in, since those after it get no folder
+		t.stages[0].faults = append(t.stages[0].faults, t.at(fmt.Sprintf("with a copy for each here-document and each source of a --chmod, of which there may be %d, the context is too large", maxTrees-1)))
 	}
+}
+
+func (t *translation) contextTooLarge() bool {
+	return len(t.trees) > maxTrees || t.size > 2*bundle.MaxBytes || len(t.Files) > 4*bundle.MaxFiles
 }

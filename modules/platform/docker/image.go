@@ -29,6 +29,7 @@ type Image struct {
 	CheckInterval time.Duration
 	// Triggers says that it has ONBUILD instructions.
 	Triggers bool
+	Env      []string
 }
 
 // Image inspects a local image.
@@ -41,7 +42,7 @@ func (c *Client) Image(ctx context.Context, ref string) (Image, error) {
 	}
 	img := Image{ID: found.ID, Digests: found.RepoDigests, OS: found.Os, Arch: found.Architecture}
 	if found.Config != nil {
-		img.Volumes, img.Triggers = slices.Sorted(maps.Keys(found.Config.Volumes)), len(found.Config.OnBuild) > 0
+		img.Volumes, img.Triggers, img.Env = slices.Sorted(maps.Keys(found.Config.Volumes)), len(found.Config.OnBuild) > 0, found.Config.Env
 		for port := range found.Config.ExposedPorts {
 			if port := Port(port); port.Proto() == "tcp" && port.Int() > 0 {
 				img.Ports = append(img.Ports, uint16(port.Int()))
