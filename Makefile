@@ -12,10 +12,6 @@ TRAEFIK ?= $(OWN_TRAEFIK)
 VAULT_VERSION := 2.0.1
 VAULT := .tools/vault-$(VAULT_VERSION)/bin/vault
 TEST_TIMEOUT := 30m
-JOBS := 7
-SWEEPS := cluster
-# The packages that have targets of their own.
-APART := e2e|cluster
 
 MAKEFLAGS += --no-print-directory
 .PHONY: build demo demo-stop test test-all lint docs bench packages compile tidy-check go-test e2e-first e2e-rest cluster test-tools
@@ -32,15 +28,11 @@ demo-stop:
 # Downloads overlap the compiler, and the linters take the processor time that the tests leave.
 # GOGC halves the cost of starting the engine's helpers, and speeds up the compiler.
 test:
-	@GOGC=400 scripts/keep-sudo.sh $(MAKE) --jobs=$(JOBS) --keep-going tidy-check $(SWEEPS) go-test e2e-first e2e-rest lint
+	@GOGC=400 scripts/keep-sudo.sh $(MAKE) --jobs=7 --keep-going tidy-check go-test cluster e2e-first e2e-rest lint
 	@echo "All checks passed."
 
-# A whole sweep takes over an hour and mostly waits, so each is shared between two worlds.
-HALVES := sqlite-first sqlite-rest postgres-first postgres-rest cluster-first cluster-rest
-.PHONY: $(HALVES)
-
 test-all:
-	@SHC_TEST_ALL=1 $(MAKE) test TEST_TIMEOUT=3h JOBS=8 SWEEPS='$(HALVES)' APART='e2e|cluster|faults/.*'
+	@SHC_TEST_ALL=1 $(MAKE) test TEST_TIMEOUT=3h
 
 lint: compile $(GOLANGCI_LINT)
 	nice go vet ./...
@@ -68,22 +60,10 @@ GO_TEST = SHC_TEST_VAULT='$(abspath $(VAULT))' SHC_TEST_TRAEFIK='$(abspath $(TRA
 
 # Three at a time, so that neither sweep of faults waits for the catalogue's tests.
 go-test: test-tools
-	$(GO_TEST) -p 3 $$(go list ./... | grep -Ev '/test/($(APART))$$')
+	$(GO_TEST) -p 3 $$(go list ./... | grep -Ev '/test/(e2e|cluster)$$')
 
 cluster: test-tools
 	$(GO_TEST) ./test/cluster
-
-sqlite-first postgres-first: %-first: test-tools
-	$(GO_TEST) ./test/faults/$* -run 'TestFaults/(upgrade|rollback)'
-
-sqlite-rest postgres-rest: %-rest: test-tools
-	$(GO_TEST) ./test/faults/$* -skip 'TestFaults/(upgrade|rollback)'
-
-cluster-first: test-tools
-	$(GO_TEST) ./test/cluster -run TestFaults/swarm
-
-cluster-rest: test-tools
-	$(GO_TEST) ./test/cluster -skip TestFaults/swarm
 
 # A package's tests run one at a time and mostly wait, so the longest is shared between two engines.
 E2E_FIRST := ^Test[A-G]
