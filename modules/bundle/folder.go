@@ -23,9 +23,9 @@ const (
 )
 
 // FromFS reads an app's folder, without .git and what .shcignore lists. It follows links as far
-// as folder does, so callers give it that of an os.Root.
-func FromFS(folder fs.FS) (*Bundle, error) {
-	ignored, err := readIgnored(folder)
+// as folder does, so callers give it that of an os.Root. more are patterns that come before those of .shcignore.
+func FromFS(folder fs.FS, more ...string) (*Bundle, error) {
+	ignored, err := readIgnored(folder, more)
 	if err != nil {
 		return nil, err
 	}
@@ -33,17 +33,17 @@ func FromFS(folder fs.FS) (*Bundle, error) {
 	return r.Bundle, r.addDir(".")
 }
 
-func readIgnored(folder fs.FS) (*patternmatcher.PatternMatcher, error) {
+func readIgnored(folder fs.FS, more []string) (*patternmatcher.PatternMatcher, error) {
 	content, err := fs.ReadFile(folder, ignoreFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, unreadable(ignoreFile, err)
 	}
-	return readPatterns(ignoreFile, content)
+	return readPatterns(ignoreFile, content, more)
 }
 
 // Unlisted drops the files that a .dockerignore of that name and content lists.
 func Unlisted(files []File, name string, content []byte) ([]File, error) {
-	ignored, err := readPatterns(name, content)
+	ignored, err := readPatterns(name, content, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -55,17 +55,29 @@ func Unlisted(files []File, name string, content []byte) ([]File, error) {
 	return files, err
 }
 
-func readPatterns(name string, content []byte) (*patternmatcher.PatternMatcher, error) {
+// Patterns returns those of an ignore file.
+func Patterns(name string, content []byte) ([]string, error) {
 	text, faults := input.Text(name, content)
 	patterns, err := ignorefile.ReadAll(bytes.NewReader(input.Lines(text)))
 	if len(patterns) > maxPatterns || slices.ContainsFunc(patterns, func(pattern string) bool { return len(pattern) > maxPattern }) {
 		return nil, errs.TooLarge.Newf("%s may have %d patterns, of %d bytes each", name, maxPatterns, maxPattern)
 	}
-	matcher, badPattern := patternmatcher.New(append(patterns, "**/.git"))
-	if err = cmp.Or(err, badPattern); err != nil {
+	if err != nil {
 		faults = append(faults, errs.Finding{File: name, Message: err.Error()})
 	}
-	return matcher, errs.InvalidBundle.Faults("cannot read "+name, faults)
+	return patterns, errs.InvalidBundle.Faults("cannot read "+name, faults)
+}
+
+func readPatterns(name string, content []byte, before []string) (*patternmatcher.PatternMatcher, error) {
+	patterns, err := Patterns(name, content)
+	if err != nil {
+		return nil, err
+	}
+	matcher, err := patternmatcher.New(slices.Concat(before, patterns, []string{"**/.git"}))
+	if err != nil {
+		return nil, errs.InvalidBundle.Newf("cannot read %s", name).With(errs.Finding{File: name, Message: err.Error()})
+	}
+	return matcher, nil
 }
 
 func unreadable(name string, err error) error {

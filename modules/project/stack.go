@@ -15,6 +15,7 @@ import (
 	"shc/modules/bundle"
 	"shc/modules/lint"
 	"shc/modules/manifest"
+	"shc/modules/manifest/recipe"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
 	"shc/modules/spec"
@@ -161,7 +162,9 @@ func (s *Stack) load() {
 		return
 	}
 	folder, err := fs.Sub(s.root, s.Folder)
-	if err == nil {
+	if err == nil && s.choice.Project { // nothing but its build uses its files
+		s.Files, err = bundle.FromFS(folder, recipe.Unneeded(folder)...)
+	} else if err == nil {
 		s.Files, err = bundle.FromFS(folder)
 	}
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"regexp"
@@ -48,6 +49,21 @@ var (
 // IsProject reports whether a folder with a file of that name can be built.
 func IsProject(name string) bool {
 	return slices.Contains([]string{usualDockerfile, "go.mod", "package.json", "requirements.txt", "pyproject.toml", "index.html"}, name)
+}
+
+// Unneeded returns the patterns of what no build of the whole folder would copy, so that it need not be read at all.
+func Unneeded(folder fs.FS) []string {
+	if _, err := fs.Stat(folder, usualDockerfile); err != nil {
+		return []string{"**/node_modules", "**/.venv", "**/__pycache__"}
+	} else if _, err := fs.Stat(folder, usualDockerfile+ignoreFile); err == nil {
+		return nil
+	}
+	content, _ := input.ReadStart(folder, ignoreFile)
+	patterns, _ := bundle.Patterns(ignoreFile, content)                                                      // the build reports its faults
+	if slices.ContainsFunc(patterns, func(pattern string) bool { return strings.HasPrefix(pattern, "!") }) { // one may reach into any folder
+		return nil
+	}
+	return append(patterns, "!"+usualDockerfile, "!"+ignoreFile, "!.env", "!*.yaml")
 }
 
 // project is a build's context.
