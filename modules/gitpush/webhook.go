@@ -1,6 +1,7 @@
 package gitpush
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/hmac"
@@ -12,7 +13,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -97,8 +97,8 @@ type body struct {
 
 // read refuses a delivery unless it has the secret, or was signed with it.
 func (d Delivery) read(secret string) (b body, err error) {
-	signer := hmac.New(sha256.New, []byte(secret))
-	limited := &io.LimitedReader{R: io.TeeReader(d.Body, signer), N: maxDelivery + 1}
+	signer, ofPayload := hmac.New(sha256.New, []byte(secret)), hmac.New(sha256.New, []byte(secret))
+	limited := &io.LimitedReader{R: io.TeeReader(d.Body, io.MultiWriter(signer, newPayload(ofPayload))), N: maxDelivery + 1}
 	if b.start, err = io.ReadAll(io.LimitReader(limited, keptOfDelivery)); err == nil {
 		_, err = io.Copy(io.Discard, limited)
 	}
@@ -111,6 +111,10 @@ func (d Delivery) read(secret string) (b body, err error) {
 	b.signature = signer.Sum(nil)
 	signature := hex.EncodeToString(b.signature)
 	b.signed = same(d.Header.Get("X-Hub-Signature-256"), "sha256="+signature) || same(d.Header.Get("X-Gitea-Signature"), signature)
+	if !b.signed && bytes.HasPrefix(b.start, []byte(formStart)) { // Gitea signs what a form holds
+		b.signature = ofPayload.Sum(nil)
+		b.signed = same(d.Header.Get("X-Gitea-Signature"), hex.EncodeToString(b.signature))
+	}
 	if !b.signed && !same(d.Header.Get("X-Gitlab-Token"), secret) && !same(d.Header.Get("Authorization"), "Bearer "+secret) && !same(d.Token, secret) {
 		return b, errUnsigned()
 	}
@@ -119,12 +123,10 @@ func (d Delivery) read(secret string) (b body, err error) {
 
 // parse takes what it can from the start of a body. Any that it cannot read is a plain request to deploy.
 func parse(start []byte) (e event) {
-	if form, isForm := strings.CutPrefix(string(start), "payload="); isForm { // as GitHub sends it unless told otherwise
-		if cut := strings.LastIndex(form, "%"); cut >= 0 && cut > len(form)-len("%00") {
-			form = form[:cut]
-		}
-		text, _ := url.QueryUnescape(form)
-		start = []byte(text)
+	if bytes.HasPrefix(start, []byte(formStart)) {
+		var held bytes.Buffer
+		_, _ = newPayload(&held).Write(start) // a buffer takes all
+		start = held.Bytes()
 	}
 	_ = json.Unmarshal(start, &e) // this version fills in the fields that come before a fault
 	return e

@@ -137,12 +137,14 @@ func TestEachSendersDeliveriesDeployOnce(t *testing.T) {
 	}
 	gitea, bearer := pushOf("gitea", "refs/heads/main", commit), "Authorization: Bearer "+f.Secret
 	long := strings.Repeat("é", 1<<20)
+	giteaForm := pushOf("gitea "+long, "refs/heads/main", commit)
 	deploying := map[string]call{
 		"GitHub":            github("push", pushOf("github", "refs/heads/main", commit)),
 		"GitHub as a form":  github("push", "payload="+url.QueryEscape(pushOf(long, "refs/heads/main", commit))),
 		"GitHub's packages": github("package", `{"action": "published"}`),
 		"GitLab":            {pushOf("gitlab", "refs/heads/main", commit), []string{"X-Gitlab-Event: Push Hook", "X-Gitlab-Token: " + f.Secret}},
 		"Gitea":             {gitea, []string{"X-Gitea-Event: push", "X-Gitea-Signature: " + signed(f.Secret, gitea)}},
+		"Gitea as a form":   {"payload=" + url.QueryEscape(giteaForm), []string{"X-Gitea-Event: push", "X-Gitea-Signature: " + signed(f.Secret, giteaForm)}},
 		"a registry":        {`{"events": [{"id": "1", "action": "push", "target": {"tag": "latest"}}]}`, []string{bearer}},
 		"CI":                {"", []string{bearer, "Idempotency-Key: run-7"}},
 	}
