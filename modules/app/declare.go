@@ -73,8 +73,28 @@ func without[V any](values map[string]V, names []string) map[string]V {
 	return rest
 }
 
-// A data record's secrets have, under this name that no var can have, the names of those that a deploy declared.
-const declaredEntry = "shc_declared"
+// A data record's secrets have two entries whose names no var can have. They are a stored format.
+const (
+	// declaredEntry lists the vars that a deploy declared.
+	declaredEntry = "shc_declared"
+	// memberEntry is there once a member may have chosen any of the values.
+	memberEntry = "shc_by_member"
+)
+
+// annotate brings those entries up to date. A declared var that a rollback has left behind stays declared.
+func annotate(kept map[string]string, revision stack.Revision) {
+	left := slices.DeleteFunc(strings.Fields(kept[declaredEntry]), func(name string) bool {
+		_, stored := kept[name]
+		_, given := revision.Request.Vars[name]
+		return !stored || given
+	})
+	if kept[declaredEntry] = strings.Join(union(revision.Declared.Vars, left), " "); kept[declaredEntry] == "" {
+		delete(kept, declaredEntry)
+	}
+	if revision.ByMember {
+		kept[memberEntry] = "true"
+	}
+}
 
 // undeclared returns the kept secret vars that were declared when the stack went down, and are no longer.
 func undeclared(kept map[string]string, now stack.Declared) []string {

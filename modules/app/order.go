@@ -239,6 +239,11 @@ func (s *Service) doPlan(ctx context.Context, step *steps.Step, _ steps.None) er
 		return err
 	}
 	if o.Name = run.Subject; o.Deploy != nil && o.Deploy.Follow != "" {
+		defer func(operator bool) {
+			if operator && !o.Operator {
+				step.Logf(ctx, "A member has changed the stack, or it takes a secret that no operator set, so it is held to the tenant's rules.")
+			}
+		}(o.Operator)
 		if err := s.Follower.Fill(ctx, step, &o); err != nil {
 			return err
 		}

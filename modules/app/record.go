@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"gorm.io/gorm"
 
@@ -127,9 +126,7 @@ func (s *Service) keepSecrets(ctx context.Context, installed *stack.Installed) e
 	}
 	maps.DeleteFunc(values, func(name, _ string) bool { return slices.Contains(installed.Current.Unset, name) })
 	maps.Copy(values, installed.Spec().KeptVars())
-	if values[declaredEntry] = strings.Join(installed.Current.Declared.Vars, " "); values[declaredEntry] == "" {
-		delete(values, declaredEntry)
-	}
+	annotate(values, installed.Current)
 	return s.putSecrets(ctx, installed, values)
 }
 

@@ -62,12 +62,14 @@ func (s *Service) withSecrets(ctx context.Context, o *Order, req wire.StackReque
 	return vars, nil
 }
 
-// sharedSecret holds a push to a member's rules if a member set the value, since no operator is there to see what that does.
+// distrust holds a push to a member's rules if it takes a member's value, since no operator is there to see what that does.
+func (o *Order) distrust(byMember bool) {
+	o.Operator = o.Operator && (!byMember || o.Deploy == nil || o.Deploy.Follow == "")
+}
+
 func (s *Service) sharedSecret(ctx context.Context, o *Order, name string) (string, error) {
 	value, err := s.Shelf.Get(ctx, o.Scope, secret.Shared, name)
-	if err == nil && !value.ByOperator && o.Deploy != nil && o.Deploy.Follow != "" {
-		o.Operator = false
-	}
+	o.distrust(err == nil && !value.ByOperator)
 	return value.Secret, err
 }
 

@@ -54,10 +54,7 @@ func (s *Service) Fill(ctx context.Context, step *steps.Step, o *app.Order) erro
 		err = f.fromBranch(ctx, step, installed.Spec())
 	}
 	// Nobody is watching, so an operator's rights go only to what no member has had a hand in.
-	if f.byMember && o.Operator {
-		o.Operator = false
-		step.Logf(ctx, "A member has changed the stack or set one of its secrets, so it is held to the tenant's rules.")
-	}
+	o.Operator = o.Operator && !f.byMember
 	return err
 }
 

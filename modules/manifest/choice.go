@@ -73,11 +73,13 @@ func ReadNames(files *bundle.Bundle, outside Outside) (names Names, _ []errs.Fin
 		}
 		root := r.parse(name, file.Content)
 		if n := root.Get("name"); textOf(n) != "" && (root.Get("services") != nil || !choice.Merge) {
-			n.Text = (&interpolation{composing: c, env: env}).substitute(n)
+			if text := (&interpolation{composing: c, env: env}).substitute(n); len(c.faults) == 0 { // else it stays as it is, which is no name
+				n.Text = text
+			}
 			names.Stack = append(names.Stack, n)
 		}
 	}
-	return names, append(r.faults, c.faults...)
+	return names, r.faults
 }
 
 // projectFile is the compose file of a Project.

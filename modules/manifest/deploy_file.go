@@ -45,6 +45,13 @@ func ReadDeployFile(name string, content []byte, outside Outside) (DeployFile, [
 	return *file, r.faults
 }
 
+// HidesName reports whether a fault of an shc.yaml leaves in doubt which stack it is for.
+func HidesName(fault errs.Finding) bool {
+	key, _, _ := strings.Cut(strings.ReplaceAll(fault.Field, "[", "."), ".")
+	_, known := new(DeployFile).fields(&reader{})[key]
+	return !known || key == "name" || key == "app" || key == "compose"
+}
+
 // fillReferences leaves a value that it cannot fill in as one that most keys take, so that each fault is reported once.
 func (r *reader) fillReferences(n *input.Node, refs *references, file *DeployFile) {
 	for _, item := range n.Items {

@@ -86,9 +86,12 @@ func (s *Stack) readDeployFile(name string, hasApp, buildable bool) {
 	referred := s.Request.Files
 	file, faults := manifest.ReadDeployFile(name, content, s.outside(nil, referred))
 	for _, fault := range faults {
-		if !s.NamesOnly || !strings.Contains(string(content), "${") || !strings.Contains(fault.Field, ".") && !strings.Contains(fault.Field, "[") { // a stand-in may not suit a list
+		if !s.NamesOnly || manifest.HidesName(fault) {
 			s.add(fault)
 		}
+	}
+	if s.NamesOnly && strings.Contains(file.App, unknown) {
+		s.problem(name, "app needs a variable or a file that is not there")
 	}
 	s.Request, s.choice.Files = file.DeployRequest, file.Compose
 	switch s.Request.Files = referred; {
@@ -109,10 +112,10 @@ func (s *Stack) readTop(names []string) {
 		return manifest.MarksApp(name) || name == ".env" || strings.Contains(name, "compose.override.")
 	})
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(wanted, s.choice.Files...)))) {
-		if content, err := s.read(name); err != nil {
-			s.problem(name, "cannot be read: %v", causeOf(err))
-		} else {
+		if content, err := s.read(name); err == nil {
 			s.top = append(s.top, bundle.File{Path: name, Content: content})
+		} else if name != ".env" { // .shcignore may list that
+			s.problem(name, "cannot be read: %v", causeOf(err))
 		}
 	}
 }

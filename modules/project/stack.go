@@ -123,9 +123,11 @@ func (s *Stack) outside(env, files map[string]string) manifest.Outside {
 	}
 }
 
+// unknown makes no valid name of any that it is in.
+const unknown = "UNKNOWN"
+
 // lenient lets a stack be taken down without the secrets that it was deployed with. A name that needs one is then no name.
 func (s *Stack) lenient() manifest.Outside {
-	unknown := "UNKNOWN"
 	return manifest.Outside{
 		Env: func(name string) (string, error) {
 			if value, err := s.Env(name); err == nil {

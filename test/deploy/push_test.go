@@ -190,11 +190,23 @@ func TestAMemberCannotSteerAnOperatorsPush(t *testing.T) {
 	server, git := world.Serve(t), world.NewGit(t)
 	member := server.Member(t, "default", "", "deployer")
 	git.Push(t, expect.Files{"web.yaml": "{image: '${env:SHOP_IMAGE}', command: [testapp], expose: [8080]}"})
-	follow(t, server, wire.FollowRequest{Source: git.Daemon(t)})
+	source := git.Daemon(t)
+	follow(t, server, wire.FollowRequest{Source: source})
 	server.Must(t, "secret", "set", "SHOP_IMAGE", world.Image)
 	server.Must(t, "follow", "sync", "shop")
 	world.Docker(t, "tag", world.Image, "private.invalid/other:1")
 	member.Must(t, "secret", "set", "SHOP_IMAGE", "private.invalid/other:1")
+	expect.Refusal(t, server, "follow sync shop", 5, string(errs.NotAllowed))
+	expect.Words(t, expect.Logs(t, server, history(t, server)[0].ID), "held to the tenant's rules")
+
+	// Nor by the vars that an uninstall keeps.
+	server.Must(t, "uninstall", "shop", "--volumes", "--yes")
+	left := expect.Upload(t, member, "shop", expect.Files{"compose.yaml": "services: {web: {image: shc.invalid/self, command: [hello], expose: [8080]}}"})
+	left.Folder, left.Vars = "shop", map[string]string{"KEPT": "private.invalid/other:1"}
+	member.Install(t, left)
+	member.Uninstall(t, "shop", false)
+	git.Push(t, expect.Files{"web.yaml": "{image: '${KEPT:-shc-test/app:1}', command: [testapp], expose: [8080]}"})
+	follow(t, server, wire.FollowRequest{Source: source})
 	expect.Refusal(t, server, "follow sync shop", 5, string(errs.NotAllowed))
 }
 

@@ -59,8 +59,10 @@ func Unneeded(folder fs.FS) []string {
 		return nil
 	}
 	content, _ := input.ReadStart(folder, ignoreFile)
-	patterns, _ := bundle.Patterns(ignoreFile, content)                                                      // the build reports its faults
-	if slices.ContainsFunc(patterns, func(pattern string) bool { return strings.HasPrefix(pattern, "!") }) { // one may reach into any folder
+	patterns, _ := bundle.Patterns(ignoreFile, content)
+	if _, err := bundle.Unlisted(nil, ignoreFile, content); err != nil { // the build reports it
+		return nil
+	} else if slices.ContainsFunc(patterns, func(pattern string) bool { return strings.HasPrefix(pattern, "!") }) { // one may reach into any folder
 		return nil
 	}
 	return append(patterns, "!"+usualDockerfile, "!"+ignoreFile, "!.env", "!*.yaml")
@@ -91,7 +93,7 @@ func (p project) first(names ...string) string {
 
 func (p project) kind(hasCommand bool) string {
 	kind, page := p.first("go.mod", "requirements.txt", "pyproject.toml", "package.json"), p.first("public/index.html", "index.html")
-	if described, err := p.nodePackage(); kind == "package.json" && err == nil && !hasCommand && described.Scripts.Build == "" && described.command(p) == nil && p.first("Procfile") == "" {
+	if described, err := p.nodePackage(); kind == "package.json" && err == nil && !hasCommand && described.Scripts.Build == "" && len(described.Dependencies) == 0 && described.command(p) == nil && p.first("Procfile") == "" {
 		return cmp.Or(page, kind) // it only lists the author's tools
 	}
 	return cmp.Or(kind, page)
@@ -179,8 +181,9 @@ func (p project) inGo() (text, fault string) {
 }
 
 type nodePackage struct {
-	Main    string
-	Scripts struct{ Start, Build string }
+	Main         string
+	Dependencies map[string]string
+	Scripts      struct{ Start, Build string }
 }
 
 func (p project) nodePackage() (described nodePackage, _ error) {
@@ -191,7 +194,7 @@ func (p project) nodePackage() (described nodePackage, _ error) {
 func (n nodePackage) command(p project) []string {
 	if script := p.first(path.Clean(n.Main), "server.js", "index.js"); n.Scripts.Start != "" {
 		return []string{"npm", "start"}
-	} else if script != "" && (script == "server.js" || p.first("index.html") == "") { // beside a page, it is the page's
+	} else if script != "" && !strings.Contains(p.text("index.html"), script) { // else it is the page's
 		return []string{"node", script}
 	}
 	return nil

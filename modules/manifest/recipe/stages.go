@@ -92,7 +92,7 @@ func translate(file string, text []byte, context []bundle.File, req Request) (*R
 	t.addTree(contextTree, context)
 	for _, t.node = range parsed.AST.Children {
 		if t.instruction(); t.overLimit {
-			return nil, []errs.Finding{t.at(fmt.Sprintf("by here the Dockerfile has more than %d arguments, or a ${NAME/OLD/NEW}, or variables that could come to more than %d MiB", maxWords, maxExpanded>>20))}
+			return nil, []errs.Finding{t.at(fmt.Sprintf("by here the Dockerfile has more than %d arguments, a ${NAME/OLD/NEW}, a pattern that is long or has a $, or variables that could come to more than %d MiB", maxWords, maxExpanded>>20))}
 		}
 	}
 	last := len(t.stages) - 1

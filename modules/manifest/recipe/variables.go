@@ -19,9 +19,18 @@ const (
 )
 
 var (
-	variableUse  = regexp.MustCompile(`\$\{?([\pL\pN_]*)(/?)`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][\pL\pN_.-]*$`)
+	// A name ends where the engine's lexer ends it. What follows it may start a replacement, or a pattern.
+	variableUse = regexp.MustCompile(`\$(\{?)([\pL\p{Nd}_]*)(/|[#%][^$}]{0,32}\}|[#%])?`)
+	plainName   = regexp.MustCompile(`^[\pL_]`)
 )
+
+// sizeKey counts as one all the names that the lexer reads in ways of its own, such as 1 and @.
+func sizeKey(name string) string {
+	if plainName.MatchString(name) {
+		return name
+	}
+	return ""
+}
 
 // values are a stage's arguments and variables, as far as the Dockerfile itself shows.
 type values map[string]string
@@ -34,8 +43,13 @@ func (v values) Keys() []string { return slices.Collect(maps.Keys(v)) }
 func (t *translation) mostOf(word string) int {
 	size := len(word)
 	for _, use := range variableUse.FindAllStringSubmatch(word, maxExpanded/leastValue+1) {
-		if size += max(t.sizes[use[1]], leastValue); strings.HasPrefix(use[0], "${") && use[2] != "" {
-			return maxExpanded + 1 // ${NAME/OLD/NEW} has no bound
+		switch value := max(t.sizes[sizeKey(use[2])], leastValue); {
+		case use[1] == "" || use[3] == "":
+			size += value
+		case strings.HasSuffix(use[3], "}"): // matching takes far longer than copying
+			size += 8 * value
+		default: // a replacement has no bound in size, nor a long pattern in time
+			return maxExpanded + 1
 		}
 	}
 	return size
@@ -54,16 +68,16 @@ func (t *translation) afford(words []string) bool {
 
 // define notes how large a variable may have become, and returns its name without any quotes.
 func (t *translation) define(name, word string) string {
-	if name = strings.Trim(name, `"'`); !variableName.MatchString(name) {
+	if name = strings.Trim(name, `"'`); strings.ContainsAny(name, "$\"'\\`") {
 		t.refuse("%.100q is not a variable's name", name)
 	}
-	t.sizes[name] = max(t.sizes[name], t.mostOf(word), len(t.Args[name]))
+	t.sizes[sizeKey(name)] = max(t.sizes[sizeKey(name)], t.mostOf(word), len(t.Args[name]))
 	return name
 }
 
 func (t *translation) expand(word string, known values) string {
 	expanded, _, err := t.lexer.ProcessWord(word, known)
-	if err != nil {
+	if t.overLimit = t.overLimit || len(expanded) > t.mostOf(word); err != nil {
 		t.refuse("has an open quote or a bad ${…}")
 	}
 	return expanded
