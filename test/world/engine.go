@@ -60,7 +60,15 @@ func startDaemon(cmd *exec.Cmd, ready func() bool) error {
 		return err
 	}
 	var ended atomic.Bool
-	go func() { _ = cmd.Wait(); ended.Store(true) }()
+	go func() {
+		_ = cmd.Wait()
+		ended.Store(true)
+		// The log goes with the world, and the tests that then fail can only say that nothing answers.
+		if cmd.ProcessState.ExitCode() > 0 {
+			text, _ := os.ReadFile(log.Name())
+			fmt.Fprintf(os.Stderr, "%s ended with %s. The end of its log:\n%s\n", cmd.Path, cmd.ProcessState, text[max(0, len(text)-8<<10):])
+		}
+	}()
 	if !holds(func() bool { return ended.Load() || ready() }) || ended.Load() {
 		text, _ := os.ReadFile(log.Name())
 		return fmt.Errorf("%s did not start:\n%s", cmd.Path, text)
