@@ -86,7 +86,7 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 	}
 	asked.Unset = undeclared(keptVars, asked.Declared)
 	revision, err := s.loadSited(ctx, siting{order: o, row: row, kept: kept}, from.images, func(row stack.Stack) (stack.Revision, error) {
-		return s.load(ctx, row, from, asked, manifest.Input{Kept: without(keptVars, append(asked.Unset, declaredEntry)), Generated: keptVars})
+		return s.load(ctx, row, from, asked, manifest.Input{Kept: without(keptVars, append(asked.Unset, declaredEntry, memberEntry)), Generated: keptVars})
 	})
 	if errors.Is(err, errPortUnknown) {
 		return &prepared{row: row, lacking: from.images}, nil
