@@ -10,8 +10,8 @@ require (
 	github.com/coder/websocket v1.8.17
 	github.com/compose-spec/compose-go/v2 v2.18.0
 	github.com/containerd/errdefs v1.0.0
-	github.com/danielgtaylor/huma/v2 v2.41.0
-	github.com/distribution/reference v0.6.0
+	github.com/danielgtaylor/huma/v2 v2.42.0
+	github.com/distribution/reference v0.7.0
 	github.com/docker/docker v28.5.2+incompatible
 	github.com/docker/go-connections v0.8.2
 	github.com/docker/go-units v0.5.0
@@ -29,7 +29,7 @@ require (
 	github.com/libdns/libdns v1.1.1
 	github.com/mdlayher/netlink v1.11.2
 	github.com/mholt/acmez/v3 v3.2.0
-	github.com/miekg/dns v1.1.75
+	github.com/miekg/dns v1.1.76
 	github.com/moby/buildkit v0.35.2
 	github.com/moby/patternmatcher v0.6.1
 	github.com/opencontainers/image-spec v1.1.1
