@@ -15,7 +15,7 @@ func TestAnEarlyHealthCheckDoesNotReleaseDependants(t *testing.T) {
 	const services = `
 services:
   db:
-    command: [testapp, -port, "5432", -delay, 2s]
+    command: [testapp, -port, "5432", -delay, "${delay}"]
     healthcheck: {test: ["CMD", "true"], interval: 1h}
     image: ${image}
   app:
@@ -25,11 +25,11 @@ services:
     depends_on: {db: {condition: service_healthy}}
 `
 	req := upload(t, server, "declared", compose(services))
-	req.Vars = map[string]string{"image": "shc-test/db:1"}
+	req.Vars = map[string]string{"image": "shc-test/db:1", "delay": "2s"}
 	server.Install(t, req)
 
 	// Without the image's port there is only the check to go by, which shows that the app does notice.
-	req.Name, req.Vars["image"] = "undeclared", world.Image
+	req.Name, req.Vars = "undeclared", map[string]string{"image": world.Image, "delay": "1h"}
 	failure(t, server, req, errs.StackFailed, "cannot reach db:5432")
 }
 
@@ -49,14 +49,25 @@ services:
 `)))
 }
 
+// The database comes up only after five crashes, which is more than a service gets once its siblings are up.
 func TestAServiceMayRestartUntilItsDatabaseIsUp(t *testing.T) {
 	server := world.Serve(t)
 	server.Install(t, upload(t, server, "s", files{
 		"app.yaml": "name: s\nweb: {service: app, port: 8080}\n",
 		"compose.yaml": `
 services:
-  db: {image: IMAGE, command: [testapp, -port, "5432", -delay, 5s], expose: [5432]}
-  app: {image: IMAGE, command: [testapp, -need, "db:5432"], restart: always, depends_on: [db]}
+  db:
+    image: IMAGE
+    command: [sh, -c, "until grep -qs xxxxx /notes/crashes; do sleep 0.1; done; exec testapp -port 5432"]
+    expose: [5432]
+    volumes: [notes:/notes]
+  app:
+    image: IMAGE
+    command: [sh, -c, "testapp -need db:5432 || { printf x >>/notes/crashes; exit 1; }"]
+    restart: always
+    depends_on: [db]
+    volumes: [notes:/notes]
+volumes: {notes: {}}
 `}))
 	requireWords(t, server.Fetch("s.localhost", "/").Body, "served by")
 	if restarts := world.Docker(t, "inspect", "--format", "{{.RestartCount}}", containerOf(t, server, "s", "app")); restarts == "0" {
