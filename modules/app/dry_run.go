@@ -19,8 +19,7 @@ func (s *Service) Plan(ctx context.Context, o Order) (wire.Plan, error) {
 	o.dry = true
 	p, err := s.prepare(ctx, &o)
 	if o.Deploy != nil && errs.Is(err, errs.DataKept) {
-		refusal := errs.From(err, errs.DataKept)
-		return bare(o.Name, wire.Change{Op: wire.OpConflict, Resource: "stack", Name: o.Name, Cause: refusal.Message + "; " + refusal.Next}), nil
+		return bare(o.Name, wire.Change{Op: wire.OpConflict, Resource: "stack", Name: o.Name, Cause: errs.From(err, errs.DataKept).Line()}), nil
 	} else if err != nil {
 		return wire.Plan{}, err
 	}

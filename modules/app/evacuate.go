@@ -101,7 +101,8 @@ func (s *Service) prepareMove(ctx context.Context, o *Order, installed *stack.In
 	if err != nil {
 		return nil, err
 	}
-	revision := stack.Revision{Spec: same.Spec, Request: same.Request, Bundle: same.Bundle, Displaced: same.Displaced, Declared: same.Declared, Only: same.Only, Terms: same.Terms, ByMember: same.ByMember}
+	revision := same.Again()
+	revision.Terms, revision.ByMember = same.Terms, same.ByMember
 	revision.Terms.Caps = s.capsOf(now.set.quotas)
 	placement.CapAll(revision.Spec, revision.Terms.Caps)
 	images := s.pinner(now.Stack, o, now.set)

@@ -60,7 +60,7 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 		return nil, err
 	}
 	kept, keptVars, err := s.keptData(ctx, o.Scope, req.Name, from.app.Name)
-	o.distrust(keptVars[memberEntry] != "")
+	o.Distrust(keptVars[memberEntry] != "")
 	if err == nil && !o.Operator { // before the load, whose errors could quote the kept secrets
 		err = requireDataGrants(kept, set.allowed)
 	}

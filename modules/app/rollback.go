@@ -31,7 +31,8 @@ func (s *Service) prepareRollback(ctx context.Context, o *Order, installed *stac
 		return nil, errs.Conflict.Newf("app %s says revert: false, since its older code may not suit the data as it is now", now.App).
 			Hint("go forward with `shc upgrade %s`, or restore the data and add --force", now.Name)
 	}
-	revision := stack.Revision{Spec: target.Spec, Request: target.Request, Bundle: target.Bundle, Displaced: target.Displaced, Declared: target.Declared, Only: target.Only, Terms: s.termsOf(now.set), Restores: number, ByMember: now.Current.ByMember || !o.Operator}
+	revision := target.Again()
+	revision.Terms, revision.Restores, revision.ByMember = s.termsOf(now.set), number, now.Current.ByMember || !o.Operator
 	if o.Operator {
 		revision.Terms.Grants = slices.Concat(revision.Terms.Grants, target.Terms.Grants)
 	} else if revision.Request.Allow = nil; target.Bundle == now.Current.Bundle {

@@ -51,7 +51,7 @@ func (s *Service) withSecrets(ctx context.Context, o *Order, req wire.StackReque
 		if _, given := vars[name]; given {
 			return nil, errs.InvalidVars.Newf("the var %.200q is given both a value and a secret", name)
 		}
-		value, err := s.sharedSecret(ctx, o, req.Secrets[name])
+		value, err := s.SharedSecret(ctx, o, req.Secrets[name])
 		if errs.Is(err, errs.NotFound) { // what was given may be a value, typed in the name's place
 			return nil, errs.NotFound.Newf("%s has no secret of the name given for the var %.200q", o.Path(), name).Hint("list them with: shc secret list")
 		} else if err != nil {
@@ -62,14 +62,15 @@ func (s *Service) withSecrets(ctx context.Context, o *Order, req wire.StackReque
 	return vars, nil
 }
 
-// distrust holds a push to a member's rules if it takes a member's value, since no operator is there to see what that does.
-func (o *Order) distrust(byMember bool) {
+// Distrust holds a push to a member's rules if it takes a member's value, since no operator is there to see what that does.
+func (o *Order) Distrust(byMember bool) {
 	o.Operator = o.Operator && (!byMember || o.Deploy == nil || o.Deploy.Follow == "")
 }
 
-func (s *Service) sharedSecret(ctx context.Context, o *Order, name string) (string, error) {
+// SharedSecret reads one of the environment's secrets for the order, which it distrusts if a member set it.
+func (s *Service) SharedSecret(ctx context.Context, o *Order, name string) (string, error) {
 	value, err := s.Shelf.Get(ctx, o.Scope, secret.Shared, name)
-	o.distrust(err == nil && !value.ByOperator)
+	o.Distrust(err == nil && !value.ByOperator)
 	return value.Secret, err
 }
 

@@ -101,7 +101,7 @@ func (s *Service) takeSecrets(ctx context.Context, o *Order, asked wire.StackReq
 		if _, fresh := given[name]; fresh {
 			continue
 		}
-		if value, err := s.sharedSecret(ctx, o, secretName); err == nil {
+		if value, err := s.SharedSecret(ctx, o, secretName); err == nil {
 			req.Vars[name] = value
 		} else if !errs.Is(err, errs.NotFound) {
 			return err

@@ -82,7 +82,10 @@ func (b *Builder) Run(ctx context.Context, step *steps.Step, job Job) (id string
 		id, err = b.build(ctx, step, job, name)
 		return err
 	})
-	part.Result = map[bool]string{true: "built", false: "failed"}[err == nil]
+	part.Result = "built"
+	if err != nil {
+		part.Result = "failed"
+	}
 	step.ReportPart(part)
 	return id, err
 }
@@ -134,7 +137,9 @@ func labelsOf(host node.Host, job Job) docker.Labels {
 func (b *Builder) setRunning(name string, running bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.running[name] = true; !running {
+	if running {
+		b.running[name] = true
+	} else {
 		delete(b.running, name)
 	}
 }

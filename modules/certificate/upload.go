@@ -161,7 +161,10 @@ func readPair(req wire.CertificateRequest) (pair, error) {
 		}
 	}
 	if len(chain) == 0 || key == nil {
-		missing := map[bool]string{true: "CERTIFICATE", false: "PRIVATE KEY"}[len(chain) == 0]
+		missing := "PRIVATE KEY"
+		if len(chain) == 0 {
+			missing = "CERTIFICATE"
+		}
 		return pair{}, errs.InvalidCertificate.Newf("there is no whole %s block", missing).Hint("give PEM files, which have lines such as -----BEGIN %s-----", missing)
 	}
 	for i, leaf := range chain {

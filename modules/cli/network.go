@@ -53,7 +53,10 @@ func describeNetworks(networks ...wire.Network) []screen.Line {
 			rows = append(rows, []string{n.Name, strconv.Itoa(n.Revision), "", "", ""})
 		}
 		for _, name := range slices.Sorted(maps.Keys(n.Segments)) {
-			spans := map[bool]string{true: "swarm", false: "one node"}[n.Segments[name].Swarm]
+			spans := "one node"
+			if n.Segments[name].Swarm {
+				spans = "swarm"
+			}
 			rows = append(rows, []string{n.Name + "/" + name, strconv.Itoa(n.Revision), spans, strings.Join(n.Segments[name].Stacks, " "), strings.Join(n.InUse[name], " ")})
 		}
 	}
@@ -149,7 +152,10 @@ func (d *deploying) reviewNetwork(ctx context.Context, apply bool) error {
 		return errs.Forbidden.Newf("only an admin may manage the virtual network of network.yaml, so nothing was deployed").
 			Hint("have an admin apply it, and deploy with --no-network")
 	}
-	d.network.Status = map[bool]string{true: unchanged, false: applied}[same]
+	d.network.Status = applied
+	if same {
+		d.network.Status = unchanged
+	}
 	return err
 }
 

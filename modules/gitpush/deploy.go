@@ -11,7 +11,6 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/project"
-	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/wire"
@@ -49,24 +48,21 @@ func (s *Service) Fill(ctx context.Context, step *steps.Step, o *app.Order) erro
 	} else if err != nil {
 		return err
 	}
-	f := &filling{Service: s, row: row, order: o, byMember: row.ByMember || installed.Current.ByMember}
-	if o.Deploy.Replace, o.Deploy.Refresh = row.Replaces, row.Source == ""; !o.Deploy.Refresh {
-		err = f.fromBranch(ctx, step, installed.Spec())
+	o.Distrust(row.ByMember || installed.Current.ByMember)
+	o.Deploy.Replace, o.Deploy.Refresh = row.Replaces, row.Source == ""
+	if o.Deploy.Refresh {
+		return nil
 	}
-	// Nobody is watching, so an operator's rights go only to what no member has had a hand in.
-	o.Operator = o.Operator && !f.byMember
-	return err
+	return filling{Service: s, row: row, order: o}.fromBranch(ctx, step, installed.Spec())
 }
 
 type filling struct {
 	*Service
 	row   Follow
 	order *app.Order
-	// byMember says that a member chose some of what is deployed.
-	byMember bool
 }
 
-func (f *filling) fromBranch(ctx context.Context, step *steps.Step, now *spec.Stack) error {
+func (f filling) fromBranch(ctx context.Context, step *steps.Step, now *spec.Stack) error {
 	row, o := f.row, f.order
 	k, err := f.keysOf(row)
 	if err != nil {
@@ -98,12 +94,12 @@ func (f *filling) fromBranch(ctx context.Context, step *steps.Step, now *spec.St
 }
 
 // secret stands in for the variables of whoever would have run the command. The server's own are never read.
-func (f *filling) secret(ctx context.Context, name string) (string, error) {
-	value, err := f.apps.Shelf.Get(ctx, f.row.Scope, secret.Shared, name)
+func (f filling) secret(ctx context.Context, name string) (string, error) {
+	value, err := f.apps.SharedSecret(ctx, f.order, name)
 	if errs.Is(err, errs.NotFound) {
 		return "", errors.New("is not one of the environment's secrets; set it with: shc secret set " + name)
-	} else if f.byMember = f.byMember || !value.ByOperator; err != nil {
+	} else if err != nil {
 		return "", errors.New("cannot be read: " + errs.From(err, errs.SecretsAway).Code.Title())
 	}
-	return value.Secret, nil
+	return value, nil
 }

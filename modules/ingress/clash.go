@@ -15,7 +15,10 @@ import (
 func Clashes(query *gorm.DB, installed *stack.Installed) (found []wire.Change, err error) {
 	add := func(resource, name, holderID string) {
 		holder, unread := stack.NameOf(query, installed.Scope, holderID)
-		cause := map[bool]string{true: "is taken by another stack", false: fmt.Sprintf("is taken by stack %q", holder)}[holder == ""]
+		cause := "is taken by another stack"
+		if holder != "" {
+			cause = fmt.Sprintf("is taken by stack %q", holder)
+		}
 		found, err = append(found, wire.Change{Op: wire.OpConflict, Resource: resource, Name: name, Cause: cause}), cmp.Or(err, unread)
 	}
 	var hosts []hostRow

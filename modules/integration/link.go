@@ -119,7 +119,10 @@ func (s *Service) List(ctx context.Context, scope spec.Scope, name string) ([]wi
 	err := query.Find(&rows).Error
 	listed := make([]wire.Integration, len(rows))
 	for i, r := range rows {
-		status := map[bool]string{true: "connected", false: "kept"}[r.Connected]
+		status := "kept"
+		if r.Connected {
+			status = "connected"
+		}
 		listed[i] = wire.Integration{Consumer: r.Consumer, Plug: r.Plug, Provider: r.Provider, Socket: r.Socket, User: r.Login, Status: status}
 	}
 	return listed, err

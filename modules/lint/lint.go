@@ -9,7 +9,6 @@ import (
 	"maps"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -96,7 +95,7 @@ func (r *Report) add(err error) (overLimit bool) {
 	coded := errs.From(err, errs.InvalidApp)
 	findings := coded.Findings
 	if len(findings) == 0 {
-		findings = []errs.Finding{{Message: strings.TrimSuffix(coded.Message+"; "+coded.Next, "; ")}}
+		findings = []errs.Finding{{Message: coded.Line()}}
 	}
 	for _, finding := range findings {
 		if finding.File = manifest.OwnPath(finding.File); finding.Grant != "" {

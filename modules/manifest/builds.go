@@ -56,7 +56,10 @@ func (c *composing) build(service *types.ServiceConfig, in Input) (ref string) {
 	}
 	made, faults := recipe.Read(req)
 	if len(faults) > 0 {
-		return map[bool]string{true: Unknown}[c.pass(faults...)]
+		if c.pass(faults...) {
+			return Unknown
+		}
+		return ""
 	}
 	made.Secrets = slices.Concat(c.secrets, c.refs.values, slices.Collect(maps.Values((&spec.Stack{Vars: c.vars.sorted()}).SecretVars())))
 	made.Service, ref = service.Name, spec.BuiltImage(in.Request.Name, made.Hash(in.Salt))

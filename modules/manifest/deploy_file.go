@@ -155,7 +155,8 @@ func (f *DeployFile) hostsField(r *reader) field {
 			}
 			if _, err := parseHosts([]string{h.String()}); err != nil {
 				refusal := errs.From(err, errs.InvalidRoute)
-				r.fault(item, "%s", strings.TrimSuffix(strings.Replace(refusal.Message, "--host ", "", 1)+"; "+refusal.Next, "; "))
+				refusal.Message = strings.Replace(refusal.Message, "--host ", "", 1)
+				r.fault(item, "%s", refusal.Line())
 			} else if f.Hosts = append(f.Hosts, h.String()); !h.tls {
 				f.PlainHosts = append(f.PlainHosts, h.name)
 			}

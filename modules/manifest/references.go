@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
 )
 
@@ -133,11 +134,8 @@ func (r *references) file(written, dir string) (string, []string) {
 		return "", []string{fmt.Sprintf("the files go in a circle: %s → %s", strings.Join(r.reading, " → "), name)}
 	}
 	content, err := r.File(name)
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
 	if err != nil {
-		return "", []string{fmt.Sprintf("cannot read ${file:%.200s}: %v", written, err)}
+		return "", []string{fmt.Sprintf("cannot read ${file:%.200s}: %v", written, errs.WithoutPath(err))}
 	}
 	r.size += len(content)
 	decoded, unreadable := input.Text(name, content)

@@ -36,7 +36,10 @@ func AsKnown(shown map[string]string) map[string]string {
 	known := map[string]string{}
 	for name, value := range shown {
 		if !strings.HasPrefix(name, "shc_") && value != "" {
-			known[name] = map[bool]string{true: Unknown, false: value}[value == spec.Masked]
+			if value == spec.Masked {
+				value = Unknown
+			}
+			known[name] = value
 		}
 	}
 	return known

@@ -150,7 +150,11 @@ func (p *planner) placeCause(service spec.Service) (causes []string) {
 		causes = append(causes, "network "+network+" is replaced")
 	}
 	if routed := p.After.JoinsShared(service.Name); routed != p.Before.JoinsShared(service.Name) {
-		causes = append(causes, map[bool]string{true: "it joins", false: "it leaves"}[routed]+" the environment's network")
+		verb := "leaves"
+		if routed {
+			verb = "joins"
+		}
+		causes = append(causes, "it "+verb+" the environment's network")
 	}
 	for _, lender := range service.Lenders() {
 		if p.causes[lender] != "" {

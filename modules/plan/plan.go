@@ -136,7 +136,11 @@ func itemsOf(stack *spec.Stack) []item {
 		items = append(items, item{"schedule", schedule.Job, schedule.Cron + " in " + cmp.Or(schedule.TimeZone, "UTC"), nil})
 	}
 	for _, route := range stack.Routes {
-		items = append(items, item{"host", route.Host + route.Path, fmt.Sprintf("to %s:%d%s", route.Service, route.Port, map[bool]string{true: ", with no TLS"}[route.Plain]), nil})
+		target := fmt.Sprintf("to %s:%d", route.Service, route.Port)
+		if route.Plain {
+			target += ", with no TLS"
+		}
+		items = append(items, item{"host", route.Host + route.Path, target, nil})
 	}
 	for _, service := range stack.Services {
 		for _, port := range service.HeldPorts() {

@@ -20,7 +20,7 @@ import (
 func (s *Stack) identify(folderName string, alone bool) bool {
 	entries, err := fs.ReadDir(s.root, s.Folder)
 	if err != nil {
-		s.problem("", "cannot be read: %v", causeOf(err))
+		s.problem("", "cannot be read: %v", errs.WithoutPath(err))
 		return true
 	}
 	var names []string
@@ -80,7 +80,7 @@ func (s *Stack) isService(name string) bool {
 func (s *Stack) readDeployFile(name string, hasApp, buildable bool) {
 	content, err := s.read(name)
 	if err != nil {
-		s.problem(name, "cannot be read: %v", causeOf(err))
+		s.problem(name, "cannot be read: %v", errs.WithoutPath(err))
 		return
 	}
 	referred := s.Request.Files
@@ -115,7 +115,7 @@ func (s *Stack) readTop(names []string) {
 		if content, err := s.read(name); err == nil {
 			s.top = append(s.top, bundle.File{Path: name, Content: content})
 		} else if name != ".env" { // .shcignore may list that
-			s.problem(name, "cannot be read: %v", causeOf(err))
+			s.problem(name, "cannot be read: %v", errs.WithoutPath(err))
 		}
 	}
 }

@@ -3,7 +3,6 @@ package project
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -96,7 +95,7 @@ func (s *Stack) add(findings ...errs.Finding) {
 func (s *Stack) fail(err error) {
 	coded := errs.From(err, errs.InvalidFiles)
 	if s.add(coded.Findings...); len(coded.Findings) == 0 {
-		s.problem("", "%s", strings.TrimSuffix(coded.Message+"; "+coded.Next, "; "))
+		s.problem("", "%s", coded.Line())
 	}
 }
 
@@ -177,7 +176,10 @@ func (s *Stack) load() {
 	}
 	req.Bundle, req.Env = s.Files.Digest(), map[string]string{}
 	checked := req.StackRequest
-	checked.Name = map[bool]string{true: s.Name, false: "unnamed"}[spec.CheckName("", s.Name) == nil]
+	checked.Name = s.Name
+	if spec.CheckName("", s.Name) != nil {
+		checked.Name = "unnamed"
+	}
 	report := lint.Request(s.Files, checked, s.outside(req.Env, req.Files))
 	if !report.OK && s.Others != nil && s.Problems == nil {
 		if others := s.Others(s.Name); len(others) > 0 {
@@ -216,11 +218,4 @@ func Referred(folder fs.FS, files *bundle.Bundle, env func(string) (string, erro
 func refers(file bundle.File) bool {
 	text, _ := input.Text(file.Path, file.Content)
 	return bytes.Contains(text, []byte("${")) && manifest.HasReference(text)
-}
-
-func causeOf(err error) error {
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return cmp.Or(failed.Err, err)
-	}
-	return err
 }

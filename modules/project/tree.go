@@ -39,7 +39,7 @@ func (t *Tree) Problems() []errs.Finding {
 func ReadTree(root fs.FS, o Options) (*Tree, error) {
 	entries, err := fs.ReadDir(root, ".")
 	if err != nil {
-		return nil, errs.InvalidFiles.Newf("cannot read the folder: %v", causeOf(err))
+		return nil, errs.InvalidFiles.Newf("cannot read the folder: %v", errs.WithoutPath(err))
 	}
 	t := &Tree{}
 	o.Only = slices.Clone(o.Only)
@@ -51,7 +51,7 @@ func ReadTree(root fs.FS, o Options) (*Tree, error) {
 		switch info, err := fs.Stat(root, name); {
 		case strings.HasPrefix(name, "."):
 		case err != nil && len(o.Only) == 0: // a link that leads out may be a stack
-			t.problems = append(t.problems, errs.Finding{File: name, Message: "cannot be read: " + causeOf(err).Error()})
+			t.problems = append(t.problems, errs.Finding{File: name, Message: "cannot be read: " + errs.WithoutPath(err).Error()})
 		case err == nil && info.IsDir():
 			t.Stacks = append(t.Stacks, &Stack{Folder: name, Options: o, root: root})
 		case strings.EqualFold(name, "network.yaml") || strings.EqualFold(name, "network.yml"):
@@ -84,7 +84,7 @@ func (t *Tree) readNetwork(root fs.FS, name string) {
 	content, err := input.ReadStart(root, name)
 	network, faults := manifest.ReadNetwork(name, content)
 	if err != nil {
-		faults = []errs.Finding{{File: name, Message: "cannot be read: " + causeOf(err).Error()}}
+		faults = []errs.Finding{{File: name, Message: "cannot be read: " + errs.WithoutPath(err).Error()}}
 	} else if t.Network != nil {
 		faults = append(faults, errs.Finding{File: name, Message: "is the second network file; keep one"})
 	}

@@ -20,12 +20,19 @@ func (r *Runtime) ensuringSegments(installed *stack.Installed) steps.Node {
 
 func (r *Runtime) doCreateSegments(ctx context.Context, _ *steps.Step, t Target, _ steps.None) error {
 	segments, err := r.networks.Segments(ctx, t.Scope, t.Spec().Segments())
+	if err != nil {
+		return err
+	}
 	for _, segment := range segments {
-		if host := map[bool]network.Node{true: t.manager, false: t.Host}[segment.Swarm]; err == nil {
-			err = r.networks.EnsureSegment(ctx, host, t.Scope, segment, r.nodes.Routes)
+		var host network.Node = t.Host
+		if segment.Swarm {
+			host = t.manager
+		}
+		if err := r.networks.EnsureSegment(ctx, host, t.Scope, segment, r.nodes.Routes); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // onSegments returns the service's endpoints there, at addresses that the engine chooses.

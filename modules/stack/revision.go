@@ -53,6 +53,11 @@ type Terms struct {
 	Images map[string]string `json:"images,omitempty"`
 }
 
+// Again starts a new revision that has the same services, from the same files and request.
+func (r Revision) Again() Revision {
+	return Revision{Spec: r.Spec, Request: r.Request, Bundle: r.Bundle, Displaced: r.Displaced, Declared: r.Declared, Only: r.Only}
+}
+
 // Allowed returns every grant that the revision was given, used or not.
 func (r Revision) Allowed() []string { return slices.Concat(r.Request.Allow, r.Terms.Grants) }
 

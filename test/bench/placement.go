@@ -84,6 +84,6 @@ func (all placings) missed() bool { return slices.ContainsFunc(all, placing.miss
 func (all placings) print() {
 	fmt.Printf("\n| Placing %d replicas, in milliseconds | On %[1]d nodes | On %d | Target |\n|---|---|---|---|\n", placedReplicas, 10*placedReplicas)
 	for _, p := range all {
-		fmt.Printf("| %s | %.1f | %.0f | %s, %s |\n", p.title, 1000*p.sizes[0].median(), 1000*p.sizes[1].median(), placementTarget, map[bool]string{false: "met", true: "**missed**"}[p.missed()])
+		fmt.Printf("| %s | %.1f | %.0f | %s, %s |\n", p.title, 1000*p.sizes[0].median(), 1000*p.sizes[1].median(), placementTarget, outcome(p.missed()))
 	}
 }

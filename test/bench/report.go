@@ -63,3 +63,10 @@ func processor() string {
 	}
 	return "unnamed processor"
 }
+
+func outcome(missed bool) string {
+	if missed {
+		return "**missed**"
+	}
+	return "met"
+}

@@ -96,7 +96,7 @@ func (timings repoTimings) print() {
 		return fmt.Sprintf("%.1f (99%%: %.1f)", 1000*s.median(), 1000*s[len(s)*99/100].Seconds())
 	}
 	for _, t := range timings {
-		verdict := map[bool]string{false: t.target.String() + ", met", true: t.target.String() + ", **missed**"}[t.missed()]
+		verdict := t.target.String() + ", " + outcome(t.missed())
 		if t.target == 0 {
 			verdict = "none"
 		}

@@ -70,5 +70,5 @@ func (r treeRace) missed() bool { return median(r.shc) >= treeLimit || r.ratio()
 func (r treeRace) print() {
 	fmt.Printf("\n| Tree | `shc deploy --dir` | Compose, stack by stack | Compose ÷ shc | Target |\n|---|---|---|---|---|\n")
 	fmt.Printf("| %d unchanged stacks | %s | %s | %.1fx | under %s and %dx, %s |\n",
-		treeStacks, r.shc, r.compose, r.ratio(), treeLimit, treeTarget, map[bool]string{false: "met", true: "**missed**"}[r.missed()])
+		treeStacks, r.shc, r.compose, r.ratio(), treeLimit, treeTarget, outcome(r.missed()))
 }

@@ -173,8 +173,13 @@ func (p project) inGo() (text, fault string) {
 	if !programs["./."] && len(names) != 1 {
 		return "", fmt.Sprintf("%d Go programs in cmd/ and none at its top, so it is not clear which to build", len(names))
 	}
-	chosen := map[bool]string{true: ".", false: names[0]}[programs["./."]]
-	download := map[bool]string{true: "go mod download", false: "true"}[p.first("vendor/modules.txt") == ""]
+	chosen, download := ".", "go mod download"
+	if !programs["./."] {
+		chosen = names[0]
+	}
+	if p.first("vendor/modules.txt") != "" {
+		download = "true"
+	}
 	return "FROM " + GoImage + " AS build\nENV CGO_ENABLED=0 GOTOOLCHAIN=auto\n" + installing(download, "go.*", !localModule.MatchString(p.text("go.mod"))) +
 		"RUN " + list([]string{"go", "build", "-o", "/server", chosen}) + "\n" +
 		"FROM " + SmallImage + "\n" + workIn + "COPY . .\nCOPY --from=build /server /bin/server\n", ""

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
 )
@@ -51,6 +52,9 @@ func (e *Error) Hint(format string, args ...any) *Error {
 	e.Next = fmt.Sprintf(format, args...)
 	return e
 }
+
+// Line is the message and its hint, for a place that has no room for a whole error.
+func (e *Error) Line() string { return strings.TrimSuffix(e.Message+"; "+e.Next, "; ") }
 
 // With attaches the faults that were found.
 func (e *Error) With(findings ...Finding) *Error {
@@ -121,6 +125,14 @@ func From(err error, fallback Code) *Error {
 		return coded
 	}
 	return fallback.Newf("%v", err)
+}
+
+// WithoutPath drops the call and the path from a file's error, for a message that names the file in the user's own terms.
+func WithoutPath(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return cmp.Or(failed.Err, err)
+	}
+	return err
 }
 
 // Is reports whether err carries code.
