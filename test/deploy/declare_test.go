@@ -81,6 +81,14 @@ func TestOneServiceIsDeployedWhateverElseHasChanged(t *testing.T) {
 	deployIn(t, server, folder, 0, "--service", "web")
 	expect.Equal(t, "what web has", expect.Inside(t, server, "shop", "web", "echo $A $token"), "2 from-the-hook")
 	expect.Equal(t, "the worker's page", server.Fetch("worker.localhost", "/").Body, "served by "+worker[:12])
+
+	// A rollback to that revision brings back the worker, which its files do not have.
+	deployIn(t, server, folder, 0)
+	expect.Equal(t, "the services of the files", len(expect.Stack(t, server, "shop").Services), 1)
+	server.Must(t, "rollback", "shop")
+	expect.Equal(t, "what web has then", expect.Inside(t, server, "shop", "web", "echo $A"), "2")
+	expect.Equal(t, "what the worker has then", expect.Inside(t, server, "shop", "worker", "echo $A"), "1")
+	expect.Words(t, server.Fetch("worker.localhost", "/").Body, "served by")
 }
 
 func TestAnUnhealthyStackIsNotSkipped(t *testing.T) {
