@@ -148,7 +148,27 @@ func (c *Client) ChangeService(ctx context.Context, name string, owner Labels, c
 func (c *Client) RemoveService(ctx context.Context, id string) error {
 	ctx, cancel := changing(ctx)
 	defer cancel()
-	return ignoreNotFound(c.api.ServiceRemove(ctx, id))
+	// A manager of Engine 20.10 crashes if it deletes a spent task while it is removing that task's service.
+	err := settle(ctx, func() (bool, error) { return c.hasSpentTask(ctx, id) })
+	if err == nil {
+		err = c.api.ServiceRemove(ctx, id)
+	}
+	return ignoreNotFound(err)
+}
+
+// hasSpentTask reports whether Swarm is about to delete a task that was scaled away, as it does within 250 ms of its end.
+func (c *Client) hasSpentTask(ctx context.Context, id string) (bool, error) {
+	service, _, err := c.api.ServiceInspectWithRaw(ctx, id, swarm.ServiceInspectOptions{})
+	if err != nil {
+		return false, err
+	}
+	replicated := service.Spec.Mode.Replicated
+	halted := replicated != nil && replicated.Replicas != nil && *replicated.Replicas == 0
+	tasks, err := c.TasksOf(ctx, id)
+	return slices.ContainsFunc(tasks, func(task Task) bool {
+		scaledAway := task.DesiredState == swarm.TaskStateRemove || halted && task.Wanted()
+		return scaledAway && (task.Ended() || task.NodeID == "")
+	}), err
 }
 
 // Tasks lists the tasks of the services that have the labels, those of removed services too.
