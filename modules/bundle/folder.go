@@ -81,10 +81,7 @@ func readPatterns(name string, content []byte, before []string) (*patternmatcher
 }
 
 func unreadable(name string, err error) error {
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
-	return errs.InvalidBundle.Newf("cannot read %s: %v", name, err).Hint("a link must lead to something inside the folder; list what the app does not need in %s", ignoreFile)
+	return errs.InvalidBundle.Newf("cannot read %s: %v", name, errs.WithoutPath(err)).Hint("a link must lead to something inside the folder; list what the app does not need in %s", ignoreFile)
 }
 
 type reading struct {

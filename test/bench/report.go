@@ -38,13 +38,10 @@ func (r result) ratio() float64 { return r.compose.median() / r.shc.median() }
 func (r result) missed() bool { return r.ratio() < r.target }
 
 func verdict(ratio, target float64) string {
-	switch {
-	case target == 0:
+	if target == 0 {
 		return "none"
-	case ratio < target:
-		return fmt.Sprintf("%gx, **missed**", target)
 	}
-	return fmt.Sprintf("%gx, met", target)
+	return fmt.Sprintf("%gx, %s", target, outcome(ratio < target))
 }
 
 func printReport(o options, engine docker.Info, results []result) {
