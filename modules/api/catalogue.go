@@ -23,7 +23,7 @@ type uploadRepoInput struct {
 
 type appsInput struct {
 	InScope
-	Search string `query:"search" maxLength:"200" doc:"Words that the name or the description must all hold."`
+	Search string `query:"search" maxLength:"200" doc:"Words that the name, the description or the tags must all hold."`
 }
 
 type appInput struct {
@@ -31,6 +31,15 @@ type appInput struct {
 	Name    string `path:"name" doc:"A VApp's is PARENT%2FCHILD."`
 	Repo    string `query:"repo"`
 	Version string `query:"version" doc:"An exact version, or a constraint such as ^1.2."`
+}
+
+func (in *appInput) query() repo.Query {
+	return repo.Query{Name: in.Name, Repo: in.Repo, Version: in.Version}
+}
+
+type archiveOutput struct {
+	ContentType string `header:"Content-Type"`
+	Body        []byte
 }
 
 func (h *handlers) routeCatalogue() {
@@ -62,15 +71,21 @@ func (h *handlers) routeCatalogue() {
 			return answer(each(entries, h.viewApp), err)
 		})
 	scoped(h, operation(viewers, http.MethodGet, "/apps/{name}", "get-app", "Show the app that an install would take"), h.getApp)
+	export := operation(deployers, http.MethodGet, "/apps/{name}/archive", "export-app", "Download that app's files as a tar.gz")
+	export.Responses = map[string]*huma.Response{"200": {Description: "The files.", Content: map[string]*huma.MediaType{"application/gzip": {}}}}
+	scoped(h, export, func(ctx context.Context, c caller, in *appInput) (*archiveOutput, error) {
+		packed, err := h.ExportApp(ctx, c.Caller, in.query())
+		return &archiveOutput{"application/gzip", packed}, err
+	})
 }
 
 func (h *handlers) getApp(ctx context.Context, c caller, in *appInput) (*reply[wire.App], error) {
-	entry, err := h.Catalogue.Resolve(ctx, c.Scope, repo.Query{Name: in.Name, Repo: in.Repo, Version: in.Version})
+	entry, declared, err := h.ShowApp(ctx, c.Caller, in.query())
 	if err != nil {
 		return nil, err
 	}
 	view := h.viewApp(entry)
-	view.Declared = entry.App.Describe()
+	view.Declared = declared
 	return answer(view, nil)
 }
 
@@ -96,7 +111,7 @@ func (c caller) viewRepo(r repo.Repo) wire.Repo {
 }
 
 func (h *handlers) viewApp(entry repo.Entry) wire.App {
-	view := wire.App{Name: entry.Name, Version: entry.Version, Repo: entry.Repo.Name, Description: entry.Description}
+	view := wire.App{Name: entry.Name, Version: entry.Version, Repo: entry.Repo.Name, Description: entry.Description, Tags: entry.Tags}
 	if entry.Err != nil {
 		view.Error = h.coded(entry.Err)
 	}

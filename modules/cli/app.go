@@ -15,8 +15,8 @@ import (
 func (s *session) app() *cobra.Command {
 	return group("app", "Look at the catalogue, and write apps",
 		s.command("list", "List every version of every app", s.listApps),
-		s.command("search WORD...", "List the apps whose name or description holds every word", s.listApps),
-		s.showApp(), s.initApp(), s.lintApp(), s.appSchema())
+		s.command("search WORD...", "List the apps whose name, description or tags hold every word", s.listApps),
+		s.showApp(), s.exportApp(), s.initApp(), s.lintApp(), s.appSchema())
 }
 
 func (s *session) listApps(ctx context.Context, words []string) error {
@@ -37,7 +37,7 @@ func (s *session) listApps(ctx context.Context, words []string) error {
 
 func (s *session) showApp() *cobra.Command {
 	var repo, version string
-	cmd := s.command("show APP", "Show the app that an install would take, and its vars", func(ctx context.Context, args []string) error {
+	cmd := s.command("show APP", "Show the app that an install would take, with the grants and vars that it needs", func(ctx context.Context, args []string) error {
 		app, err := s.server.App(ctx, args[0], repo, version)
 		if err != nil {
 			return err
@@ -66,15 +66,24 @@ func describeApp(app wire.App) []screen.Line {
 		[]string{"Version:", app.Version},
 		[]string{"Repo:", app.Repo},
 		[]string{"Description:", oneLine(app.Description)},
+		[]string{"Tags:", strings.Join(app.Tags, ", ")},
+		[]string{"Grants:", strings.Join(app.Grants, ", ")},
 		[]string{"Plugs:", strings.Join(plugs, ", ")},
 		[]string{"Sockets:", strings.Join(sockets, ", ")},
 		[]string{"Jobs:", strings.Join(app.Jobs, ", ")},
 		[]string{"Workflows:", strings.Join(app.Workflows, ", ")},
 	)
-	if len(app.Vars) == 0 {
-		return lines
+	if len(app.Vars) > 0 {
+		lines = append(lines, screen.Section("Vars:", screen.Table(app.Vars, describeVar, "NAME", "TYPE", "DEFAULT", "DESCRIPTION"))...)
 	}
-	return slices.Concat(lines, screen.Section("Vars:", screen.Table(app.Vars, describeVar, "NAME", "TYPE", "DEFAULT", "DESCRIPTION")))
+	var problems, notes []screen.Line
+	for _, problem := range app.Problems {
+		problems = append(problems, screen.Text(problem.String()))
+	}
+	for line := range strings.Lines(app.Notes) {
+		notes = append(notes, screen.Text(strings.TrimRight(line, "\r\n")))
+	}
+	return slices.Concat(lines, screen.Section("Problems:", problems), screen.Section("Notes:", notes))
 }
 
 func describeVar(v wire.AppVar) []string {

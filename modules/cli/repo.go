@@ -151,7 +151,7 @@ func (s *session) printRepo(r wire.Repo, err error) error {
 		s.say("The server must show the SSH key %s.", r.HostKey)
 	}
 	if r.Apps == 0 {
-		s.say("It has no apps. They are APP/ or APP/VERSION/ folders, at its top or in --subfolder.")
+		s.say("It has no apps. They are APP/ or APP/VERSION/ folders, or the templates of Coolify, Dokploy or CapRover, at its top or in --subfolder.")
 	} else if r.Broken > 0 {
 		s.say("Some of its apps cannot be installed. See why with: shc app list")
 	}

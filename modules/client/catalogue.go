@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"shc/modules/bundle"
 	"shc/modules/wire"
 )
 
@@ -41,4 +42,14 @@ func (c *Client) Apps(ctx context.Context, search string) ([]wire.App, error) {
 // App returns the app that an install would take. repo and version may be empty.
 func (c *Client) App(ctx context.Context, name, repo, version string) (wire.App, error) {
 	return get[wire.App](ctx, c, path("apps", name), with(with(nil, "repo", repo), "version", version))
+}
+
+// ExportApp returns the files of the app that App shows.
+func (c *Client) ExportApp(ctx context.Context, name, repo, version string) (*bundle.Bundle, error) {
+	answer, err := c.sendScoped(ctx, call{method: http.MethodGet, path: path("apps", name, "archive"), query: with(with(nil, "repo", repo), "version", version)})
+	if err != nil {
+		return nil, err
+	}
+	defer answer.Close()
+	return bundle.Unpack(answer)
 }

@@ -7,12 +7,14 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"path"
 	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"shc/modules/bundle"
+	"shc/modules/importer"
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
 	"shc/modules/policy"
@@ -72,12 +74,23 @@ func check(found manifest.Found, shelves []shelf) Report {
 		r.add(err)
 	} else if app, err := found.Read(files); r.add(err) || !app.Parsed {
 		r.Unchecked = "its other files, since its own cannot be read"
-	} else if app.Extends == "" {
-		r.load(files, app)
 	} else {
-		r.loadOverParent(files, app, shelves)
+		r.loadWhole(files, app, func(vapp *manifest.App) (manifest.Found, *bundle.Bundle, error) { return parentOf(vapp, shelves) })
+	}
+	if found.Template != nil {
+		r.blame(*found.Template)
 	}
 	return r.finished()
+}
+
+// blame points at the template's own files, since nobody sees the lines of its translation.
+func (r *Report) blame(template importer.Template) {
+	r.Folder = path.Dir(template.Path)
+	for i, problem := range r.Problems {
+		if own, translated := map[string]string{"app.yaml": template.Path, "compose.yaml": template.Compose, "": template.Path}[problem.File]; translated {
+			r.Problems[i].File, r.Problems[i].Line = path.Base(own), 0
+		}
+	}
 }
 
 func (r *Report) finished() Report {
@@ -139,8 +152,26 @@ func Request(files *bundle.Bundle, req wire.StackRequest, outside manifest.Outsi
 	return r.finished()
 }
 
-func (r *Report) loadOverParent(files *bundle.Bundle, vapp *manifest.App, shelves []shelf) {
-	parent, parentFiles, err := parentOf(vapp, shelves)
+// Parent finds the app that a VApp extends.
+type Parent func(vapp *manifest.App) (manifest.Found, *bundle.Bundle, error)
+
+// App checks one that has been read.
+func App(files *bundle.Bundle, app *manifest.App, parent Parent) Report {
+	r := Report{Name: app.Name}
+	r.loadWhole(files, app, parent)
+	return r.finished()
+}
+
+func (r *Report) loadWhole(files *bundle.Bundle, app *manifest.App, parent Parent) {
+	if app.Extends == "" {
+		r.load(files, app)
+	} else {
+		r.loadOverParent(files, app, parent)
+	}
+}
+
+func (r *Report) loadOverParent(files *bundle.Bundle, vapp *manifest.App, find Parent) {
+	parent, parentFiles, err := find(vapp)
 	if err != nil {
 		r.Unchecked = "how it suits " + vapp.Extends + ", " + err.Error()
 		return

@@ -53,17 +53,14 @@ type App struct {
 // identity is what an app and each of its VApps have apart.
 type identity struct {
 	Name, Version, Description string
+	Tags                       []string
+	// Notes are for whoever is about to install it.
+	Notes string
 	// Extends is the parent of a VApp, and empty for any other app.
 	Extends string
 
 	parentVersions *semver.Constraints
 	root           *input.Node
-}
-
-type web struct {
-	spec.Route
-	name string
-	at   *input.Node
 }
 
 // MarksApp reports whether a folder with a file of that name is an app.
@@ -160,16 +157,16 @@ func (a *App) shared(r *reader, actions *actions, id *identity) fields {
 		"name": r.name(&id.Name).about("Defaults to the folder's."),
 		"version": parsed(r, &id.Version, "a version such as 1.4.0", func(text string) (string, bool) { return text, IsVersion(text) }).
 			about("A semantic version. Defaults to the name of the version's folder."),
-		"description": parsed(r, &id.Description, "text of at most 4,000 bytes", func(text string) (string, bool) {
-			return text, len(text) <= 4000 && CheckValue(text) == ""
-		}),
-		"extends":   id.extendsField(r).about("Makes this a VApp, which is laid over a running stack of that app."),
-		"vars":      a.varsField(r).about("What an install can set."),
-		"web":       a.websField(r).about("The services behind the stack's host names."),
-		"plugs":     a.plugsField(r).about("What the app needs of other stacks."),
-		"sockets":   a.socketsField(r, actions).about("What the app offers to other stacks."),
-		"jobs":      actions.section(spec.Jobs, actions.jobSchema).about("Actions that run on a schedule, by `shc run`, or from other actions."),
-		"workflows": actions.section(spec.Workflows, anAction).about("Actions that run by `shc run`, or from other actions."),
+		"description": r.prose(&id.Description, 4000),
+		"notes":       r.prose(&id.Notes, 16_000).about("What `shc app show` tells whoever is about to install it."),
+		"tags":        r.tags(&id.Tags).about("Words that `shc app search` finds it by."),
+		"extends":     id.extendsField(r).about("Makes this a VApp, which is laid over a running stack of that app."),
+		"vars":        a.varsField(r).about("What an install can set."),
+		"web":         a.websField(r).about("The services behind the stack's host names."),
+		"plugs":       a.plugsField(r).about("What the app needs of other stacks."),
+		"sockets":     a.socketsField(r, actions).about("What the app offers to other stacks."),
+		"jobs":        actions.section(spec.Jobs, actions.jobSchema).about("Actions that run on a schedule, by `shc run`, or from other actions."),
+		"workflows":   actions.section(spec.Workflows, anAction).about("Actions that run by `shc run`, or from other actions."),
 	}
 }
 
@@ -183,41 +180,9 @@ func (a *App) fields(r *reader, actions *actions) fields {
 	return known
 }
 
-func (w *web) fields(r *reader) fields {
-	return fields{
-		"service": r.text(&w.Service), "port": parsed(r, &w.Port, wantPort, parsePort),
-		"health": r.urlPath(&w.Health).about("A path that must answer before the service gets requests."),
-		"path":   r.urlPath(&w.Path).about("Only requests under this prefix."),
-		"name":   r.name(&w.name).about("Serves it at NAME.HOST."),
-	}
-}
-
-func (a *App) websField(r *reader) field {
-	return field{schema: oneOrMany(func() *schema { return new(web).fields(r).schema() }), read: func(n *input.Node) {
-		for _, item := range list(n) {
-			a.addWeb(r, item)
-		}
-	}}
-}
-
-func (a *App) addWeb(r *reader, item *input.Node) {
-	w := web{at: item}
-	r.mapping(item, w.fields(r))
-	w.Path = strings.TrimRight(w.Path, "/")
-	if len(a.webs) == 0 || w.Path != "" { // these are on the stack's own host name
-		w.name = ""
-	}
-	if !r.require(item, "service", "port") {
-		return
-	} else if slices.ContainsFunc(a.webs, func(other web) bool { return other.name == w.name && other.Path == w.Path }) {
-		r.fault(item, "needs a name or a path of its own")
-	}
-	a.webs = append(a.webs, w)
-}
-
 // Describe lists what the app declares.
 func (a *App) Describe() wire.Declared {
-	declared := wire.Declared{Vars: a.describeVars(), Jobs: a.hooks.Names(spec.Jobs), Workflows: a.hooks.Names(spec.Workflows)}
+	declared := wire.Declared{Notes: a.Notes, Vars: a.describeVars(), Jobs: a.hooks.Names(spec.Jobs), Workflows: a.hooks.Names(spec.Workflows)}
 	for _, p := range a.plugs {
 		declared.Plugs = append(declared.Plugs, wire.Plug{Name: p.Name, Interface: p.Interface, Required: p.required})
 	}

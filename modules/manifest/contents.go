@@ -43,7 +43,9 @@ func (c *composing) envFile(at errs.Finding, name string, env map[string]string)
 
 func (c *composing) hide(values map[string]string) {
 	for name, value := range values {
-		if c.interpolated += len(value); secretName.MatchString(name) {
+		v, isVar := c.vars[name]
+		passedOn := isVar && c.app.declared && v.Value == value // its declaration says whether it is secret
+		if c.interpolated += len(value); !passedOn && secretName.MatchString(name) {
 			c.secrets = append(c.secrets, value)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"shc/modules/bundle"
+	"shc/modules/importer"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/input"
 	"shc/modules/spec"
@@ -32,12 +33,16 @@ const (
 type Found struct {
 	// Name is PARENT/CHILD for a VApp.
 	Name, Version, Description string
-	Folder                     string
+	Tags                       []string
+	// Folder is where it is in the repo. For a template that is its file.
+	Folder string
 	// Err says why the app cannot be read.
 	Err error
+	// Template is set for an app that is translated from another product's format.
+	Template *importer.Template
 }
 
-// Scan returns the apps of a repo, which holds APP/ or APP/VERSION/ folders, or is one app of that name itself.
+// Scan returns the apps of a repo, which holds APP/ or APP/VERSION/ folders or templates, or is one app of that name itself.
 // With a name, it looks only where that app can be. It reads no more of an app than its own description needs.
 func Scan(ctx context.Context, repo fs.FS, repoName, only string) ([]Found, error) {
 	top, err := fs.ReadDir(repo, ".")
@@ -45,20 +50,10 @@ func Scan(ctx context.Context, repo fs.FS, repoName, only string) ([]Found, erro
 		return nil, err
 	}
 	s := &scan{repo: repo, ended: func() bool { return ctx.Err() != nil }}
-	declared, mayBeApp, wanted := declares(top), HoldsApp(top), strings.Split(only, "/")
-	for _, entry := range top {
-		switch name := entry.Name(); {
-		case declared:
-		case IsVersion(name) && spec.CheckName("app", name) != nil: // the repo is one app's folder of versions
-			s.visit(name, repoName, "", 2)
-		case only == "" || mayBeApp || slices.Contains(wanted, name):
-			s.visit(name, name, "", 1)
-		}
-	}
-	// A compose file at the top is the app, unless the folders beside it look like more than its tests.
-	if mayBeApp && s.weight < 2 {
-		s.found = nil
-		s.visit(".", repoName, "", 1)
+	if templates := s.catalogue(top); templates != nil {
+		s.addTemplates(templates, only)
+	} else {
+		s.visitTop(top, repoName, only)
 	}
 	if len(s.found) > maxApps {
 		return nil, errs.TooLarge.Newf("the repo has more than %d apps", maxApps)
@@ -72,6 +67,24 @@ type scan struct {
 	// weight counts those that are where an app belongs, twice for an app.yaml.
 	weight int
 	ended  func() bool
+}
+
+func (s *scan) visitTop(top []fs.DirEntry, repoName, only string) {
+	declared, mayBeApp, wanted := declares(top), HoldsApp(top), strings.Split(only, "/")
+	for _, entry := range top {
+		switch name := entry.Name(); {
+		case declared:
+		case IsVersion(name) && spec.CheckName("app", name) != nil: // the repo is one app's folder of versions
+			s.visit(name, repoName, "", 2)
+		case only == "" || mayBeApp || slices.Contains(wanted, spec.NameFor(name)):
+			s.visit(name, name, "", 1)
+		}
+	}
+	// A compose file at the top is the app, unless the folders beside it look like more than its tests.
+	if mayBeApp && s.weight < 2 {
+		s.found = nil
+		s.visit(".", repoName, "", 1)
+	}
 }
 
 // HoldsApp reports whether the folder of those entries is an app.
@@ -89,6 +102,13 @@ func (s *scan) visit(dir, name, parent string, depth int) {
 		return
 	}
 	entries, _ := fs.ReadDir(s.repo, dir) // a plain file is no app
+	if depth == 1 && !declares(entries) { // whoever named the folder did not know shc's rules
+		name = cmp.Or(spec.NameFor(name), name)
+		if template, found := importer.Blueprint(dir, name, entries); found {
+			s.addTemplates([]importer.Template{template}, "")
+			return
+		}
+	}
 	if declares(entries) || HoldsApp(entries) && parent == "" {
 		if found, counts := s.describe(dir, name, parent, entries, depth); counts {
 			found.Err = abridged(found.Err)
@@ -110,7 +130,7 @@ func (s *scan) visit(dir, name, parent string, depth int) {
 func (s *scan) describe(dir, name, parent string, entries []fs.DirEntry, depth int) (found Found, counts bool) {
 	app, err := s.read(dir, name, entries)
 	app = cmp.Or(app, newApp(name))
-	found = Found{Name: name, Version: app.Version, Description: app.Description, Folder: dir}
+	found = Found{Name: name, Version: app.Version, Description: app.Description, Tags: app.Tags, Folder: dir}
 	versioned := depth > 1 && IsVersion(path.Base(dir))
 	if versioned {
 		found.Version = cmp.Or(app.Version, path.Base(dir))
@@ -194,6 +214,9 @@ func CompareVersions(a, b string) int {
 
 // Files returns the app's bundle, which lacks the VApps that its folder holds.
 func (f Found) Files(repo fs.FS) (*bundle.Bundle, error) {
+	if f.Template != nil {
+		return f.Template.Translate(repo)
+	}
 	folder, err := fs.Sub(repo, f.Folder)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
@@ -85,7 +86,7 @@ func Load(files *bundle.Bundle, app *App, in Input) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	own := ownVars(in, hosts)
+	own := app.ownVars(in, hosts)
 	dropped := in.dropVars(app)
 	var dotEnv map[string]string
 	if !app.declared { // it supplies vars
@@ -110,11 +111,20 @@ func Load(files *bundle.Bundle, app *App, in Input) (*Loaded, error) {
 	return loaded, nil
 }
 
-func ownVars(in Input, hosts []binding) vars {
-	host := append(slices.Clone(hosts), binding{name: in.DefaultHost})[0]
-	own := vars{}
-	for name, value := range map[string]string{"shc_stack": in.Request.Name, "shc_host": host.name, "shc_url": in.URL(host.name+host.path, in.plain(host.name))} {
-		own[name] = spec.Var{Name: name, Value: value, Default: true}
+func (a *App) ownVars(in Input, hosts []binding) vars {
+	own := vars{"shc_stack": {Name: "shc_stack", Value: in.Request.Name, Default: true}}
+	address := func(suffix, host, path string) {
+		for name, value := range map[string]string{"shc_host" + suffix: host, "shc_url" + suffix: in.URL(host+path, in.plain(host))} {
+			own[name] = spec.Var{Name: name, Value: value, Default: true}
+		}
+	}
+	hosts = append(slices.Clone(hosts), binding{name: in.DefaultHost})
+	address("", hosts[0].name, hosts[0].path)
+	whole := hosts[slices.IndexFunc(hosts, binding.takesWebs)]
+	for _, w := range a.webs {
+		if w.name != "" {
+			address("_"+strings.ReplaceAll(w.name, "-", "_"), w.name+"."+whole.name, "")
+		}
 	}
 	return own
 }
@@ -175,10 +185,11 @@ func (l *Loaded) fill(files *bundle.Bundle, app *App, in Input, merged vars, hos
 	if err := cmp.Or(c.err(), l.override(c, in), scale(l.Project, l.Request.Scale)); err != nil {
 		return err
 	}
-	if err := in.endingOn(app.attach(l.Stack, l.Project, in, merged)); err != nil {
+	webs, err := app.attach(l.Stack, l.Project, in, merged)
+	if in.endingOn(err) != nil {
 		return err
 	}
-	r := &routing{composing: c, in: in, project: l.Project, webs: app.webs}
+	r := &routing{composing: c, in: in, project: l.Project, webs: webs}
 	err = r.build(hosts)
 	l.Stack.Routes = r.routes
 	return err

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"regexp"
@@ -138,6 +139,22 @@ func (r *reader) oneOf(into *string, choices ...string) field {
 
 func (r *reader) name(into *string) field {
 	return parsed(r, into, wantName, func(text string) (string, bool) { return text, spec.CheckName("", text) == nil })
+}
+
+func (r *reader) prose(into *string, most int) field {
+	return parsed(r, into, fmt.Sprintf("text of at most %d bytes", most), func(text string) (string, bool) {
+		return text, len(text) <= most && CheckValue(text) == ""
+	})
+}
+
+func (r *reader) tags(into *[]string) field {
+	words := r.texts(into)
+	return field{schema: words.schema, read: func(n *input.Node) {
+		if words.read(n); len(*into) > spec.MaxTags || slices.ContainsFunc(*into, func(tag string) bool { return !spec.IsTag(tag) }) {
+			*into = nil
+			r.fault(n, "must be a list of up to %d tags, each of 1 to 60 bytes with no comma", spec.MaxTags)
+		}
+	}}
 }
 
 func (r *reader) urlPath(into *string) field {

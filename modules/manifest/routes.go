@@ -31,6 +31,9 @@ type binding struct {
 	target
 }
 
+// takesWebs reports whether a --host stands for all that web has, rather than for one service or prefix.
+func (b binding) takesWebs() bool { return b.target == (target{}) && b.path == "" }
+
 func parseBinding(flag, text string) (binding, error) {
 	name, to, targeted := strings.Cut(strings.TrimSpace(text), "=")
 	b := binding{flag: fmt.Sprintf("%s %.260q", flag, text), name: name}
@@ -84,12 +87,11 @@ type routing struct {
 }
 
 func (r *routing) build(hosts []binding) error {
-	r.webs = slices.DeleteFunc(slices.Clone(r.webs), func(w web) bool { return !runs(r.project, w.Service) })
 	if made := r.recipes[r.project.Services[ProjectService].Image]; r.choice.Project && len(hosts)+len(r.webs) == 0 && made != nil && len(made.Ports) > 0 {
 		hosts = []binding{{name: r.in.DefaultHost, target: target{ProjectService, r.portsOf(r.project.Services[ProjectService])[0]}}}
 	}
 	for i, host := range hosts {
-		if host.target == (target{}) && host.path == "" && len(r.webs) > 0 {
+		if host.takesWebs() && len(r.webs) > 0 {
 			r.addWebs(host.name)
 			continue
 		}

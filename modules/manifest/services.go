@@ -97,16 +97,14 @@ func (t *attaching) expanded(n *input.Node) string {
 	return value
 }
 
-// attach fills in the stack's actions, sockets, links, schedules and exporters.
-func (a *App) attach(st *spec.Stack, project *types.Project, in Input, merged vars) error {
+// attach fills in the stack's actions, sockets, links, schedules and exporters, and returns the webs that are switched on.
+func (a *App) attach(st *spec.Stack, project *types.Project, in Input, merged vars) ([]web, error) {
 	t := &attaching{project: project, vars: merged}
-	for _, w := range a.webs {
-		t.declared(w.at, w.Service)
-	}
+	webs := t.webs(a)
 	st.Hooks = t.hooks(a)
 	st.Sockets, st.Links = t.sockets(a, in), t.links(a, in.Links)
 	st.Schedules, st.Exporters = t.schedules(a, in), t.exporters(a)
-	return errs.InvalidApp.Faults("app.yaml does not suit the compose file and the vars", distinct(t.faults))
+	return webs, errs.InvalidApp.Faults("app.yaml does not suit the compose file and the vars", distinct(t.faults))
 }
 
 func (t *attaching) hooks(a *App) spec.Hooks {

@@ -97,6 +97,9 @@ func (id *identity) Suits(parentVersion string) bool {
 	return id.parentVersions == nil || err == nil && id.parentVersions.Check(version)
 }
 
+// ParentVersions is the constraint that Suits checks, or "".
+func (id *identity) ParentVersions() string { return textOf(id.root.Get("extends").Get("version")) }
+
 // OwnPath gives a file of a stack's bundle the path that it has in its app's or its VApp's own folder.
 func OwnPath(name string) string {
 	if rest, inside := strings.CutPrefix(name, vappsDir+"/"); inside {

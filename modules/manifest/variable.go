@@ -2,18 +2,12 @@ package manifest
 
 import (
 	"cmp"
-	"crypto/hmac"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/hex"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
-	"uuid"
 
 	"shc/modules/platform/input"
 	"shc/modules/wire"
@@ -31,8 +25,7 @@ type variable struct {
 	values                  []string
 	pattern                 *regexp.Regexp
 	required, secret        bool
-	generator               string
-	length                  int
+	generator               *generator
 	at                      *input.Node
 }
 
@@ -75,7 +68,7 @@ func (a *App) varsField(r *reader) field {
 			return
 		case (v.kind == "enum") != (len(v.values) > 0):
 			r.fault(item, "values go with type enum, which needs them")
-		case v.generator != "" && v.fallback != nil:
+		case v.generator != nil && v.fallback != nil:
 			r.fault(item, "cannot have both a default and generate")
 		}
 		a.vars, a.byName[v.name] = append(a.vars, v), v
@@ -93,55 +86,15 @@ func (v *variable) infer() {
 	default:
 		v.kind = "string"
 	}
-	v.secret = v.secret || v.generator != ""
+	v.secret = v.secret || v.generator != nil
 }
 
-func (v *variable) generatorField(r *reader) field {
-	length := parsed(r, &v.length, "a length from 8 to 4096", func(text string) (int, bool) {
-		length, err := strconv.Atoi(text)
-		return length, err == nil && length >= 8 && length <= 4096
-	})
-	long := r.object(fields{"kind": r.oneOf(&v.generator, "alnum", "hex", "base64", "uuid", "jwt"), "length": length})
-	return field{schema: either(length.schema, long.schema), read: func(n *input.Node) {
-		if v.generator, v.length = "alnum", 32; n.Kind == input.Map {
-			long.read(n)
-		} else {
-			length.read(n)
-		}
-	}}
-}
-
-// sample stands in for a value that only an install has.
-func (v *variable) sample() string {
+// sample stands in for a value that only an install has. Each number gives another, since two vars may be ports.
+func (v *variable) sample(number int) string {
 	if len(v.values) > 0 {
 		return v.values[0]
 	}
-	return cmp.Or(map[string]string{"bool": "true", "size": "1GiB", "duration": "1m"}[v.kind], "1024")
-}
-
-func (v *variable) generate() string {
-	random := make([]byte, v.length)
-	rand.Read(random)
-	switch v.generator {
-	case "hex":
-		return hex.EncodeToString(random)[:v.length]
-	case "base64":
-		return base64.StdEncoding.EncodeToString(random)
-	case "uuid":
-		return uuid.NewV4().String()
-	case "jwt":
-		encode := base64.RawURLEncoding.EncodeToString
-		signed := encode([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." + encode(fmt.Appendf(nil, `{"jti":%q}`, uuid.NewV4().String()))
-		signature := hmac.New(sha256.New, random)
-		signature.Write([]byte(signed))
-		return signed + "." + encode(signature.Sum(nil))
-	}
-	var text strings.Builder
-	for text.Len() < v.length {
-		rand.Read(random)
-		text.WriteString(strings.NewReplacer("+", "", "/", "").Replace(base64.RawStdEncoding.EncodeToString(random)[:v.length]))
-	}
-	return text.String()[:v.length]
+	return cmp.Or(map[string]string{"bool": "true", "size": "1GiB", "duration": "1m"}[v.kind], strconv.Itoa(1024+number))
 }
 
 // CheckValue says why the value cannot be a var's, if it cannot.
@@ -192,7 +145,7 @@ func (a *App) describeVars() []wire.AppVar {
 	for _, v := range a.vars {
 		shown := wire.AppVar{
 			Name: v.name, Type: v.kind, Description: v.description, Values: v.values,
-			Required: v.required, Secret: v.secret, Generated: v.generator != "",
+			Required: v.required, Secret: v.secret, Generated: v.generator != nil,
 		}
 		if !v.secret {
 			shown.Default = cmp.Or(v.fallback, &input.Node{}).Text

@@ -102,7 +102,7 @@ func (m *merging) resolve(v *variable) spec.Var {
 	link, connected := spec.LinkOf(m.in.Links, plug)
 	switch {
 	case m.in.linting() && (plug != "" && !isGiven || isGiven && given == Unknown || v.required && v.fallback == nil && !m.in.Whole):
-		m.merged[v.name] = spec.Var{Name: v.name, Value: v.sample()}
+		m.merged[v.name] = spec.Var{Name: v.name, Value: v.sample(len(m.merged))}
 		return m.merged[v.name]
 	case connected:
 		merged = m.fromPlug(v, link, isGiven)
@@ -110,12 +110,13 @@ func (m *merging) resolve(v *variable) spec.Var {
 		merged.Value = given
 	case isKept && v.secret:
 		merged.Value = kept
-	case v.generator != "" && m.in.Generated[v.name] != "":
+	case v.generator != nil && m.in.Generated[v.name] != "":
 		merged.Value = m.in.Generated[v.name]
-	case v.generator != "":
-		merged.Value = v.generate()
+	case v.generator != nil:
+		merged.Value = m.generate(v)
 	case v.fallback != nil && plug == "":
-		merged = m.fromDefault(v)
+		value, secret := m.fill(v, v.fallback)
+		merged = spec.Var{Name: v.name, Value: value, Secret: v.secret || secret, Default: true}
 	default:
 		merged.Default = true
 	}
@@ -133,26 +134,27 @@ func (m *merging) resolve(v *variable) spec.Var {
 	return merged
 }
 
-// fromDefault fills in the other vars that the default names. It is secret if one of them is.
-func (m *merging) fromDefault(v *variable) spec.Var {
-	merged := spec.Var{Name: v.name, Secret: v.secret, Default: true}
-	if slices.Contains(m.entering, v.name) {
-		m.fault(v.fallback, "the defaults go in a circle: %s → %s", strings.Join(m.entering, " → "), v.name)
-		return merged
+// fill fills in the other vars that a part of v's declaration names. The value is secret if one of them is.
+func (m *merging) fill(v *variable, part *input.Node) (value string, secret bool) {
+	if part == nil {
+		return "", false
+	} else if slices.Contains(m.entering, v.name) {
+		m.fault(part, "the defaults go in a circle: %s → %s", strings.Join(m.entering, " → "), v.name)
+		return "", false
 	}
 	m.entering = append(m.entering, v.name)
 	defer func() { m.entering = m.entering[:len(m.entering)-1] }()
-	value, secret, fault := expand(v.fallback.Text, func(name string) (spec.Var, bool) {
+	value, secret, fault := expand(part.Text, func(name string) (spec.Var, bool) {
 		if declared := m.declared[name]; declared != nil {
 			return m.resolve(declared), true
 		}
 		other, known := m.merged[name]
 		return other, known
 	})
-	if merged.Value, merged.Secret = value, v.secret || secret; fault != "" {
-		m.fault(v.fallback, "%s", fault)
+	if fault != "" {
+		m.fault(part, "%s", fault)
 	}
-	return merged
+	return value, secret
 }
 
 // expand fills in each ${name} of one of app.yaml's values, or says why it cannot. The value is secret if one of those is.

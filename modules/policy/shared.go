@@ -26,7 +26,9 @@ func (a *admission) connectShared() {
 			}
 		}
 		for _, route := range slices.Backward(a.stack.RoutesTo(service.Name)) {
-			exposeFirst(service, route.Port)
+			if !route.Optional {
+				exposeFirst(service, route.Port)
+			}
 		}
 		if a.stack.JoinsShared(service.Name) {
 			a.join(service)

@@ -30,6 +30,7 @@ type appRow struct {
 	spec.Scope
 	Repo, Folder               string
 	Name, Version, Description string
+	Tags                       []string `gorm:"serializer:json"`
 	Digest                     string
 	Size                       int64
 	Error                      *errs.Error `gorm:"serializer:json"`
@@ -113,7 +114,7 @@ func (c *Catalogue) index(ctx context.Context, repo *Repo, files fs.FS, stale ma
 
 // rowOf has neither an Error nor Sealed if the old row is right.
 func (c *Catalogue) rowOf(repo Repo, app manifest.Found, files fs.FS, old appRow) (appRow, error) {
-	row := appRow{Scope: repo.Scope, Repo: repo.Name, Folder: app.Folder, Name: app.Name, Version: app.Version, Description: app.Description}
+	row := appRow{Scope: repo.Scope, Repo: repo.Name, Folder: app.Folder, Name: app.Name, Version: app.Version, Description: app.Description, Tags: app.Tags}
 	own, err := app.Files(files)
 	if err = cmp.Or(app.Err, err); err != nil {
 		row.Error = errs.From(err, errs.InvalidBundle)
@@ -154,7 +155,7 @@ func appsFolder(files fs.FS, repo Repo) (_ fs.FS, name string, _ error) {
 func requireRoom(tx *gorm.DB, tenant string) error {
 	var repos, size int64
 	err := cmp.Or(tx.Model(&Repo{}).Where("tenant = ?", tenant).Count(&repos).Error,
-		tx.Model(&appRow{}).Where("tenant = ?", tenant).Select(db.Sum("size + length(description) + COALESCE(length(error), 0)")).Scan(&size).Error)
+		tx.Model(&appRow{}).Where("tenant = ?", tenant).Select(db.Sum("size + length(description) + COALESCE(length(error), 0) + COALESCE(length(tags), 0)")).Scan(&size).Error)
 	if err == nil && (repos > maxRepos || size > maxStoredBytes) {
 		return errs.TooLarge.Newf("tenant %s would have %d repos with %d MiB of apps, and may have %d with %d MiB", tenant, repos, size>>20, maxRepos, maxStoredBytes>>20).
 			Hint("remove a repo")

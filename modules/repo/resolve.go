@@ -45,14 +45,14 @@ func (q Query) among(repos []Repo) []Repo {
 // entries returns all of a repo's apps, or the versions of one.
 func (c *Catalogue) entries(ctx context.Context, repo Repo, only string) (entries []Entry, _ error) {
 	if repo.stored() {
-		query := appsOf(c.db.Read(ctx), repo).Select("folder", "name", "version", "description", "digest", "error")
+		query := appsOf(c.db.Read(ctx), repo).Select("folder", "name", "version", "description", "tags", "digest", "error")
 		if only != "" {
 			query = query.Where("name = ?", only)
 		}
 		var rows []appRow
 		err := query.Order("name, folder").Find(&rows).Error
 		for _, row := range rows {
-			entry := Entry{Repo: &repo, Name: row.Name, Version: row.Version, Description: row.Description, Folder: row.Folder, digest: row.Digest}
+			entry := Entry{Repo: &repo, Name: row.Name, Version: row.Version, Description: row.Description, Tags: row.Tags, Folder: row.Folder, digest: row.Digest}
 			if row.Error != nil {
 				entry.Err = row.Error
 			}
@@ -72,7 +72,7 @@ func (c *Catalogue) entries(ctx context.Context, repo Repo, only string) (entrie
 	return entries, err
 }
 
-// Apps returns every version of each app that an environment sees, whose name or description holds every one of the words.
+// Apps returns every version of each app that an environment sees, whose name, description or tags hold every one of the words.
 // Those with the words in their names come first.
 func (c *Catalogue) Apps(ctx context.Context, scope spec.Scope, search string) (all []Entry, _ error) {
 	repos, err := c.visible(ctx, scope)
@@ -91,7 +91,9 @@ func (c *Catalogue) Apps(ctx context.Context, scope spec.Scope, search string) (
 		}
 		return count
 	}
-	all = slices.DeleteFunc(all, func(e Entry) bool { return lacking(strings.ToLower(e.Name+" "+e.Description)) > 0 })
+	all = slices.DeleteFunc(all, func(e Entry) bool {
+		return lacking(strings.ToLower(e.Name+" "+e.Description+" "+strings.Join(e.Tags, " "))) > 0
+	})
 	slices.SortStableFunc(all, func(a, b Entry) int {
 		if order := cmp.Or(lacking(a.Name)-lacking(b.Name), strings.Compare(a.Name, b.Name)); order != 0 {
 			return order

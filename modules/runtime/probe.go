@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/docker/go-connections/nat"
+
 	"shc/modules/network"
 	"shc/modules/platform/docker"
 	"shc/modules/spec"
@@ -44,7 +46,7 @@ func (t Target) sight(ctx context.Context, service spec.Service, replica int) (s
 	if err != nil {
 		return sighting{}, err
 	}
-	s := sighting{Container: c, target: t, service: service, ports: declaredPorts(service, c)}
+	s := sighting{Container: c, target: t, service: service, ports: declaredPorts(service, c.Config.ExposedPorts)}
 	owner := t.service(t.Spec().NetworkOwner(service.Name))
 	if owner.Name != service.Name {
 		if c, err = t.inspectReplica(ctx, owner.Name, 1); err != nil {
@@ -70,14 +72,14 @@ func addressIn(c docker.Container, network string) string {
 }
 
 // declaredPorts are the TCP ports of the compose file, then of the image.
-func declaredPorts(service spec.Service, c docker.Container) []int {
+func declaredPorts(service spec.Service, exposed nat.PortSet) []int {
 	var ports, fromImage []int
 	for _, port := range service.Expose {
 		if port.Protocol == "tcp" {
 			ports = append(ports, int(port.Number))
 		}
 	}
-	for port := range c.Config.ExposedPorts {
+	for port := range exposed {
 		if port.Proto() == "tcp" && !slices.Contains(ports, port.Int()) {
 			fromImage = append(fromImage, port.Int())
 		}
@@ -161,7 +163,7 @@ func (h *head) Write(p []byte) (int, error) {
 
 // unanswered says which port or page does not answer yet where the gateway, or a consumer, will ask.
 func (s sighting) unanswered(ctx context.Context) string {
-	for _, route := range servedPorts(s.target.Spec(), s.service.Name) {
+	for _, route := range servedPorts(s.target.Spec(), s.service.Name, s.ports) {
 		if !s.accepts(ctx, s.shared, int(route.Port)) {
 			return fmt.Sprintf("port %d to accept connections on every address", route.Port)
 		} else if route.Health == "" {
@@ -175,8 +177,8 @@ func (s sighting) unanswered(ctx context.Context) string {
 }
 
 // servedPorts returns each port and page of the service's routes and sockets, once.
-func servedPorts(st *spec.Stack, service string) (once []spec.Route) {
-	routes := st.RoutesTo(service)
+func servedPorts(st *spec.Stack, service string, declared []int) (once []spec.Route) {
+	routes := slices.DeleteFunc(st.RoutesTo(service), func(r spec.Route) bool { return r.Optional && !slices.Contains(declared, int(r.Port)) })
 	for _, socket := range st.SocketsOf(service) {
 		routes = append(routes, spec.Route{Port: socket.Port})
 	}

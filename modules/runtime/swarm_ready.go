@@ -222,7 +222,7 @@ func (c *convergence) sign(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	var sign string
-	routes := servedPorts(c.target.Spec(), c.service.Name)
+	routes := servedPorts(c.target.Spec(), c.service.Name, declaredPorts(c.service, nil))
 	switch {
 	case c.service.Health != nil && len(c.service.Health.Test) > 1:
 		sign = "healthy"

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"shc/modules/platform/errs"
 )
@@ -19,6 +20,28 @@ func CheckName(what, name string) error {
 	}
 	return errs.InvalidName.Newf("%.60q is not a valid %s name", name, what).
 		Hint("use 1 to 40 lower-case letters, digits and dashes, with a letter first and no dash last")
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// NameFor returns the name that is nearest to a file's or a folder's, such as bolt-diy for Bolt.diy.
+func NameFor(text string) string {
+	if namePattern.MatchString(text) {
+		return text
+	}
+	name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(text), "-"), "-")
+	if name != "" && name[0] <= '9' {
+		name = "app-" + name
+	}
+	return strings.TrimRight(name[:min(len(name), 40)], "-")
+}
+
+// MaxTags is how many an app may have.
+const MaxTags = 50
+
+// IsTag reports whether an app may have the tag.
+func IsTag(tag string) bool {
+	return tag != "" && len(tag) <= 60 && !strings.ContainsFunc(tag, func(c rune) bool { return c == ',' || !unicode.IsPrint(c) })
 }
 
 // NewID returns 60 random bits as 12 characters that are safe in any name on an engine.

@@ -165,6 +165,8 @@ type Route struct {
 	Port    uint16 `json:"port"`
 	Health  string `json:"health,omitempty"` // a path that must answer before the service is ready
 	Plain   bool   `json:"plain,omitempty"`  // its host gets no certificate
+	// Optional says that the service is ready without the port, unless it or its image declares that port.
+	Optional bool `json:"optional,omitempty"`
 }
 
 // Service returns the named service.

@@ -66,17 +66,21 @@ type App struct {
 	Version     string      `json:"version"`
 	Repo        string      `json:"repo"`
 	Description string      `json:"description"`
+	Tags        []string    `json:"tags,omitempty"`
 	Error       *errs.Error `json:"error,omitempty" doc:"Why the app cannot be installed."`
 	Declared
 }
 
 // Declared is what an app's own files say. Lists leave it out.
 type Declared struct {
-	Vars      []AppVar `json:"vars,omitempty"`
-	Plugs     []Plug   `json:"plugs,omitempty"`
-	Sockets   []Socket `json:"sockets,omitempty"`
-	Jobs      []string `json:"jobs,omitempty"`
-	Workflows []string `json:"workflows,omitempty"`
+	Notes     string         `json:"notes,omitempty"`
+	Grants    []string       `json:"grants,omitempty" doc:"What an operator must allow before it is installed with its defaults."`
+	Problems  []errs.Finding `json:"problems,omitempty" doc:"What would keep it from being installed with its defaults."`
+	Vars      []AppVar       `json:"vars,omitempty"`
+	Plugs     []Plug         `json:"plugs,omitempty"`
+	Sockets   []Socket       `json:"sockets,omitempty"`
+	Jobs      []string       `json:"jobs,omitempty"`
+	Workflows []string       `json:"workflows,omitempty"`
 }
 
 // Plug is what an app needs of another stack.

@@ -24,7 +24,7 @@ var leastCaller = map[string]string{
 		list-stacks get-stack stack-logs list-deployments get-deployment deployment-logs watch-deployment list-volumes list-repos list-apps get-app list-certificates
 		list-jobs list-runs list-exporters list-integrations list-networks get-network list-follows`,
 	"deployer": `upload-bundle install upgrade rollback uninstall stop start restart exec cancel-deployment delete-deployment remove-volumes
-		set-secret remove-secret reveal-secrets upload-certificate remove-certificate retry-certificate run sync-repo deploy get-bundle sync-follow`,
+		set-secret remove-secret reveal-secrets upload-certificate remove-certificate retry-certificate run sync-repo deploy get-bundle sync-follow export-app`,
 	"environment admin": `create-token list-tokens revoke-token create-user list-users remove-user set-password list-audit-events add-repo upload-repo remove-repo
 		set-network remove-network set-follow remove-follow`,
 	"tenant admin": "create-environment remove-environment set-registry remove-registry",

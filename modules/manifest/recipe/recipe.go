@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"shc/modules/bundle"
 	"shc/modules/platform/errs"
@@ -82,6 +83,8 @@ func Read(req Request) (*Recipe, []errs.Finding) {
 	name := path.Join(req.Context, req.Dockerfile)
 	if folder, _ := req.Files.File(req.Context); !fs.ValidPath(req.Context) || !fs.ValidPath(name) || path.IsAbs(req.Dockerfile) {
 		return nil, req.fault("the context and the Dockerfile must be inside the app's folder")
+	} else if !folder.Dir && (strings.Contains(req.Context, ":/") || strings.HasPrefix(req.Context, "git@")) {
+		return nil, req.fault("a context cannot be a URL; put a copy of that repository in the app's folder")
 	} else if !folder.Dir && req.Context != "." {
 		return nil, req.fault("the app's folder has no folder %.200s to build", req.Context)
 	}

@@ -131,11 +131,20 @@ var lineInError = regexp.MustCompile(`line (\d+)(?:, column \d+)?: `)
 
 // YAML parses a file of one document. An empty one is Null.
 func YAML(name string, content []byte) (*Node, []errs.Finding) {
+	return new(expansion).parse(name, content)
+}
+
+// SplicedYAML also lets << take a list, as PHP's parser does. The mapping becomes that list, with its own entries as KEY=VALUE.
+func SplicedYAML(name string, content []byte) (*Node, []errs.Finding) {
+	return (&expansion{splices: true}).parse(name, content)
+}
+
+func (e *expansion) parse(name string, content []byte) (*Node, []errs.Finding) {
 	text, faults := Text(name, content)
 	if faults != nil {
 		return nil, faults
 	}
-	e, root := &expansion{}, &Node{File: name, Line: 1}
+	root := &Node{File: name, Line: 1}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
@@ -189,9 +198,9 @@ func slipIn(line string) string {
 }
 
 type expansion struct {
-	nodes, text int
-	faults      []errs.Finding
-	over        bool
+	nodes, text   int
+	faults        []errs.Finding
+	over, splices bool
 }
 
 func (e *expansion) fill(n *Node, from *yaml.Node, depth int) {
@@ -242,7 +251,10 @@ func (e *expansion) fillMap(n *Node, from *yaml.Node, depth int) {
 	}
 	for _, source := range merged {
 		other := &Node{Field: n.Field, File: n.File, Line: source.Line}
-		if e.fill(other, source, depth+1); other.Kind != Map && !e.over {
+		if e.fill(other, source, depth+1); other.Kind == List && e.splices {
+			n.splice(other.Items)
+			continue
+		} else if other.Kind != Map && !e.over {
 			e.faults = append(e.faults, other.Fault("<< takes a mapping"))
 		}
 		for _, item := range other.Items {
@@ -251,4 +263,16 @@ func (e *expansion) fillMap(n *Node, from *yaml.Node, depth int) {
 			}
 		}
 	}
+}
+
+func (n *Node) splice(first []*Node) {
+	for _, item := range n.Items {
+		if item.Key != "" && item.Kind == Null {
+			item.Text = item.Key
+		} else if item.Key != "" {
+			item.Text = item.Key + "=" + item.Text
+		}
+		item.Kind, item.Tag, item.Key = Scalar, "!!str", ""
+	}
+	n.Kind, n.Items = List, slices.Concat(first, n.Items)
 }

@@ -1,0 +1,44 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+
+	"shc/modules/importer"
+	"shc/modules/platform/errs"
+	"shc/modules/spec"
+)
+
+// catalogue returns the templates of another product's repo. One that has an app.yaml is shc's own, whatever else it holds.
+func (s *scan) catalogue(top []fs.DirEntry) []importer.Template {
+	if templates := importer.Catalogue(s.repo); templates != nil && !declares(top) {
+		if own, _ := fs.Glob(s.repo, "*/"+appFile); own == nil { // the pattern is valid
+			return templates
+		}
+	}
+	return nil
+}
+
+func (s *scan) addTemplates(templates []importer.Template, only string) {
+	first := map[string]string{}
+	for _, template := range templates {
+		if only != "" && template.Name != only || s.ended() || len(s.found) > maxApps {
+			continue
+		}
+		found := Found{Name: template.Name, Folder: template.Path, Template: &template}
+		files, err := found.Files(s.repo)
+		if errors.Is(err, importer.ErrHidden) {
+			continue
+		} else if err = cmp.Or(spec.CheckName("app", found.Name), err); err == nil {
+			var app *App
+			app, err = ReadApp(files, found.Name)
+			found.Version, found.Description, found.Tags = app.Version, app.Description, app.Tags
+		}
+		if first[found.Name] = cmp.Or(first[found.Name], found.Folder); first[found.Name] != found.Folder {
+			err = errs.InvalidRepo.Newf("%.200s would have the same name as %.200s", found.Folder, first[found.Name])
+		}
+		found.Err, s.weight = abridged(err), s.weight+2
+		s.found = append(s.found, found)
+	}
+}
