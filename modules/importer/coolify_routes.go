@@ -12,6 +12,7 @@ import (
 
 var (
 	coolifyAddress = regexp.MustCompile(`^SERVICE_(URL|FQDN)_(\w+?)(?:_(\d+))?$`)
+	number         = regexp.MustCompile(`^\d+`)
 	containerPort  = regexp.MustCompile(`(?:^|:)(\d+)(?:/tcp)?$`)
 )
 
@@ -46,13 +47,37 @@ func coolifyHosts(d *draft) []coolifyHost {
 
 func lettersOf(name string) string { return strings.ReplaceAll(spec.NameFor(name), "-", "") }
 
-// coolifyRoutes gives the stack's own host name to the port that the template's comment names, else to its first.
-func coolifyRoutes(d *draft, mainPort string) {
-	hosts := coolifyHosts(d)
-	if at := slices.IndexFunc(hosts, func(host coolifyHost) bool { return cmp.Or(host.port, mainPort) == mainPort }); at > 0 {
-		hosts[0], hosts[at] = hosts[at], hosts[0]
+// mainFirst puts first the host of the port that the template's comment names, and last those that name no port.
+func mainFirst(hosts []coolifyHost, port string) []coolifyHost {
+	var main, ported, portless []coolifyHost
+	withPort := map[coolifyHost]bool{}
+	for _, host := range hosts {
+		if host.port != "" {
+			host.port = ""
+			withPort[host] = true
+		}
 	}
-	slices.SortStableFunc(hosts[min(1, len(hosts)):], func(a, b coolifyHost) int { return len(b.port) - len(a.port) })
+	hosts = slices.DeleteFunc(hosts, func(host coolifyHost) bool { return withPort[host] })
+	at := slices.IndexFunc(hosts, func(host coolifyHost) bool { return host.port == port && port != "" })
+	if at < 0 && port != "" {
+		at = slices.IndexFunc(hosts, func(host coolifyHost) bool { return host.port == "" })
+	}
+	for i, host := range hosts {
+		switch {
+		case i == max(at, 0):
+			host.port = cmp.Or(host.port, port)
+			main = append(main, host)
+		case host.port != "":
+			ported = append(ported, host)
+		default:
+			portless = append(portless, host)
+		}
+	}
+	return slices.Concat(main, ported, portless)
+}
+
+func coolifyRoutes(d *draft, mainPort string) {
+	hosts := mainFirst(coolifyHosts(d), number.FindString(mainPort))
 	subdomains := map[string]string{}
 	for _, host := range hosts {
 		subdomain, known := subdomains[host.name]
@@ -64,9 +89,6 @@ func coolifyRoutes(d *draft, mainPort string) {
 			continue
 		} else if d.routed[place] {
 			continue
-		}
-		if subdomain == "" && host.port == "" && containerPort.MatchString(mainPort) {
-			host.port = mainPort
 		}
 		if d.route(web{Service: host.service.Key, Port: webPort(host.portIn(d)), Subdomain: subdomain, Path: host.path}) {
 			host.declareAddresses(d, subdomain)

@@ -144,7 +144,7 @@ func (a *App) describeVars() []wire.AppVar {
 	var vars []wire.AppVar
 	for _, v := range a.vars {
 		shown := wire.AppVar{
-			Name: v.name, Type: v.kind, Description: v.description, Values: v.values,
+			Name: v.name, Type: v.kind, Description: v.description, Values: v.values, Pattern: textOf(v.at.Get("pattern")),
 			Required: v.required, Secret: v.secret, Generated: v.generator != nil,
 		}
 		if !v.secret {

@@ -51,7 +51,7 @@ func TestAppsAreFoundInEachLayout(t *testing.T) {
 		"ours 1.0.0, wiki 2.0.0": {"1.0.0/compose.yaml": "", "2.0.0/app.yaml": "name: wiki"},
 		"wiki, wiki/bad broken, wiki/typo broken": {"wiki/compose.yaml": "", "wiki/vapps/bad/app.yaml": "{", "wiki/vapps/typo/app.yaml": "name: typo"},
 		"wiki 4.0.0":                      {"wiki/stable/app.yaml": "name: wiki\nversion: 4.0.0", "README": ""},
-		"My_App broken, apps/wiki broken": {"apps/wiki/app.yaml": "name: wiki", "My_App/compose.yaml": ""},
+		"my-app, apps/wiki broken": {"apps/wiki/app.yaml": "name: wiki", "My_App/compose.yaml": ""},
 	} {
 		archive := fstest.MapFS{}
 		for name, content := range files {

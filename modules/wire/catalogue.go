@@ -113,6 +113,7 @@ type AppVar struct {
 	Description string   `json:"description,omitempty"`
 	Default     string   `json:"default,omitempty"`
 	Values      []string `json:"values,omitempty"`
+	Pattern     string   `json:"pattern,omitempty" doc:"A regular expression for the whole value."`
 	Required    bool     `json:"required,omitempty"`
 	Secret      bool     `json:"secret,omitempty"`
 	Generated   bool     `json:"generated,omitempty"`
