@@ -102,12 +102,13 @@ func (r Roller) Services(label string, chosen func(plan.Move) bool) steps.Node {
 	}
 	var nodes []steps.Node
 	var lastRolled string
-	lastUser := map[string]string{}
+	lastUser, created := map[string]string{}, map[string]bool{}
 	for _, move := range moves {
 		service, _ := r.installed.Spec().Service(move.Service)
 		needs := conditionsOf(service, names)
 		if move.Method == plan.Keep || move.Method == plan.StopFirst {
-			nodes = append(nodes, r.together(service, move, earlierUsers(service, move, lastUser), needs)...)
+			creators := slices.Concat(earlierUsers(service, move, lastUser), newLenders(service, created))
+			nodes, created[service.Name] = append(nodes, r.together(service, move, creators, needs)...), move.Create != nil
 			continue
 		}
 		if move.Rolls() && r.rollout.OneAtATime {
@@ -145,6 +146,14 @@ func earlierUsers(service spec.Service, move plan.Move, lastUser map[string]stri
 				needs = append(needs, "create "+user)
 			}
 		}
+	}
+	return needs
+}
+
+// The engine will not create a container before the one whose processes it shares.
+func newLenders(service spec.Service, created map[string]bool) (needs []string) {
+	if lender, borrowed := service.Isolation.PID.Service(); borrowed && created[lender] {
+		needs = append(needs, "create "+lender)
 	}
 	return needs
 }
