@@ -19,8 +19,8 @@ func configOf(s spec.Service) docker.Config {
 		Entrypoint: s.Entrypoint, Cmd: s.Command, Env: spec.Environ(s.Env), User: s.User, WorkingDir: s.WorkingDir,
 		Tty: s.TTY, OpenStdin: s.StdinOpen, Hostname: s.Hostname, Domainname: s.Domainname,
 		StopSignal: s.StopSignal, StopTimeout: new(int((stopGrace(s) + time.Second - 1) / time.Second)),
-		ExposedPorts: docker.PortSet{},
-		MacAddress:   s.MACAddress, //nolint:staticcheck // the only place that engines before 25 read
+		ExposedPorts: docker.PortSet{}, AttachStdout: true, AttachStderr: true,
+		MacAddress: s.MACAddress, //nolint:staticcheck // the only place that engines before 25 read
 	}
 	if s.Entrypoint != nil && len(s.Entrypoint) == 0 {
 		config.Entrypoint = []string{""} // the engine's spelling of "none"

@@ -39,6 +39,7 @@ func (c *Client) EnsureContainer(ctx context.Context, req ContainerRequest) (id 
 	if err := c.suitEngine(&req); err != nil {
 		return "", false, err
 	}
+	unmaskSystemPaths(&req.Host)
 	joined := map[string]*EndpointConfig{}
 	for i, endpoint := range req.Endpoints {
 		if i == 0 {
@@ -67,6 +68,17 @@ func (c *Client) EnsureContainer(ctx context.Context, req ContainerRequest) (id 
 		}
 	}
 	return id, created, err
+}
+
+// unmaskSystemPaths carries out the one security option that is the client's, and that the engine refuses.
+func unmaskSystemPaths(host *HostConfig) {
+	unmasks := func(option string) bool {
+		return option == "systempaths=unconfined" || option == "systempaths:unconfined"
+	}
+	if slices.ContainsFunc(host.SecurityOpt, unmasks) {
+		host.SecurityOpt = slices.DeleteFunc(slices.Clone(host.SecurityOpt), unmasks)
+		host.MaskedPaths, host.ReadonlyPaths = []string{}, []string{} // nil would take the defaults
+	}
 }
 
 // suitEngine evens out the differences between engine versions.
