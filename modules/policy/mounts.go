@@ -80,10 +80,12 @@ func tmpfsOptions(from types.ServiceVolumeConfig) string {
 	return strings.Join(options, ",")
 }
 
+// The engine would also take flags such as bind.
+const tmpfsOptionNames = "rw ro exec noexec suid nosuid nodev noatime relatime size mode uid gid nr_inodes"
+
 func (t *translation) inMemory(target, options string) {
 	for option := range strings.FieldsFuncSeq(options, func(c rune) bool { return c == ',' }) {
-		// The engine would also take flags such as bind.
-		if name, _, _ := strings.Cut(option, "="); !among("rw ro exec noexec suid nosuid nodev noatime relatime size mode uid gid nr_inodes", name) {
+		if name, _, _ := strings.Cut(option, "="); !among(tmpfsOptionNames, name) {
 			t.refuse(t.at("tmpfs"), "the option %.40q is not supported", option)
 		}
 	}
@@ -130,7 +132,7 @@ func (t *translation) declareVolume(volume *spec.Volume) {
 		t.note(at, "was not declared, and now is")
 	}
 	if from.External {
-		t.refuse(append(at, "external"), "a stack cannot use a volume outside itself; without external, shc keeps the volume")
+		t.refuse(append(at, "external"), "%s", table()["VolumeConfig"].refusedInUse["external"])
 	}
 	if device := from.DriverOpts["device"]; strings.Contains(from.DriverOpts["o"], "bind") && !path.IsAbs(device) {
 		t.refuse(append(at, "driver_opts"), "a bind's device must be an absolute path on the node; or mount ./PATH in the service")
@@ -186,7 +188,7 @@ func (t *translation) configFile(kind, dir string, use types.FileReferenceConfig
 	case !declared:
 		t.refuse(t.at(kind), "%.100q is not declared under the top-level %s", use.Source, kind)
 	case bool(object.External):
-		t.refuse([]string{kind, use.Source, "external"}, "is not supported; take it from a var, with environment: NAME")
+		t.refuse([]string{kind, use.Source, "external"}, "%s", fileObject().refusedInUse["external"])
 	case strings.Trim(use.UID+use.GID, "0123456789") != "":
 		t.refuse(t.at(kind), "uid and gid must be numbers")
 	}

@@ -43,7 +43,6 @@ type Input struct {
 
 type admission struct {
 	Input
-	table  map[string]classes
 	stack  *spec.Stack
 	faults []errs.Finding
 
@@ -86,7 +85,7 @@ func Admit(stack *spec.Stack, in Input) error {
 
 func newAdmission(stack *spec.Stack, in Input) *admission {
 	return &admission{
-		Input: in, table: table(), stack: stack,
+		Input: in, stack: stack,
 		networks: map[string]spec.Network{}, volumes: map[string]*spec.Volume{}, folders: map[string]*folder{},
 		volumeNames: map[string]string{}, linked: linkedIn(in.Project),
 	}

@@ -22,9 +22,9 @@ func TestEveryComposeFieldHasAClass(t *testing.T) {
 			class := table()[of.Name()]
 			for _, field := range reflect.VisibleFields(of) {
 				switch key := keyOf(field); {
-				case among(class.taken, key):
+				case class.field([]string{key}).Counts():
 					visit(field.Type)
-				case key != "" && !among(class.inert, key) && class.refused[key] == "":
+				case key != "" && class.verdict(key) == "":
 					t.Errorf("%s.%s has no class", of.Name(), key)
 				}
 			}
