@@ -56,8 +56,8 @@ func (c *composing) rawEnvFile(at errs.Finding, name string, known map[string]st
 	text, faults := input.Text(name, content)
 	c.faults = append(c.faults, faults...)
 	values := map[string]string{}
-	for line := range strings.Lines(string(text)) {
-		key, value, found := strings.Cut(strings.TrimRight(line, "\r\n"), "=")
+	for line := range strings.Lines(string(input.Lines(text))) {
+		key, value, found := strings.Cut(strings.TrimSuffix(line, "\n"), "=")
 		if key = strings.TrimSpace(key); !found {
 			value, found = known[key]
 		}

@@ -87,9 +87,12 @@ func (r *reader) named(item func() *schema, read func(*input.Node)) field {
 
 func (r *reader) text(into *string) field {
 	return field{schema: scalar, read: func(n *input.Node) {
-		if n.Kind == input.Scalar {
+		switch {
+		case n.Swallowed():
+			r.fault(n, input.SwallowedFault)
+		case n.Kind == input.Scalar:
 			*into = n.Text
-		} else if n.Kind != input.Null {
+		case n.Kind != input.Null:
 			r.fault(n, "must be a single value; quote one that starts with [ or {")
 		}
 	}}

@@ -31,8 +31,6 @@ const (
 var (
 	plainReference = regexp.MustCompile(`\$\$|\$(\w+)|\$\{(\w+)\}`)
 	portRange      = regexp.MustCompile(`(\d+)-(\d+)`)
-	// Compose would read 1.10 as a number, and pass on 1.1.
-	keptAsTyped = regexp.MustCompile(`\.(environment|labels|options|driver_opts)[.\[]`)
 )
 
 // source is one compose file: interpolated, checked against the schema and in canonical form.
@@ -66,6 +64,9 @@ type interpolation struct {
 }
 
 func (i *interpolation) value(n *input.Node, keys []string) any {
+	if n.Swallowed() && n.Tag != "!override" && holdsText(keys) {
+		i.fault(n, input.SwallowedFault)
+	}
 	switch n.Kind {
 	case input.Map:
 		values := dict{}
@@ -100,18 +101,8 @@ func (i *interpolation) value(n *input.Node, keys []string) any {
 }
 
 func (i *interpolation) scalar(n *input.Node, keys []string) any {
-	if n.Tag == "!!bool" {
-		if truth, err := strconv.ParseBool(n.Text); err == nil {
-			return truth
-		}
-	}
-	if (n.Tag == "!!int" || n.Tag == "!!float") && !keptAsTyped.MatchString(n.Field) {
-		if number, err := strconv.ParseInt(n.Text, 0, 0); err == nil {
-			return int(number)
-		}
-		if number, err := strconv.ParseFloat(n.Text, 64); err == nil {
-			return number
-		}
+	if value := i.typed(n, keys); value != nil {
+		return value
 	}
 	text := i.substitute(n)
 	if len(keys) > 2 && keys[2] == "volumes" && strings.HasPrefix(n.Text, "$") && strings.HasPrefix(text, "/") {

@@ -2,6 +2,7 @@ package vars
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 )
@@ -10,7 +11,8 @@ import (
 func (f *file) readJSON(text []byte) {
 	lineAt := func(offset int64) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
 	if bad, found := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); found {
-		f.fault(lineAt(max(0, bad.Offset-1)), "", bad.Error())
+		at := max(0, bad.Offset-1)
+		f.fault(lineAt(at), "", cmp.Or(slipInJSON(text[:at], text[at:]), bad.Error()))
 		return
 	}
 	// The text is valid from here on, so reading it cannot fail.
@@ -35,4 +37,15 @@ func (f *file) readJSON(text []byte) {
 		}
 		f.set(line, name, value)
 	}
+}
+
+// slipInJSON names what JavaScript allows, and JSON does not.
+func slipInJSON(before, rest []byte) string {
+	switch {
+	case bytes.HasPrefix(rest, []byte("//")) || bytes.HasPrefix(rest, []byte("/*")):
+		return "has a comment, which JSON does not allow"
+	case bytes.HasPrefix(rest, []byte("}")) && bytes.HasSuffix(bytes.TrimSpace(before), []byte(",")):
+		return "follows a comma after the last entry, which JSON does not allow"
+	}
+	return ""
 }

@@ -8,6 +8,7 @@ import (
 
 	"shc/modules/cli/vars"
 	"shc/modules/platform/errs"
+	"shc/test/saving"
 )
 
 type values = map[string]string
@@ -41,6 +42,33 @@ func TestValuesStayAsTyped(t *testing.T) {
 	}
 }
 
+func TestAFileMeansTheSameHoweverItIsSaved(t *testing.T) {
+	want := values{"version": "1.10", "title": "two\nlines, café", "on": "true"}
+	yaml := saving.YAML("version: 1.10\ntitle: |-\n  two\n  lines, café\non: true\n")
+	yaml["anchors"] = "x-a: &a {version: 1.10, on: no}\n<<: *a\non: true\ntitle: \"two\\nlines, café\""
+	for name, ways := range map[string]map[string]string{
+		"v.yaml": yaml, "v.yml": yaml,
+		"v.json": saving.Text("{\n\"version\": 1.10,\n\"title\": \"two\\nlines, café\",\n\"on\": true\n}\n"),
+		"v.env":  saving.Text("# A note\nexport version=1.10 # a note\ntitle=\"two\nlines, café\"\non='true'\n"),
+	} {
+		for way, text := range ways {
+			if got, err := read(t, name, text); err != nil || !maps.Equal(got, want) {
+				t.Errorf("%s, %s, gave %q (%v)", name, way, got, err)
+			}
+		}
+	}
+}
+
+func TestUnquotedValuesAreText(t *testing.T) {
+	for _, value := range append(saving.Unquoted(), "True") {
+		for name, start := range map[string]string{"v.yaml": "a: ", "v.env": "a="} {
+			if got, err := read(t, name, start+value); err != nil || got["a"] != value {
+				t.Errorf("%s in %s gave %q (%v)", value, name, got, err)
+			}
+		}
+	}
+}
+
 func TestPairsWinAndAreNeverSplit(t *testing.T) {
 	got, err := read(t, ".env", "a=file\nb=file\n", "a=x,y=z", "c=")
 	if want := (values{"a": "x,y=z", "b": "file", "c": ""}); err != nil || !maps.Equal(got, want) {
@@ -60,7 +88,9 @@ func TestFaultsSayWhereAndQuoteNoValue(t *testing.T) {
 		{"v.yaml", "- hunter2\n", "v.yaml:1: must be one mapping"},
 		{"v.yaml", "a: 1\n---\nb: 2\n", "v.yaml:2: a second document"},
 		{"v.json", "{\n\"a\": 1,\n\"a\": 2}", "v.json:3: a: is given twice, first on line 2"},
-		{"v.json", "{\n\"a\": 1,\n}", "v.json:3: invalid character"},
+		{"v.json", "{\n\"a\": 1,\n}", "v.json:3: follows a comma after the last entry"},
+		{"v.json", "{\n// hunter2\n}", "v.json:2: has a comment"},
+		{"v.json", "{\na: 1}", "v.json:2: invalid character"},
 		{"v.json", `{"a": null}`, "v.json:1: a: must be text"},
 		{"v.json", "[]", "v.json:1: must be one mapping"},
 		{"v.json", "", "v.json:1: unexpected end"},

@@ -17,10 +17,11 @@ func (f *file) readYAML(text []byte) {
 	}
 	for _, item := range root.Items {
 		switch {
+		case item.Kind == input.Map && strings.HasPrefix(item.Key, "x-"): // a place for anchors
 		case item.Kind == input.List || item.Kind == input.Map || item.Kind == input.Null && item.Text != "":
 			f.fault(item.Line, item.Key, notScalar)
-		case !strings.HasPrefix(item.Tag, "!!") || item.Anchored && item.Text == "":
-			f.fault(item.Line, item.Key, "starts with ! or &, which YAML would drop; quote it")
+		case item.Swallowed():
+			f.fault(item.Line, item.Key, input.SwallowedFault)
 		default:
 			f.set(item.Line, item.Key, item.Text)
 		}

@@ -44,7 +44,7 @@ const (
 type Node struct {
 	Kind     Kind
 	Tag      string
-	Anchored bool
+	anchored bool
 	// Text is a scalar as it was typed: 1.10 and 010 stay as they are.
 	Text  string
 	Items []*Node
@@ -58,6 +58,16 @@ type Node struct {
 
 // Size is the number of values in the file whose root this is. It is over MaxValues if the file passed any limit.
 func (n *Node) Size() int { return n.size }
+
+var standardTag = regexp.MustCompile(`^!!(str|int|float|bool|timestamp|binary|merge)$`)
+
+// SwallowedFault quotes nothing, since such a value is most often a password.
+const SwallowedFault = "starts with ! or &, which YAML would drop; quote it"
+
+// Swallowed reports whether YAML took a single value's first word for a tag, or all of it for an anchor.
+func (n *Node) Swallowed() bool {
+	return n.Kind == Scalar && !standardTag.MatchString(n.Tag) || n.Kind == Null && n.anchored && n.Text == ""
+}
 
 // Get returns a mapping's entry.
 func (n *Node) Get(key string) *Node {
@@ -184,13 +194,18 @@ func syntaxFault(name string, text []byte, err error) errs.Finding {
 	return fault
 }
 
+const noBreakSpace = "has a no-break space, as text copied from a web page may; use a plain one"
+
+// With that space, a mapping's only entry is a line of text, and YAML does not refuse it.
+var joinedEntry = regexp.MustCompile(`^[\w.-]+:\x{a0}`)
+
 // slipIn names what is hard to see in a line that YAML refuses.
 func slipIn(line string) string {
 	switch indented := strings.TrimLeft(line, " "); {
 	case strings.HasPrefix(indented, "\t"):
 		return "is indented with a tab, and YAML takes only spaces"
 	case strings.HasPrefix(indented, "\u00a0") || strings.Contains(line, ":\u00a0"):
-		return "has a no-break space, as text copied from a web page may; use a plain one"
+		return noBreakSpace
 	case strings.HasPrefix(indented, "```"):
 		return "is a Markdown fence; remove it"
 	}
@@ -212,10 +227,12 @@ func (e *expansion) fill(n *Node, from *yaml.Node, depth int) {
 		e.over, e.faults = true, append(e.faults, errs.Finding{File: n.File, Line: n.Line, Message: fmt.Sprintf(
 			"with its aliases expanded, the file passes %d values, %d MiB or %d levels", MaxValues, maxText>>20, maxDepth)})
 	}
-	switch n.Tag, n.Anchored, n.Text = from.ShortTag(), from.Anchor != "", from.Value; {
+	switch n.Tag, n.anchored, n.Text = from.ShortTag(), from.Anchor != "", from.Value; {
 	case e.over || n.Tag == "!!null":
 	case from.Kind == yaml.ScalarNode:
-		n.Kind = Scalar
+		if n.Kind = Scalar; from.Style == 0 && from.Line > n.Line && joinedEntry.MatchString(from.Value) {
+			e.faults = append(e.faults, errs.Finding{File: n.File, Line: from.Line, Field: n.Field, Message: noBreakSpace})
+		}
 	case from.Kind == yaml.SequenceNode:
 		n.Kind = List
 		for i, item := range from.Content {
