@@ -84,10 +84,11 @@ func (a *App) Declared() bool { return a.declared }
 func ReadApp(files *bundle.Bundle, folder string) (*App, error) {
 	app, r := newApp(folder), &reader{}
 	actions := newActions(r, app)
+	app.checkNames(r, files)
 	_, app.declared = files.File(appFile)
 	if app.declared = app.declared && !choiceOf(files).merges(appFile); app.declared {
 		app.Parsed = app.read(r, files, "", app.fields(r, actions))
-	} else if err := requireComposeFile(files); err != nil {
+	} else if err := requireComposeFile(files); err != nil && r.faults == nil {
 		return app, err
 	}
 	app.readBeside(r, actions, files, "")

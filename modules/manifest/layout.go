@@ -70,7 +70,7 @@ type scan struct {
 }
 
 func (s *scan) visitTop(top []fs.DirEntry, repoName, only string) {
-	declared, mayBeApp, wanted := declares(top), HoldsApp(top), strings.Split(only, "/")
+	declared, mayBeApp, wanted := declares(top), HoldsApp(top) || holdsMisnamedApp(s.repo, ".", top), strings.Split(only, "/")
 	for _, entry := range top {
 		switch name := entry.Name(); {
 		case declared:
@@ -109,7 +109,7 @@ func (s *scan) visit(dir, name, parent string, depth int) {
 			return
 		}
 	}
-	if declares(entries) || HoldsApp(entries) && parent == "" {
+	if declares(entries) || HoldsApp(entries) && parent == "" || holdsMisnamedApp(s.repo, dir, entries) {
 		if found, counts := s.describe(dir, name, parent, entries, depth); counts {
 			found.Err = abridged(found.Err)
 			s.found, parent = append(s.found, found), cmp.Or(parent, found.Name)
@@ -179,7 +179,7 @@ func (s *scan) read(dir, name string, entries []fs.DirEntry) (*App, error) {
 	var files []bundle.File
 	for _, entry := range entries {
 		file := bundle.File{Path: entry.Name()}
-		if !definesApp(file.Path) {
+		if !definesApp(file.Path) && properName(file.Path) == "" {
 			continue
 		}
 		if !slices.Contains(composeNames(), file.Path) {
