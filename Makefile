@@ -54,9 +54,10 @@ compile:
 tidy-check:
 	go mod tidy -diff
 
-test-tools: packages compile $(VAULT) $(filter $(OWN_TRAEFIK),$(TRAEFIK))
+test-tools: packages compile $(VAULT) $(filter $(OWN_COMPOSE) $(OWN_TRAEFIK),$(COMPOSE) $(TRAEFIK))
 
-GO_TEST = SHC_TEST_VAULT='$(abspath $(VAULT))' SHC_TEST_TRAEFIK='$(abspath $(TRAEFIK))' go test -count=1 -timeout $(TEST_TIMEOUT)
+GO_TEST = SHC_TEST_VAULT='$(abspath $(VAULT))' SHC_TEST_TRAEFIK='$(abspath $(TRAEFIK))' SHC_TEST_COMPOSE='$(abspath $(COMPOSE))' \
+	go test -count=1 -timeout $(TEST_TIMEOUT)
 
 # Three at a time, so that neither sweep of faults waits for the catalogue's tests.
 go-test: test-tools

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# install-compose.sh VERSION DIR puts the benchmark's peer at DIR/bin/docker-compose.
+# install-compose.sh VERSION DIR puts Compose at DIR/bin/docker-compose, for the benchmark and the test that compares shc with it.
 source "$(dirname "$0")/lib.sh"
 
 version=$1 dir=$2
