@@ -22,6 +22,7 @@ func caprover(d *draft) {
 		taken[names[service.Key]] = true
 	}
 	public := caproverPublic(services)
+	within(len(public), maxRoutes, "routes")
 	subdomains := map[string]string{}
 	for _, service := range public {
 		subdomains[service.Key] = d.subdomain(strings.TrimPrefix(names[service.Key], "app-"))

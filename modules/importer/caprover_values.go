@@ -102,7 +102,7 @@ func (v *caproverValues) shown(text string) string {
 // check takes a JavaScript literal, which a value need only contain a match for.
 func (v *variable) check(written string) {
 	match := jsRegexp.FindStringSubmatch(strings.TrimSpace(written))
-	if match == nil || len(written) > 2000 {
+	if match == nil || len(written) > 2000 || strings.Count(written, "{") > 16 { // each count may take a thousand steps to compile
 		return
 	}
 	body := lookaround.ReplaceAllString(match[1], "")

@@ -78,6 +78,7 @@ func mainFirst(hosts []coolifyHost, port string) []coolifyHost {
 
 func coolifyRoutes(d *draft, mainPort string) {
 	hosts := mainFirst(coolifyHosts(d), number.FindString(mainPort))
+	within(len(hosts), maxRoutes, "routes")
 	subdomains := map[string]string{}
 	for _, host := range hosts {
 		subdomain, known := subdomains[host.name]

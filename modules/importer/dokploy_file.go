@@ -14,8 +14,8 @@ import (
 	"shc/modules/platform/errs"
 )
 
-// Each costs a reading of the file.
-const maxMended = 100
+// The library's time grows with the square of a table's keys, and each mended backslash costs another reading.
+const maxEntries, maxMended = 10_000, 50
 
 var (
 	noMounts = regexp.MustCompile(`(?m)^[ \t]*mounts[ \t]*=[ \t]*\[[ \t]*\]`)
@@ -68,6 +68,8 @@ func readBlueprint(d *draft) (b blueprint) {
 	if at := bytes.Index(text, []byte("[[config.mounts]]")); at >= 0 {
 		text = slices.Concat(noMounts.ReplaceAll(text[:at], nil), text[at:])
 	}
+	entries := bytes.Count(text, []byte("=")) + bytes.Count(text, []byte("["))
+	within(entries, maxEntries, "equals signs and brackets")
 	err := toml.Unmarshal(text, &b)
 	for mended := 0; err != nil; mended++ {
 		fault := errs.Finding{File: dokployFile, Message: "is not valid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
@@ -76,7 +78,7 @@ func readBlueprint(d *draft) (b blueprint) {
 			fault.Line, column = placed.Position()
 		}
 		at := backslashAt(text, fault.Line, column)
-		if at < 0 || mended == maxMended || !strings.Contains(fault.Message, "escape") {
+		if at < 0 || mended == maxMended || mended*entries > 3*maxEntries || !strings.Contains(fault.Message, "escape") {
 			d.faults = append(d.faults, fault)
 			break
 		}

@@ -44,6 +44,7 @@ func (h *dokployHosts) hint(host string) string {
 }
 
 func (v *dokployValues) addRoutes(domains []domain) {
+	within(len(domains), maxRoutes, "routes")
 	v.hosts.served = map[string]string{}
 	subdomains := map[string]string{}
 	for i, domain := range domains {

@@ -36,6 +36,7 @@ type dokployValues struct {
 	composeVars map[string]bool
 	// passedOn has the var of a key whose whole value is the variable of that name.
 	passedOn map[string]*variable
+	filled   int
 	hosts    dokployHosts
 }
 
@@ -107,6 +108,7 @@ func (v *dokployValues) addEnv() {
 
 // expand names the secrets that it makes after use.
 func (v *dokployValues) expand(use, text string, in place) string {
+	v.fill(text)
 	return dokployPlaceholder.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "$" {
 			return "$$"
@@ -167,10 +169,16 @@ func (v *dokployValues) variable(name string) string {
 	return v.expanded[name]
 }
 
+func (v *dokployValues) fill(text string) string {
+	v.filled += len(text)
+	within(v.filled, maxFilled, "bytes of text, with its variables filled in")
+	return text
+}
+
 // plainText fills in the variables that have fixed values.
 func (v *dokployValues) plainText(text string) string {
 	return dokployPlaceholder.ReplaceAllStringFunc(text, func(match string) string {
-		return cmp.Or(v.variables[strings.Trim(match, "${}")], match)
+		return v.fill(cmp.Or(v.variables[strings.Trim(match, "${}")], match))
 	})
 }
 
@@ -216,7 +224,7 @@ func (v *dokployValues) token(use, argument string) string {
 	if _, found := v.variables[key]; found {
 		g.Key = v.variable(key)
 	}
-	if text := v.variables[claims]; filledJSON.MatchString(text) && !strings.Contains(text, "${jwt") {
+	if text := v.fill(v.variables[claims]); filledJSON.MatchString(text) && !strings.Contains(text, "${jwt") {
 		g.Claims = v.expand(use, filledJSON.ReplaceAllString(text, `{"iss": "dokploy",$1`), inVariable)
 	}
 	return v.generated(use, g)

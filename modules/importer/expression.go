@@ -53,9 +53,10 @@ func extent(text string) (length int, body string) {
 		return length, text[1:length]
 	}
 	for open := 0; length < len(text) && text[length] != '\n'; length++ {
-		if text[length] == '{' {
+		switch text[length] {
+		case '{':
 			open++
-		} else if text[length] == '}' {
+		case '}':
 			if open--; open == 0 {
 				return length + 1, text[2:length]
 			}

@@ -64,7 +64,8 @@ func Blueprint(dir, name string, entries []fs.DirEntry) (_ Template, found bool)
 }
 
 // Translate returns the app's files. The findings of an error have paths that start at the template's folder.
-func (t Template) Translate(repo fs.FS) (*bundle.Bundle, error) {
+func (t Template) Translate(repo fs.FS) (_ *bundle.Bundle, err error) {
+	defer recoverLimit(&err)
 	d := &draft{template: t, repo: repo, byName: map[string]*variable{}, labels: map[string]bool{}, routed: map[[2]string]bool{}, files: map[string]string{}}
 	if t.translate(d); d.hidden {
 		return nil, ErrHidden
@@ -97,6 +98,12 @@ func (d *draft) parseCompose(text []byte) bool {
 	if len(d.faults) > 0 {
 		return false
 	}
+	within(len(d.compose.Get("services").Items), maxServices, "services")
 	drop(d.compose, func(key string) bool { return key == "version" || key == "name" || strings.HasPrefix(key, "x-") })
+	size := 0
+	for value := range scalars(d.compose) {
+		size += len(value.Text)
+	}
+	within(size, input.MaxBytes, "bytes of text, with its aliases expanded")
 	return true
 }

@@ -55,6 +55,7 @@ func (d *draft) declare(name string) (v *variable, isNew bool) {
 	if v = d.byName[name]; v != nil {
 		return v, false
 	}
+	within(len(d.vars)+1, maxVars, "vars")
 	v = &variable{name: name}
 	d.vars, d.byName[name] = append(d.vars, v), v
 	return v, true

@@ -50,7 +50,7 @@ func TestAppsAreFoundInEachLayout(t *testing.T) {
 		"ours":                   {"compose.yaml": "", "tests/docker-compose.yml": "", "ci/a/compose.yaml": "", "ci/b/compose.yaml": ""},
 		"ours 1.0.0, wiki 2.0.0": {"1.0.0/compose.yaml": "", "2.0.0/app.yaml": "name: wiki"},
 		"wiki, wiki/bad broken, wiki/typo broken": {"wiki/compose.yaml": "", "wiki/vapps/bad/app.yaml": "{", "wiki/vapps/typo/app.yaml": "name: typo"},
-		"wiki 4.0.0":                      {"wiki/stable/app.yaml": "name: wiki\nversion: 4.0.0", "README": ""},
+		"wiki 4.0.0":               {"wiki/stable/app.yaml": "name: wiki\nversion: 4.0.0", "README": ""},
 		"my-app, apps/wiki broken": {"apps/wiki/app.yaml": "name: wiki", "My_App/compose.yaml": ""},
 	} {
 		archive := fstest.MapFS{}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"shc/modules/manifest"
+	"shc/modules/platform/errs"
 )
 
 const anyCompose = "services: {web: {image: a}}"
@@ -75,6 +76,27 @@ func TestAProblemNamesTheTemplatesOwnFile(t *testing.T) {
 		report := repo.lint(t)[0]
 		if got := fmt.Sprint(report.Folder, " ", report.Problems); report.OK || !strings.HasPrefix(strings.Replace(got, "[", "", 1), want) {
 			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestATemplatePastALimitIsRefused(t *testing.T) {
+	numbered := func(format string, count int) (text string) {
+		for i := range count {
+			text += fmt.Sprintf(format, i)
+		}
+		return text
+	}
+	large := strings.Repeat("x", 300_000)
+	for limit, repo := range map[string]files{
+		"2000 vars":           coolify("services: {web: {command: '" + numbered("$V%d", 2001) + "'}}"),
+		"500 services":        caprover("services: {" + numbered("s%d: {},", 501) + "}"),
+		"200 routes":          dokploy(strings.Repeat("[[config.domains]]\n", 201), anyCompose),
+		"aliases expanded":    coolify("x-a: &a " + large + "\nservices: {web: {command: [*a, *a, *a, *a]}}"),
+		"variables filled in": dokploy("variables.a = '"+large+"'\nconfig.mounts = [{content = '', filePath = '"+strings.Repeat("${a}", 20)+"'}]", anyCompose),
+	} {
+		if err := repo.scan(t)[0].Err; !errs.Is(err, errs.TooLarge) || !strings.Contains(err.Error(), limit) {
+			t.Errorf("%s: got %.200v", limit, err)
 		}
 	}
 }
