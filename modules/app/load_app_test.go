@@ -33,6 +33,9 @@ func TestBadAppFiles(t *testing.T) {
 		"job blow-up":    {declared(doubling), "more than 1000 actions"},
 		"node circle":    {hook("{nodes: [{name: a, deps: [a], exec: web, run: x}]}"), "a → a"},
 		"late exec":      {declared("hooks: {post_uninstall: {exec: web, run: x}}"), "use service instead"},
+		"web's port":     {declared("vars: {p: {default: x}}\nweb: {service: web, port: $p}"), `comes to "x", and must be a port`},
+		"tags":           {declared("tags: ['a,b']"), "with no comma"},
+		"a key for hex":  {declared("vars: {a: {generate: {kind: hex, key: k}}}"), "go with kind: jwt"},
 		"web's target":   {declared("web: {service: db, port: 1}"), `no service "db"`},
 	})
 	requireRefused(t, errs.InvalidBundle, map[string]refusal{"wrapped": {loading{files: map[string]string{"shop/compose.yml": ""}}, "it has shop/compose.yml"}})

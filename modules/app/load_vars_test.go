@@ -39,6 +39,7 @@ func TestAPlainFolderTakesAnyVarOverItsDotEnv(t *testing.T) {
 func TestGeneratedSecrets(t *testing.T) {
 	for generate, pattern := range map[string]string{
 		"40": `[A-Za-z0-9]{40}`, "{kind: hex, length: 9}": `[0-9a-f]{9}`, "{kind: base64, length: 32}": `[A-Za-z0-9+/]{43}=`,
+		"{kind: lower, length: 30}": `[a-z0-9]{30}`, "{kind: letters}": `[a-z]{32}`, "{kind: symbols, length: 9}": `\w{4}[-._+]\w{4}`,
 		"{kind: uuid}": `[0-9a-f-]{36}`, "{kind: jwt}": `eyJ[\w-]+\.[\w-]+\.[\w-]{43}`,
 	} {
 		l := declared("vars: {a: {generate: " + generate + "}}")
@@ -56,6 +57,9 @@ func TestBadVars(t *testing.T) {
 		"size":        {declared("vars:\n  a: {type: size, default: big}"), "must be a size"},
 		"duration":    {declared("vars:\n  a: {type: duration}").given("a", "5"), "must be a duration"},
 		"pattern":     {declared("vars:\n  a: {pattern: '[a-z]+'}").given("a", "abc;"), "must be a match for [a-z]+"},
+		"no key":      {declared("vars: {k: {}, a: {generate: {kind: jwt, key: $k}}}"), "is empty, so anyone could sign"},
+		"own key":     {declared("vars: {a: {generate: {kind: jwt, key: $a}}}"), "go in a circle"},
+		"claims":      {declared("vars: {a: {generate: {kind: jwt, claims: 'null'}}}"), "must be the text of a JSON object"},
 		"undeclared":  {declared("vars: {title: {}}").given("titel", "x"), "vars.titel: the app declares no such var; its vars are: title"},
 		"reserved":    {service().given("shc_host", "x"), "are shc's own"},
 		"NUL":         {service().given("a", "x\x00"), "holds a NUL"},

@@ -15,7 +15,7 @@ import (
 )
 
 // The library's time grows with the square of a table's keys, and each mended backslash costs another reading.
-const maxEntries, maxMended = 10_000, 50
+const maxEntries, maxMended = 3000, 50
 
 var (
 	noMounts = regexp.MustCompile(`(?m)^[ \t]*mounts[ \t]*=[ \t]*\[[ \t]*\]`)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -141,7 +142,9 @@ func (t *translation) declareVolume(volume *spec.Volume) {
 		t.refuse(append(at, "name"), "is also that of volume %s; use one of the two for both", other)
 	}
 	t.volumeNames[from.Name] = volume.Name
-	volume.Labels, volume.Options = t.labels(at, from.Labels), from.DriverOpts
+	if volume.Labels = t.labels(at, from.Labels); strings.Join(slices.Collect(maps.Values(from.DriverOpts)), "") != "" { // files leave them to vars
+		volume.Options = from.DriverOpts
+	}
 	if t.noteRenamed(at, from.Name); from.Driver != "local" {
 		volume.Driver = from.Driver
 	}

@@ -133,7 +133,7 @@ var table = sync.OnceValue(func() map[string]classes {
 			taken: "driver driver_opts labels", rewritten: byKey{"name": scoped},
 			refusedInUse: byKey{"external": "a stack cannot use a volume outside itself; without external, shc keeps the volume"},
 			limits:       byKey{"name": "that of another volume", "driver_opts": "a bind whose `device` is a relative path", "labels": reservedLabels},
-			grants:       byKey{"driver": driverOptions + ", but for `local`", "driver_opts": driverOptions},
+			grants:       byKey{"driver": driverOptions + ", but for `local`", "driver_opts": driverOptions + ", unless all are empty"},
 		},
 		"SecretConfig":    fileObject(),
 		"ConfigObjConfig": fileObject(),

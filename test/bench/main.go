@@ -54,6 +54,12 @@ func benchmark(o options) (exitCode int) {
 		timings.print()
 		missed = missed || timings.missed()
 	}
+	if o.templates {
+		log.Print("timing templates")
+		timings := timeTemplates(o, server)
+		timings.print()
+		missed = missed || timings.missed()
+	}
 	if o.tree {
 		log.Print("timing a tree")
 		race := raceTree(o, server, compose{o.compose, engine})
