@@ -124,6 +124,19 @@ func TestRewrites(t *testing.T) {
 	}
 }
 
+func TestAProxysLabelsSuggestAHost(t *testing.T) {
+	traefik := service("labels:", "- traefik.http.routers.a.rule=Host(`Shop.example.com`) && PathPrefix(`/`)", "- traefik.http.services.a.loadbalancer.server.port=3000")
+	for want, l := range map[string]loading{
+		"--host shop.example.com=web:3000": traefik,
+		"--host a.example.com=web:81":      service("labels: {caddy: 'a.example.com, b.example.com', caddy.reverse_proxy: '{{upstreams 81}}'}"),
+	} {
+		if stack := l.must(t); !strings.Contains(notesOf(stack), want) || len(stack.Routes) > 0 {
+			t.Errorf("got the notes %s and the routes %v, want only the advice %s", notesOf(stack), stack.Routes, want)
+		}
+	}
+	requireJSON(t, traefik.asking(wire.StackRequest{Hosts: []string{"a.b=web:1"}}).must(t).Notes, "null")
+}
+
 func TestRelativeBinds(t *testing.T) {
 	stack := composed(`
 services:

@@ -18,6 +18,8 @@ import (
 
 const dokployFile = "template.toml"
 
+var dokployTable = regexp.MustCompile(`(?m)^\W*(variables\]|config\.(env|domains|mounts)\b)`)
+
 // Dokploy keeps the compose file in code/, beside files/.
 var dokployFiles = regexp.MustCompile(`(^|:-)\.\./files\b`)
 

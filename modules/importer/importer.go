@@ -63,6 +63,11 @@ func Blueprint(dir, name string, entries []fs.DirEntry) (_ Template, found bool)
 	return Template{}, false
 }
 
+// IsBlueprint tells Dokploy's template.toml from another program's.
+func IsBlueprint(file string, content []byte) bool {
+	return path.Base(file) == dokployFile && dokployTable.Match(content)
+}
+
 // Translate returns the app's files. The findings of an error have paths that start at the template's folder.
 func (t Template) Translate(repo fs.FS) (_ *bundle.Bundle, err error) {
 	defer recoverLimit(&err)

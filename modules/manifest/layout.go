@@ -104,8 +104,7 @@ func (s *scan) visit(dir, name, parent string, depth int) {
 	entries, _ := fs.ReadDir(s.repo, dir) // a plain file is no app
 	if depth == 1 && !declares(entries) { // whoever named the folder did not know shc's rules
 		name = cmp.Or(spec.NameFor(name), name)
-		if template, found := importer.Blueprint(dir, name, entries); found {
-			s.addTemplates([]importer.Template{template}, "")
+		if s.addBlueprint(dir, name, entries) {
 			return
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"shc/modules/bundle"
+	"shc/modules/importer"
 	"shc/modules/platform/input"
 	"shc/modules/spec"
 )
@@ -55,6 +56,8 @@ func (a *App) checkNames(r *reader, files *bundle.Bundle) {
 			rename(lower)
 		case proper != "":
 			a.notes = append(a.notes, spec.Note{Field: file.Path, Message: "is taken for a file of the app's own; shc reads only " + appFile})
+		case !declared && importer.IsBlueprint(file.Path, file.Content):
+			a.notes = append(a.notes, spec.Note{Field: file.Path, Message: "is Dokploy's, and is read only in a repo; make an app of it with: shc app export NAME --from FOLDER"})
 		case chosen == nil && IsCompose(file.Path) && read != nil:
 			a.notes = append(a.notes, spec.Note{Field: file.Path, Message: "is passed over for " + read[0] + ", unless COMPOSE_FILE names it"})
 		}

@@ -7,6 +7,7 @@ import (
 
 	"shc/modules/importer"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/input"
 	"shc/modules/spec"
 )
 
@@ -18,6 +19,18 @@ func (s *scan) catalogue(top []fs.DirEntry) []importer.Template {
 		}
 	}
 	return nil
+}
+
+// addBlueprint takes a template of Dokploy's that is where an app belongs, and reports whether the folder is one.
+func (s *scan) addBlueprint(dir, name string, entries []fs.DirEntry) bool {
+	template, found := importer.Blueprint(dir, name, entries)
+	if found {
+		content, _ := input.ReadStart(s.repo, template.Path) // one that cannot be read is none
+		if found = importer.IsBlueprint(template.Path, content); found {
+			s.addTemplates([]importer.Template{template}, "")
+		}
+	}
+	return found
 }
 
 func (s *scan) addTemplates(templates []importer.Template, only string) {

@@ -46,7 +46,7 @@ func (a *admission) service(from types.ServiceConfig) spec.Service {
 	if _, nameless := t.to.Env[""]; nameless {
 		a.refuse(t.at("environment"), "has an entry with no name")
 	}
-	for _, part := range []func(){t.image, t.build, t.lifetime, t.health, t.dependencies, t.network, t.published, t.mounts, t.resources, t.isolation, t.logging, t.spread, t.suitSwarm} {
+	for _, part := range []func(){t.image, t.build, t.lifetime, t.health, t.dependencies, t.network, t.published, t.mounts, t.resources, t.isolation, t.logging, t.spread, t.suitSwarm, t.suggestHost} {
 		part()
 	}
 	return t.to

@@ -48,6 +48,8 @@ func TestABlueprintIsOneWhereverTheRepoStarts(t *testing.T) {
 		app := files{dir + "template.toml": `config.env.KEY = "${password}"`, dir + "docker-compose.yml": wholeEnv}.install(t)
 		matches(t, app.service("web").Env, map[string]string{"KEY": `\w{16}`})
 	}
+	other := files{"shop/template.toml": "[template]\nname = 'a'", "shop/.env": "KEY=own", "shop/docker-compose.yml": wholeEnv}
+	equal(t, other.install(t).service("web").Env["KEY"], "own")
 }
 
 func TestTemplatesDescribeThemselves(t *testing.T) {
