@@ -99,6 +99,12 @@ func (r Record) CheckReusable(app string) error {
 	return nil
 }
 
+// ErrHoldsData refuses an import into a kept volume.
+func ErrHoldsData(stack, volume string) error {
+	return errs.DataKept.Newf("volume %s holds data from an earlier install, and an import never replaces that", volume).
+		Hint("leave out the import to use that data, or delete it with: shc volume remove %s %s", stack, volume)
+}
+
 // Claim stores record if seen is empty. Otherwise it checks that seen is still what is stored.
 // The caller holds the nodes' lock.
 func Claim(tx *gorm.DB, seen, record Record) error {

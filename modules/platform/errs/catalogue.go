@@ -14,6 +14,7 @@ const (
 	InvalidCertificate Code = "X400077INVCRT"
 	InvalidIntegration Code = "X400078INVINT"
 	InvalidFiles       Code = "X400079INVFIL"
+	InvalidArchive     Code = "X400085INVARC"
 
 	Unauthenticated Code = "X401001NOAUTH"
 	LoginFailed     Code = "X401002NOLOGN"
@@ -50,6 +51,7 @@ const (
 	ReplaceNeeded Code = "X409015REPLAC"
 	PlanConflict  Code = "X409016PLNCNF"
 	SegmentInUse  Code = "X409017SEGUSE"
+	SourceInUse   Code = "X409020SRCUSE"
 
 	TooLarge    Code = "X413001TOOBIG"
 	RateLimited Code = "X429001TOOMNY"
@@ -86,6 +88,8 @@ const (
 	StackTakenDown      Code = "A200111STKDWN"
 	DeploymentDeleted   Code = "A200112DEPDEL"
 	TaskRun             Code = "A200113JOBRUN"
+	DataUploaded        Code = "A200114DATUPL"
+	ImportAccepted      Code = "A200115DATIMP"
 	RepoAdded           Code = "A200120REPADD"
 	RepoRemoved         Code = "A200121REPREM"
 	RepoSynced          Code = "A200122REPSYN"
@@ -145,6 +149,7 @@ func Catalogue() []Entry {
 		{InvalidCertificate, "Bad certificate", "The certificate or its key is not PEM, they do not match, or it is not valid now."},
 		{InvalidIntegration, "Bad integration", "An `--integrate` or `--disconnect` fits no plug and socket, or more than one. The message lists the candidates."},
 		{InvalidFiles, "Bad files", "`shc.yaml`, `network.yaml`, a compose file or a folder's layout is wrong. Each fault has its file and line."},
+		{InvalidArchive, "Bad archive", "An archive to import is not a whole tar or tar.gz, or has a device or an entry that could lead out of its volume."},
 		{Unauthenticated, "Not signed in", "The bearer token is missing, unknown, expired or revoked."},
 		{LoginFailed, "Login failed", "The tenant, user or password is wrong."},
 		{Forbidden, "Not allowed", "The token does not allow this call."},
@@ -166,7 +171,7 @@ func Catalogue() []Entry {
 		{HostTaken, "Host taken", "Another stack holds the host name."},
 		{PortTaken, "Port taken", "Another stack or program holds the port."},
 		{StackBusy, "Stack busy", "Twenty deployments are waiting for the stack, or its clean-up is stuck."},
-		{DataKept, "Data kept", "Data is kept under that stack name that belongs to another app, or that the install would hide."},
+		{DataKept, "Data kept", "Data is kept under that stack name that belongs to another app, or that the install would hide or import over."},
 		{FileConflict, "File conflict", "A mounted file changed both in the bundle and in the app's volume."},
 		{OtherRevision, "Not the expected revision", "The stack does not have the revision that `expected_revision` names."},
 		{KeyReused, "Idempotency key reused", "The key came with another request before."},
@@ -177,6 +182,7 @@ func Catalogue() []Entry {
 		{ReplaceNeeded, "Replace needed", "A deploy would recreate a service that has a writable volume or a host port, and was not given `--replace`."},
 		{PlanConflict, "Plan has conflicts", "A deploy changes a volume's definition, or needs a name or a port that something else has."},
 		{SegmentInUse, "Segment in use", "The change would take a segment from a stack that has joined it."},
+		{SourceInUse, "Source in use", "A running container mounts the volume or folder that is to be imported. The findings name each one."},
 		{TooLarge, "Too large", "The input is past a stated limit."},
 		{RateLimited, "Too many calls", "The caller is past a limit on calls, failed logins or work in progress. `Retry-After` says how long to wait."},
 		{Internal, "Internal error", "The server failed. Its log has the cause."},
@@ -208,6 +214,8 @@ func Catalogue() []Entry {
 		{StackTakenDown, "Stack taken down", "Audit event."},
 		{DeploymentDeleted, "Deployment's record deleted", "Audit event."},
 		{TaskRun, "Job or workflow run", "Audit event."},
+		{DataUploaded, "Archive of data uploaded", "Audit event."},
+		{ImportAccepted, "Import of data accepted", "Audit event."},
 		{RepoAdded, "Repo added", "Audit event."},
 		{RepoRemoved, "Repo removed", "Audit event."},
 		{RepoSynced, "Repo's apps changed", "Audit event."},
