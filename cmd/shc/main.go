@@ -15,5 +15,5 @@ import (
 
 func main() {
 	streams := cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
-	os.Exit(cli.Main(context.Background(), os.Args[1:], streams, server.Command(nil), agent.Command(), gateway.Command(), firewall.Command(), toolbox.Hello(), toolbox.SyncFiles(), toolbox.Folders(), toolbox.Htpasswd()))
+	os.Exit(cli.Main(context.Background(), os.Args[1:], streams, server.Command(nil), agent.Command(), gateway.Command(), firewall.Command(), toolbox.Hello(), toolbox.SyncFiles(), toolbox.Folders(), toolbox.Fill(), toolbox.Htpasswd()))
 }

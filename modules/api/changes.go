@@ -75,7 +75,7 @@ type changeOutput struct {
 	Body     any
 }
 
-const uploadTimeout = 10 * time.Minute
+const uploadTimeout, dataUploadTimeout = 10 * time.Minute, time.Hour
 
 // Uploading is in the input of each call whose body is an archive.
 type Uploading struct{ archive io.Reader }
@@ -96,6 +96,9 @@ func (h *handlers) routeChanges() {
 	upload := creation(deployers, "/bundles", "upload-bundle", "Upload an app's folder as a tar.gz")
 	upload.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/gzip": {}}}
 	scoped(h, upload, h.upload)
+	data := creation(deployers, "/uploads", "upload-data", "Upload a tar or a tar.gz, for an install to import into a volume")
+	data.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/x-tar": {}, "application/gzip": {}}}
+	scoped(h, data, h.uploadData)
 	scoped(h, h.change(http.MethodPost, "/stacks", "install", "Install an app", true), h.install)
 	scoped(h, h.change(http.MethodPatch, "/stacks/{name}", "upgrade", "Upgrade a stack, keeping what the request omits", true), h.upgrade)
 	scoped(h, h.change(http.MethodPost, "/stacks/{name}/rollback", "rollback", "Return a stack to an earlier revision", true), h.rollback)
@@ -135,6 +138,12 @@ func (h *handlers) change(method, path, id, summary string, planned bool) huma.O
 func (h *handlers) upload(ctx context.Context, c caller, in *uploadInput) (*reply[wire.Bundle], error) {
 	digest, err := h.Upload(ctx, c.Caller, in.archive)
 	return answer(wire.Bundle{Digest: digest}, err)
+}
+
+func (h *handlers) uploadData(ctx context.Context, c caller, in *uploadInput) (*reply[wire.Upload], error) {
+	_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(dataUploadTimeout)) // as in Resolve
+	id, err := h.UploadData(ctx, c.Caller, in.archive)
+	return answer(wire.Upload{ID: id}, err)
 }
 
 func (h *handlers) install(ctx context.Context, c caller, in *installInput) (*changeOutput, error) {

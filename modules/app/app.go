@@ -53,6 +53,7 @@ type Parts struct {
 	Secrets      secret.Store
 	Stacks       *stack.Store
 	Data         *storage.Store
+	Uploads      *storage.Uploads
 	Catalogue    *repo.Catalogue
 	Nodes        *node.Nodes
 	Runtime      *runtime.Runtime
@@ -133,7 +134,7 @@ func New(parts Parts) *Service {
 		KindUninstall: s.endUninstall, KindDown: endDown, KindStop: endStop, KindStart: endStart, KindRestart: endStart,
 		job.KindJob: endTask, job.KindWorkflow: endTask,
 	} {
-		s.Steps.OnEnd(kind, recordingFailure(ending))
+		s.Steps.OnEnd(kind, s.releasingUploads(recordingFailure(ending)))
 	}
 	return s
 }

@@ -89,7 +89,7 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 		return s.load(ctx, row, from, asked, manifest.Input{Kept: without(keptVars, append(asked.Unset, declaredEntry, memberEntry)), Generated: keptVars})
 	})
 	if errors.Is(err, errPortUnknown) {
-		return &prepared{row: row, lacking: from.images}, nil
+		return &prepared{row: row, lacking: from.images}, s.admitImports(ctx, o, row, revision)
 	} else if err != nil {
 		return nil, err
 	}
@@ -113,6 +113,9 @@ func (s *Service) completeInstall(ctx context.Context, o *Order, a *admission, s
 	}
 	if err == nil {
 		err = s.planCopies(ctx, o, a, nil, from.images, set.quotas)
+	}
+	if err == nil {
+		err = s.admitImports(ctx, o, a.Stack, a.Current)
 	}
 	if err == nil {
 		a.links, err = s.Links.Plan(ctx, a.Installed, from.wiring, false)
@@ -143,7 +146,7 @@ func (s *Service) preparing(o *Order, a *admission, tree steps.Node) *prepared {
 					return err
 				}
 			}
-			return s.Stacks.AddRevision(tx, a.Installed, o.Actor)
+			return cmp.Or(recordImports(tx, o), s.Stacks.AddRevision(tx, a.Installed, o.Actor), s.holdUploads(o))
 		},
 		show: func(ctx context.Context) (wire.Plan, error) { return s.showRevision(ctx, a) },
 	}

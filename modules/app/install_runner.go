@@ -44,6 +44,7 @@ func (s *Service) installTree(a *admission) steps.Node {
 		steps.Sequence("integrate", a.links.Reserved, a.links.Connect).Raises(integrationsCreated),
 		a.atHomes("render", func(*stack.Installed) steps.Node { return s.Runtime.Render() }).Raises("composeRendered"),
 		steps.Sequence("run", append(s.prepareNodes(a),
+			a.atHomes("import data", s.Runtime.Imports),
 			s.services(a, "services for pre_install", among(early, true)),
 			s.hooks.Hook(a.Installed, spec.PreInstall),
 			s.filesAfter(a, spec.PreInstall),

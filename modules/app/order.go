@@ -160,7 +160,7 @@ func (s *Service) submit(ctx context.Context, o *Order, run steps.Run, within ti
 	}
 	later := s.planLater(label, steps.None{}).Given(s.Sealer.Seal("order "+run.ID, encoded))
 	root := steps.Sequence(o.Kind+" "+cmp.Or(o.Task, run.Subject), later)
-	queued, err := s.Steps.Enqueue(ctx, run, root.Within(within), func(tx *gorm.DB) error { return tenant.Lock(tx, o.Scope) })
+	queued, err := s.Steps.Enqueue(ctx, run, root.Within(within), func(tx *gorm.DB) error { return cmp.Or(tenant.Lock(tx, o.Scope), s.holdUploads(o)) })
 	return queued, o.explain(err)
 }
 

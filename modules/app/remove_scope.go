@@ -33,7 +33,7 @@ func (s *Service) RemoveScope(ctx context.Context, caller Caller) error {
 		return cmp.Or(err, requireEmpty(tx, caller.Scope))
 	})
 	if err == nil {
-		err = s.Shelf.Clear(ctx, caller.Scope)
+		err = cmp.Or(s.Shelf.Clear(ctx, caller.Scope), s.Uploads.Forget(caller.Scope))
 	}
 	for _, environment := range environments {
 		if err == nil {

@@ -30,6 +30,9 @@ func (s *Service) showRevision(ctx context.Context, a *admission) (wire.Plan, er
 		if change.Resource == "service" && change.Op != "delete" && (a.OnSwarm() || len(s.Nodes.All()) > 1) {
 			shown.Changes[i].Nodes = a.nodesOf(change.Name)
 		}
+		if from, imported := a.Current.Request.Imports[change.Name]; imported && change.Resource == "volume" && a.Previous == nil {
+			shown.Changes[i].Cause = "imported from " + from.String()
+		}
 	}
 	for _, move := range a.moves() {
 		for _, volume := range move.Writes {

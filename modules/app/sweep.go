@@ -7,21 +7,29 @@ import (
 
 	"shc/modules/node"
 	"shc/modules/platform/db"
+	"shc/modules/platform/errs"
 	"shc/modules/quota"
 	"shc/modules/spec"
 )
 
-// Sweep removes unused bundles, and what the engine made for a stack after it had gone. It
+// Sweep removes unused bundles and uploads, and what the engine made for a stack after it had gone. It
 // then catches up with ports and data that changed behind shc's back.
 func (s *Service) Sweep(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute) // a longer measurement goes on by itself
 	defer cancel()
-	failures := []error{s.Stacks.SweepBundles(ctx, db.Now()), s.Builder.Sweep(ctx)}
+	failures := []error{s.Stacks.SweepBundles(ctx, db.Now()), s.sweepUploads(ctx), s.Builder.Sweep(ctx)}
 	for _, host := range s.Nodes.Present() {
 		failures = append(failures, s.removeStrays(ctx, host))
 		s.Firewall.Sync(ctx, host.Name)
 	}
 	return errors.Join(append(failures, s.Nodes.PauseDrained(ctx), s.measureIfLimited(ctx))...)
+}
+
+func (s *Service) sweepUploads(ctx context.Context) error {
+	return s.Uploads.Sweep(time.Now(), func(deployment string) bool {
+		run, err := s.Steps.Find(ctx, deployment, func(string, string) bool { return true })
+		return run.FinishedAt == nil && !errs.Is(err, errs.NotFound)
+	})
 }
 
 func (s *Service) removeStrays(ctx context.Context, host node.Host) error {

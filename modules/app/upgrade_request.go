@@ -34,6 +34,8 @@ func checkUpgrade(row stack.Stack, asked wire.UpgradeRequest, earlier stack.Revi
 		return errs.BadRequest.Newf("%.140q is not a tag such as 1.4.2", asked.Tag).Hint("a whole image goes in --image SERVICE=IMAGE")
 	case asked.Runtime != "" && asked.Runtime != row.Runtime:
 		return errs.BadRequest.Newf("stack %s runs on %s, and an upgrade cannot change that", name, row.Runtime).Hint("uninstall it, which keeps its data, and install it again")
+	case len(asked.Imports) > 0:
+		return errs.BadRequest.Newf("stack %s exists, and only an install imports data", name).Hint("install it under another --stack")
 	case asked.SkipPostInstall:
 		return errs.BadRequest.Newf("an upgrade has no post_install to skip").Hint("--skip-hooks leaves out its own")
 	case asked.App+asked.Bundle == "" && asked.Repo+asked.Version != "" && earlier.Request.App == "":

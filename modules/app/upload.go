@@ -30,6 +30,15 @@ func (s *Service) Upload(ctx context.Context, caller Caller, archive io.Reader) 
 	return s.keep(ctx, caller, files)
 }
 
+// UploadData stores an archive for an import, and returns its id.
+func (s *Service) UploadData(ctx context.Context, caller Caller, archive io.Reader) (string, error) {
+	id, err := s.Uploads.Keep(ctx, caller.Scope, archive)
+	if err != nil {
+		return "", err
+	}
+	return id, s.DB.Write(ctx, func(tx *gorm.DB) error { return caller.Record(tx, errs.DataUploaded, id) })
+}
+
 // Keep is like Upload, for files that the server has fetched.
 func (s *Service) Keep(ctx context.Context, caller Caller, files *bundle.Bundle) (string, error) {
 	if err := s.requireBundleRoom(ctx, caller); err != nil {

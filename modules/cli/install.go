@@ -78,11 +78,18 @@ func (f *stackFlags) read() (req wire.StackRequest, err error) {
 
 func (s *session) install() *cobra.Command {
 	var flags stackFlags
+	var imports []string
 	var how changing
 	cmd := s.command("install APP|./PATH", "Install an app of the catalogue, or a folder, as a stack; or add a VApp to one", func(ctx context.Context, args []string) error {
 		req, err := flags.read()
 		if err == nil {
+			req.Imports, err = readImports(imports)
+		}
+		if err == nil {
 			err = s.chooseSource(ctx, args[0], &req)
+		}
+		if err == nil {
+			err = s.uploadImports(ctx, req.Imports)
 		}
 		if err != nil {
 			return err
@@ -90,9 +97,10 @@ func (s *session) install() *cobra.Command {
 		return suggestFolder("install", args[0], s.change(ctx, how, client.Install(req)))
 	})
 	cmd.Example = "  shc install hello\n  shc install ./wiki --stack docs --var title=Handbook --host docs.example.com\n" +
-		"  shc install wordpress --integrate mariadb\n  shc install traefik/acme --stack traefik"
+		"  shc install wordpress --integrate mariadb\n  shc install ./shop --import db=shop_db --import ./media=media.tar.gz\n  shc install traefik/acme --stack traefik"
 	flags.register(cmd.Flags())
 	cmd.Flags().StringVar(&flags.request.Name, "stack", "", "the stack's `name` (default: the app's or the folder's; for a VApp, its parent's)")
+	cmd.Flags().StringArrayVar(&imports, "import", nil, "fill a volume first, as `VOLUME=SOURCE`: a .tar, .tar.gz or .tgz to upload, or - for stdin; else a ./folder or /folder of the node; else a Docker volume; repeatable")
 	cmd.Flags().BoolVar(&flags.request.SkipPostInstall, "skip-post-install", false, "do not run the post_install hook")
 	how.registerPlanned(cmd, &flags.request.Timeout)
 	return cmd

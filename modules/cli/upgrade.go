@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -35,6 +36,8 @@ func (s *session) upgrade() *cobra.Command {
 	flags.StringArrayVar(&req.RemoveVApps, "remove-vapp", nil, "take the VApp of this `name` out of the stack; repeatable")
 	flags.StringSliceVar(&req.Clear, "clear", nil, "drop the stack's earlier `hosts`, ports, scale, images, allow, nodes or segments")
 	flags.BoolVar(&req.SkipHooks, "skip-hooks", false, skipUpgradeHooks)
+	flags.Func("import", "", func(string) error { return errors.New("only an install imports data") }) // before gigabytes are uploaded
+	flags.Lookup("import").Hidden = true
 	how.registerPlanned(cmd, &shared.request.Timeout)
 	return cmd
 }

@@ -3,6 +3,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"io"
 	"net/http"
 	"net/url"
 
@@ -14,6 +15,12 @@ func (c *Client) Upload(ctx context.Context, archive []byte) (string, error) {
 	upload := call{method: http.MethodPost, path: "/bundles", body: bytes.NewReader(archive), contentType: "application/gzip"}
 	stored, err := decode[wire.Bundle](c.sendScoped(ctx, upload))
 	return stored.Digest, err
+}
+
+// UploadData streams a tar or a tar.gz, and returns its id for an import.
+func (c *Client) UploadData(ctx context.Context, archive io.Reader) (string, error) {
+	stored, err := decode[wire.Upload](c.sendScoped(ctx, call{method: http.MethodPost, path: "/uploads", body: archive, contentType: "application/x-tar"}))
+	return stored.ID, err
 }
 
 // Change is a call that starts a deployment.

@@ -30,9 +30,18 @@ type Machine interface {
 	RemoveFiles(paths ...string) error
 	// Has reports whether the node has a file, at an absolute path.
 	Has(path string) bool
+	// Resolve follows the symbolic links in each of the absolute paths.
+	Resolve(ctx context.Context, paths []string) ([]Resolved, error)
 	Command(context.Context, Command) (Result, error)
 	// Control makes a call of the gateway or the firewall.
 	Control(ctx context.Context, role, path string, in json.RawMessage) (json.RawMessage, error)
+}
+
+// Resolved is where a path leads. One that the node's user may not look at is taken as it was given.
+type Resolved struct {
+	Path string `json:"path"`
+	// NoFolder says that it is known to be missing, or to be something else.
+	NoFolder bool `json:"no_folder,omitempty"`
 }
 
 // Command is a program to run on the node, in a temporary folder that holds Files.

@@ -120,6 +120,17 @@ func (l *Local) Has(path string) bool {
 	return err == nil
 }
 
+// Resolve never fails.
+func (l *Local) Resolve(_ context.Context, paths []string) ([]Resolved, error) {
+	resolved := make([]Resolved, len(paths))
+	for i, path := range paths {
+		target, _ := filepath.EvalSymlinks(path) // Stat meets the same error
+		info, err := os.Stat(path)
+		resolved[i] = Resolved{Path: cmp.Or(target, filepath.Clean(path)), NoFolder: !errors.Is(err, fs.ErrPermission) && (err != nil || !info.IsDir())}
+	}
+	return resolved, nil
+}
+
 // RemoveFiles removes each path with what is inside it. Absent counts as removed.
 func (l *Local) RemoveFiles(paths ...string) error {
 	root, err := os.OpenRoot(l.dataDir)

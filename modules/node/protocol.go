@@ -79,6 +79,7 @@ const (
 	callWriteFiles  = "write-files"
 	callRemoveFiles = "remove-files"
 	callHas         = "has"
+	callResolve     = "resolve"
 	callCommand     = "command"
 	callControl     = "control"
 )
@@ -171,6 +172,8 @@ func (l *Local) answer(ctx context.Context, req request, log io.Writer) (any, er
 		return with(req, func(paths []string) (any, error) { return nil, l.RemoveFiles(paths...) })
 	case callHas:
 		return with(req, func(path string) (bool, error) { return l.Has(path), nil })
+	case callResolve:
+		return with(req, func(paths []string) ([]Resolved, error) { return l.Resolve(ctx, paths) })
 	case callCommand:
 		return with(req, func(c Command) (Result, error) {
 			c.Log = log

@@ -131,6 +131,14 @@ func (r *remote) Has(path string) bool {
 	return has
 }
 
+func (r *remote) Resolve(ctx context.Context, paths []string) ([]Resolved, error) {
+	resolved, err := brief[[]Resolved](ctx, r, callResolve, paths)
+	if err != nil || len(resolved) != len(paths) {
+		return nil, errs.NodeAway.Newf("node %s did not look up its paths: %v", r.name, err).Hint("its agent may be older than the server")
+	}
+	return resolved, nil
+}
+
 func (r *remote) Command(ctx context.Context, c Command) (Result, error) {
 	return call[Result](ctx, r, callCommand, c, c.Log)
 }

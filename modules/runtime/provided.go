@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
@@ -35,7 +36,7 @@ func inFolders(ctx context.Context, host node.Host, at spec.Storage, owner strin
 	req.Host.Mounts = []docker.Mount{{Type: docker.VolumeMount, Target: foldersRoot, VolumeOptions: &docker.VolumeOptions{NoCopy: true, Labels: labels, DriverConfig: driver}}}
 	request.Root = foldersRoot
 	input, _ := json.Marshal(request) // plain data always encodes
-	output, err := runOnce(ctx, host, req, input)
+	output, err := runOnce(ctx, host, req, bytes.NewReader(input))
 	if err != nil {
 		return nil, errs.StepFailed.Newf("node %s cannot use the storage provider %s: %v", host.Name, at.Provider, err).Hint("the operator can check --storage-%s, and that the node reaches it", at.Provider)
 	}

@@ -147,9 +147,10 @@ func (t Target) mountOf(m spec.Mount, replica int) docker.Mount {
 			BindOptions: &docker.BindOptions{Propagation: docker.Propagation(m.Propagation), CreateMountpoint: m.Create},
 		}
 	}
+	_, imported := t.Current.Request.Imports[m.Volume] // the engine would fill an empty one from the image
 	return docker.Mount{
 		Type: docker.VolumeMount, Source: t.volumeName(t.volumeOf(m.Volume, replica).Name), Target: m.Target, ReadOnly: m.ReadOnly,
-		VolumeOptions: &docker.VolumeOptions{NoCopy: m.NoCopy, Subpath: m.Subpath},
+		VolumeOptions: &docker.VolumeOptions{NoCopy: m.NoCopy || imported, Subpath: m.Subpath},
 	}
 }
 

@@ -33,6 +33,7 @@ type Runtime struct {
 	nodes    *node.Nodes
 	networks *network.Service
 	data     *storage.Store
+	uploads  *storage.Uploads
 	logins   *secret.Shelf
 	firewall Firewall
 	private  PrivateRegistries
@@ -45,6 +46,7 @@ type Runtime struct {
 	writeVars, render                           steps.Maker[steps.None]
 	removeNetworks, removeDirectory, removeLeft steps.Maker[steps.None]
 	removeVolumes                               steps.Maker[volumeRemoval]
+	fillVolume                                  steps.Maker[importOptions]
 	check                                       steps.Maker[checkOptions]
 
 	add, launch, name, anchor                           steps.Maker[serviceOptions]
@@ -55,12 +57,13 @@ type Runtime struct {
 }
 
 // New defines the runtime's kinds of step.
-func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks *network.Service, data *storage.Store, logins *secret.Shelf, firewall Firewall, private PrivateRegistries) *Runtime {
-	r := &Runtime{stacks: stacks, nodes: nodes, networks: networks, data: data, logins: logins, firewall: firewall, private: private}
+func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks *network.Service, data *storage.Store, uploads *storage.Uploads, logins *secret.Shelf, firewall Firewall, private PrivateRegistries) *Runtime {
+	r := &Runtime{stacks: stacks, nodes: nodes, networks: networks, data: data, uploads: uploads, logins: logins, firewall: firewall, private: private}
 	r.defineImages(engine)
 	r.defineNetworks(engine)
 	r.defineVolumes(engine)
 	r.defineFiles(engine)
+	r.defineImports(engine)
 	r.defineServices(engine)
 	r.defineReplicas(engine)
 	r.defineRetirement(engine)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 
 	"shc/modules/node"
 	"shc/modules/platform/docker"
@@ -28,7 +29,7 @@ func (t Target) syncFiles(ctx context.Context, s *steps.Step, request storage.Sy
 	if err != nil {
 		return result, err
 	}
-	output, err := runOnce(ctx, t.Host, req, input)
+	output, err := runOnce(ctx, t.Host, req, bytes.NewReader(input))
 	if err == nil {
 		err = json.Unmarshal(output, &result)
 	}
@@ -38,13 +39,13 @@ func (t Target) syncFiles(ctx context.Context, s *steps.Step, request storage.Sy
 	return result, refusalOf(result.Conflicts, t.Name)
 }
 
-func runOnce(ctx context.Context, host node.Host, req docker.ContainerRequest, input []byte) (output []byte, err error) {
+func runOnce(ctx context.Context, host node.Host, req docker.ContainerRequest, input io.Reader) (output []byte, err error) {
 	id, _, err := host.Engine().EnsureContainer(ctx, req)
 	if err != nil {
 		return nil, err
 	}
 	var stdout, stderr bytes.Buffer
-	code, err := host.Engine().RunAttached(ctx, id, docker.Process{Stdin: bytes.NewReader(input), Stdout: &stdout, Stderr: &stderr})
+	code, err := host.Engine().RunAttached(ctx, id, docker.Process{Stdin: input, Stdout: &stdout, Stderr: &stderr})
 	if err == nil && code != 0 {
 		err = fmt.Errorf("exit code %d: %s", code, bytes.TrimSpace(stderr.Bytes()))
 	}

@@ -38,6 +38,7 @@ type options struct {
 	acme, acmeEmail, acmeRoots               string
 
 	providers          storage.Providers
+	uploadLimit        int64
 	nodePatience       time.Duration
 	builds             build.Limits
 	firewall           string
@@ -83,11 +84,8 @@ func Command(intercept steps.Interceptor) *cobra.Command {
 	flags.StringVar(&o.providers.Shared, "storage-shared", "", "the `path` at which every node has one cluster filesystem mounted, for the storage provider shared")
 	flags.StringVar(&o.providers.NFS, "storage-nfs", "", "`HOST:/EXPORT[,OPTION...]`, for the storage provider nfs")
 	flags.DurationVar(&o.nodePatience, "node-patience", 15*time.Minute, "how long a deployment waits for a silent node before it names it, and may be deleted")
-	o.builds.Memory = 2 << 30
-	flags.Func("build-memory", "the `size` of the memory that a build may use (default: 2GiB)", func(text string) (err error) {
-		o.builds.Memory, err = units.RAMInBytes(text)
-		return err
-	})
+	sizeVar(flags, &o.uploadLimit, "upload-limit", 10<<30, "the `size` that an archive to import may have; a tenant may hold twice that")
+	sizeVar(flags, &o.builds.Memory, "build-memory", 2<<30, "the `size` of the memory that a build may use")
 	flags.DurationVar(&o.builds.Time, "build-timeout", 30*time.Minute, "how long a build may take")
 	flags.DurationVar(&o.drain, "drain", 30*time.Second, "how long a stop waits for deployments; the next start takes up the rest")
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
@@ -107,6 +105,14 @@ func Command(intercept steps.Interceptor) *cobra.Command {
 		return run(ctx, o, log, intercept)
 	}
 	return cmd
+}
+
+func sizeVar(flags *pflag.FlagSet, size *int64, name string, usual int64, usage string) {
+	*size = usual
+	flags.Func(name, usage+" (default: "+units.BytesSize(float64(usual))+")", func(text string) (err error) {
+		*size, err = units.RAMInBytes(text)
+		return err
+	})
 }
 
 func readEnvironment(flags *pflag.FlagSet) (err error) {

@@ -110,13 +110,14 @@ func (s *server) wire(ctx context.Context, instance string) (*app.Service, error
 		Catalogue: repo.New(s.database, sealer, apps.FS(), s.allowed(func(a wire.Allowances) []string { return a.RepoHosts })),
 		Stacks:    stack.NewStore(s.database, sealer), Data: storage.NewStore(s.database, sealer),
 		Shelf: secret.NewShelf(s.database, secrets), Sealer: sealer, LocalImages: s.localImages,
+		Uploads: storage.NewUploads(s.dir.file("uploads"), s.uploadLimit),
 	}
 	networks := network.New(s.database, s.pools)
 	p.Networks, p.Builder = networks, build.New(s.builds, nodes, networks)
 	p.Firewall = ingress.NewFirewall(p.Nodes, networks, s.fence, s.log)
 	p.Steps = steps.New(s.database, s.log, s.deploymentsAtOnce, p.Stacks.Mask, s.intercept)
 	p.Steps.UsePlaces(nodes)
-	p.Runtime = runtime.New(p.Steps, p.Stacks, p.Nodes, networks, p.Data, p.Shelf, p.Firewall, s.allowed(func(a wire.Allowances) []string { return a.Registries }))
+	p.Runtime = runtime.New(p.Steps, p.Stacks, p.Nodes, networks, p.Data, p.Uploads, p.Shelf, p.Firewall, s.allowed(func(a wire.Allowances) []string { return a.Registries }))
 	p.Zones = zone.New(p.Steps, s.database, p.Stacks, p.Shelf)
 	if p.Certificates, err = certificate.Open(ctx, s.issuing, s.database, sealer, p.Nodes, p.Zones, s.log); err != nil {
 		return nil, err

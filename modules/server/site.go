@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"shc/modules/ingress"
+	"shc/modules/placement"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
 	"shc/modules/wire"
@@ -136,10 +137,13 @@ func (o options) firewallSettings() (ingress.FirewallSettings, error) {
 }
 
 func (o options) checkLimits() error {
-	if o.callsPerSecond < 0 || o.deploymentsAtOnce < 1 {
+	switch {
+	case o.callsPerSecond < 0 || o.deploymentsAtOnce < 1:
 		return errs.BadRequest.Newf("--rate-limit must be 0 or more, and --tenant-deployments 1 or more")
-	} else if o.builds.Memory < 6<<20 || o.builds.Time <= 0 { // the engine's least
+	case o.builds.Memory < 6<<20 || o.builds.Time <= 0: // the engine's least
 		return errs.BadRequest.Newf("--build-memory must be 6MiB or more, and --build-timeout above 0s")
+	case o.uploadLimit <= 0 || o.uploadLimit > placement.MostBytes:
+		return errs.BadRequest.Newf("--upload-limit must be a size such as 10GiB")
 	}
 	return nil
 }

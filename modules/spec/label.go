@@ -25,6 +25,7 @@ const (
 	RoleProof     = "proof"
 	RoleThrowaway = "throwaway"
 	RoleFiles     = "files"
+	RoleImport    = "import"
 	RoleGateway   = "gateway"
 	RoleFirewall  = "firewall"
 	RolePrivate   = "private"

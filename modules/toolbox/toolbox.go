@@ -19,6 +19,7 @@ import (
 	"golang.org/x/crypto/bcrypt"
 
 	"shc/modules/platform/disk"
+	"shc/modules/platform/errs"
 	"shc/modules/spec"
 	"shc/modules/storage"
 )
@@ -80,6 +81,22 @@ func Folders() *cobra.Command {
 		}
 		sizes, err := request.Run()
 		return cmp.Or(err, json.NewEncoder(cmd.OutOrStdout()).Encode(sizes))
+	}}
+}
+
+// Fill returns the program that replaces a volume's files with those of a folder, or else of the archive on its input. It prints a storage.Filled.
+func Fill() *cobra.Command {
+	return &cobra.Command{Use: "fill VOLUME [FOLDER]", Hidden: true, Args: cobra.RangeArgs(1, 2), RunE: func(cmd *cobra.Command, args []string) (err error) {
+		var filled storage.Filled
+		if len(args) == 2 {
+			filled, err = storage.FillFromFolder(args[0], args[1])
+		} else {
+			filled, err = storage.FillFromArchive(args[0], cmd.InOrStdin())
+		}
+		if err != nil {
+			return errs.StepFailed.Newf("%v", err)
+		}
+		return json.NewEncoder(cmd.OutOrStdout()).Encode(filled)
 	}}
 }
 

@@ -2,6 +2,7 @@
 package wire
 
 import (
+	"fmt"
 	"time"
 
 	"shc/modules/platform/errs"
@@ -36,9 +37,28 @@ type StackRequest struct {
 	Disk            string            `json:"disk,omitempty" doc:"A size such as 5GiB."`
 	StorageProvider string            `json:"storage_provider,omitempty" doc:"local, nfs or shared."`
 
+	Imports map[string]Import `json:"imports,omitempty" maxProperties:"100" doc:"For an install: what fills each named volume, or relative bind such as ./data, before anything starts."`
+
 	SkipPostInstall bool   `json:"skip_post_install,omitempty"`
 	NoRollback      bool   `json:"no_rollback,omitempty" doc:"Leave a failed deployment in place, to look at."`
 	Timeout         string `json:"timeout,omitempty" doc:"Bounds the whole deployment, such as 10m."`
+}
+
+// Import is where a new volume's data comes from. It has one of its fields.
+type Import struct {
+	Volume string `json:"volume,omitempty" doc:"A Docker volume on the stack's node. For operators only."`
+	Folder string `json:"folder,omitempty" doc:"The absolute path of a folder on the stack's node. For operators only."`
+	Upload string `json:"upload,omitempty" doc:"The id of an uploaded archive."`
+}
+
+func (i Import) String() string {
+	switch {
+	case i.Volume != "":
+		return "Docker volume " + i.Volume
+	case i.Folder != "":
+		return "folder " + i.Folder
+	}
+	return fmt.Sprintf("upload %.12s", i.Upload)
 }
 
 // UpgradeRequest changes a stack. What it omits is kept: its maps, integrate and allow add to the stack's, and its other lists replace them.
@@ -138,6 +158,11 @@ type Container struct {
 // Bundle is an uploaded app folder.
 type Bundle struct {
 	Digest string `json:"digest"`
+}
+
+// Upload is an archive of data, for an Import.
+type Upload struct {
+	ID string `json:"id" doc:"The SHA-256 of its bytes."`
 }
 
 // Volume is a stack's volume, in use or kept after an uninstall.

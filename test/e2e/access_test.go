@@ -23,7 +23,7 @@ var leastCaller = map[string]string{
 	"viewer": `whoami log-out change-password list-tenants get-tenant list-environments get-tenant-quota get-environment-quota list-secrets list-registries
 		list-stacks get-stack stack-logs list-deployments get-deployment deployment-logs watch-deployment list-volumes list-repos list-apps get-app list-certificates
 		list-jobs list-runs list-exporters list-integrations list-networks get-network list-follows`,
-	"deployer": `upload-bundle install upgrade rollback uninstall stop start restart exec cancel-deployment delete-deployment remove-volumes
+	"deployer": `upload-bundle upload-data install upgrade rollback uninstall stop start restart exec cancel-deployment delete-deployment remove-volumes
 		set-secret remove-secret reveal-secrets upload-certificate remove-certificate retry-certificate run sync-repo deploy get-bundle sync-follow export-app`,
 	"environment admin": `create-token list-tokens revoke-token create-user list-users remove-user set-password list-audit-events add-repo upload-repo remove-repo
 		set-network remove-network set-follow remove-follow`,

@@ -18,6 +18,7 @@ func Run(t *testing.T, database Database) {
 		{"killed uninstall", killedUninstall},
 		{"races", races},
 		{"quota race", quotaRace},
+		{"interrupted imports", interruptedImports},
 		{"install fails", sweep{failures, installs}.run},
 		{"install is killed", sweep{kills, installs}.run},
 		{"reinstall fails", sweep{failures, reinstalls}.run},
