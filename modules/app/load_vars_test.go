@@ -50,6 +50,10 @@ func TestGeneratedSecrets(t *testing.T) {
 }
 
 func TestBadVars(t *testing.T) {
+	var copiesOfA string
+	for i := range 200 {
+		copiesOfA += fmt.Sprintf("  v%d: {default: $a}\n", i)
+	}
 	requireRefused(t, errs.InvalidVars, map[string]refusal{
 		"required":    {declared("vars:\n  a: {required: true}"), "app.yaml:2: vars.a: is required"},
 		"int":         {declared("vars:\n  a: {type: int}").given("a", "1.5"), "app.yaml:2: vars.a: must be a whole number"},
@@ -60,6 +64,7 @@ func TestBadVars(t *testing.T) {
 		"no key":      {declared("vars: {k: {}, a: {generate: {kind: jwt, key: $k}}}"), "is empty, so anyone could sign"},
 		"own key":     {declared("vars: {a: {generate: {kind: jwt, key: $a}}}"), "go in a circle"},
 		"claims":      {declared("vars: {a: {generate: {kind: jwt, claims: 'null'}}}"), "must be the text of a JSON object"},
+		"too much":    {declared("vars:\n  a: {default: " + strings.Repeat("x", 100_000) + "}\n" + copiesOfA), "the defaults pass 16 MiB"},
 		"undeclared":  {declared("vars: {title: {}}").given("titel", "x"), "vars.titel: the app declares no such var; its vars are: title"},
 		"reserved":    {service().given("shc_host", "x"), "are shc's own"},
 		"NUL":         {service().given("a", "x\x00"), "holds a NUL"},

@@ -49,7 +49,7 @@ func isPublic(service *input.Node) bool {
 	return textOf(hidden) == "" || strings.EqualFold(textOf(hidden), "false")
 }
 
-// caproverPublic puts first the service that has the app's own name, else one that names its port, else one that nothing depends on.
+// caproverPublic puts first the service that has the app's own name, else one that names its port and that nothing depends on.
 func caproverPublic(services []*input.Node) []*input.Node {
 	needed := map[string]bool{}
 	for _, service := range services {
@@ -58,7 +58,8 @@ func caproverPublic(services []*input.Node) []*input.Node {
 		}
 	}
 	rank := func(service *input.Node) int {
-		return slices.Index([]bool{service.Key == capAppName, service.Get("caproverExtra").Get("containerHttpPort") != nil, !needed[service.Key], true}, true)
+		hasPort, onTop := service.Get("caproverExtra").Get("containerHttpPort") != nil, !needed[service.Key]
+		return slices.Index([]bool{service.Key == capAppName, hasPort && onTop, hasPort, onTop, true}, true)
 	}
 	public := slices.DeleteFunc(slices.Clone(services), func(service *input.Node) bool { return !isPublic(service) })
 	slices.SortStableFunc(public, func(a, b *input.Node) int { return rank(a) - rank(b) })

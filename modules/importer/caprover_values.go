@@ -81,7 +81,7 @@ func (v *caproverValues) declare(subdomains map[string]string) {
 
 // expand names the secrets that it makes after use. A placeholder that is not declared becomes an empty var.
 func (v *caproverValues) expand(use, text string) string {
-	return withOwnURLs(capLeftOver.ReplaceAllStringFunc(v.replacer.Replace(text), func(left string) string {
+	return capLeftOver.ReplaceAllStringFunc(v.replacer.Replace(text), func(left string) string {
 		match := capLeftOver.FindStringSubmatch(left)
 		if length, _ := strconv.Atoi(match[2]); match[1] != "" {
 			return v.generated(use, generator{Kind: match[1], Length: length})
@@ -91,12 +91,12 @@ func (v *caproverValues) expand(use, text string) string {
 			v.ids[left] = v.declareLike(match[3])
 		}
 		return refer(v.ids[left].name)
-	}))
+	})
 }
 
 // shown returns prose with the names that its placeholders have here.
 func (v *caproverValues) shown(text string) string {
-	return strings.ReplaceAll(withOwnURLs(v.replacer.Replace(text)), "$$", "$")
+	return strings.ReplaceAll(v.withOwnURLs(v.replacer.Replace(text)), "$$", "$")
 }
 
 // check takes a JavaScript literal, which a value need only contain a match for.
@@ -110,7 +110,7 @@ func (v *variable) check(written string) {
 		body = "(?" + flags + ")" + body
 	}
 	pattern, err := regexp.Compile(body)
-	v.Required = err != nil && v.Default == "" || err == nil && !pattern.MatchString("")
+	v.Required = err != nil || !pattern.MatchString("") || strings.Contains(match[1], "(?=")
 	if err != nil || v.Generate != nil || len(referencesIn(v.Default)) > 0 || slices.Contains([]string{".{1,}", ".{0,}", ".+", ".*", "^.+$"}, body) {
 		return
 	}

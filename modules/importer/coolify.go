@@ -70,6 +70,14 @@ func coolifyMount(d *draft, mount *input.Node) {
 	if relative := strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~"); isFile || relative && !strings.Contains(name, "$") {
 		setText(source, inFiles(strings.TrimPrefix(name, "~"))+rest)
 	}
+	if strings.HasPrefix(textOf(source), "${") {
+		setText(source, rewrite(source.Text, func(r reference) string {
+			if strings.HasPrefix(r.argument, ".") && !strings.Contains(r.argument, "$") {
+				r.argument = inFiles(r.argument)
+			}
+			return r.String()
+		}))
+	}
 	drop(mount, func(key string) bool {
 		return key == "content" || key == "is_directory" || key == "isDirectory" || key == "mode"
 	})

@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	coolifyAddress = regexp.MustCompile(`^SERVICE_(URL|FQDN)_(\w+?)(?:_(\d+))?$`)
+	coolifyAddress = regexp.MustCompile(`^SERVICE_(URL|FQDN)_([\w.-]+?)(?:_(\d+))?$`)
 	number         = regexp.MustCompile(`^\d+`)
 	containerPort  = regexp.MustCompile(`(?:^|:)(\d+)(?:/tcp)?$`)
 )
@@ -29,7 +29,7 @@ func coolifyHosts(d *draft) []coolifyHost {
 	for _, service := range d.services() {
 		for _, s := range settingsOf(service.Get("environment")) {
 			if match := coolifyAddress.FindStringSubmatch(s.key); match != nil {
-				host := coolifyHost{name: match[2], port: match[3], service: service}
+				host := coolifyHost{name: notInVar.ReplaceAllString(match[2], "_"), port: match[3], service: service}
 				if strings.HasPrefix(s.value, "/") {
 					host.path = strings.TrimRight(s.value, "/")
 				}
@@ -77,7 +77,8 @@ func mainFirst(hosts []coolifyHost, port string) []coolifyHost {
 }
 
 func coolifyRoutes(d *draft, mainPort string) {
-	hosts := mainFirst(coolifyHosts(d), number.FindString(mainPort))
+	mainPort = number.FindString(mainPort)
+	hosts := mainFirst(coolifyHosts(d), mainPort)
 	within(len(hosts), maxRoutes, "routes")
 	subdomains := map[string]string{}
 	for _, host := range hosts {
@@ -86,12 +87,12 @@ func coolifyRoutes(d *draft, mainPort string) {
 			subdomain = d.subdomain(host.name)
 			subdomains[host.name] = subdomain
 		} else if d.routed[place] && host.port != "" && !d.serves(host.service.Key, host.port) { // another port under the same name
-			d.route(web{Service: host.service.Key, Port: webPort(host.port), Subdomain: d.subdomain(host.name + "-" + host.port)})
-			continue
+			host.name += "_" + host.port
+			subdomain = d.subdomain(host.name)
 		} else if d.routed[place] {
 			continue
 		}
-		if d.route(web{Service: host.service.Key, Port: webPort(host.portIn(d)), Subdomain: subdomain, Path: host.path}) {
+		if d.route(web{Service: host.service.Key, Port: webPort(host.portIn(d, mainPort)), Subdomain: subdomain, Path: host.path}) {
 			host.declareAddresses(d, subdomain)
 		}
 	}
@@ -102,7 +103,7 @@ func (d *draft) serves(service, port string) bool {
 }
 
 // portIn makes a var of a port that only the image knows.
-func (h coolifyHost) portIn(d *draft) string {
+func (h coolifyHost) portIn(d *draft, usual string) string {
 	if h.port != "" {
 		return h.port
 	}
@@ -112,7 +113,7 @@ func (h coolifyHost) portIn(d *draft) string {
 		}
 	}
 	v := d.declareLike(h.service.Key + "_web_port")
-	v.Default, v.Description = "80", "The port on which "+h.service.Key+" serves its pages"
+	v.Default, v.Description = cmp.Or(usual, "80"), "The port on which "+h.service.Key+" serves its pages"
 	return refer(v.name)
 }
 

@@ -47,6 +47,7 @@ func coolifyVars(d *draft) {
 		c.takeSettings(service.Get("environment"))
 		c.takeSettings(service.Get("build").Get("args"))
 	}
+	within(len(d.vars)*len(d.services()), maxShared, "vars times services")
 	d.dotEnv = []string{"# Every service gets these vars."}
 	for _, v := range d.vars {
 		if v.name != "PWD" && v.Description == "" { // the latter is one of shc's making
@@ -68,14 +69,18 @@ func (c coolifySettings) takeSettings(environment *input.Node) {
 	}
 	for i, s := range settingsOf(environment) {
 		isAddress := coolifyAddress.MatchString(s.key)
-		if found := referencesIn(refer(s.key)); (s.bare || isAddress) && len(found) == 1 && found[0].operator == "" {
+		own := refer(s.key)
+		if isAddress {
+			own = refer(notInVar.ReplaceAllString(s.key, "_"))
+		}
+		if found := referencesIn(own); (s.bare || isAddress) && len(found) == 1 && found[0].operator == "" {
 			c.take(found[0])
 		}
 		if item := itemsOf(environment)[i]; isAddress && environment.Kind == input.Map {
 			item.Kind = input.Scalar
-			setText(item, refer(s.key))
+			setText(item, own)
 		} else if isAddress {
-			setText(item, s.key+"="+refer(s.key))
+			setText(item, s.key+"="+own)
 		}
 	}
 }
@@ -118,7 +123,7 @@ func (c coolifySettings) valueOf(name string) string {
 		host = spec.NameFor(match[2]) + "." + host
 	}
 	if match[1] == "URL" {
-		return withOwnURLs("https://" + host)
+		return "https://" + host
 	}
 	return host
 }

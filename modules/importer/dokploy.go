@@ -40,7 +40,7 @@ func dokploy(d *draft) {
 		name, _ := mount["filePath"].(string)
 		if content, given := mount["content"].(string); given && name != "" && !strings.HasSuffix(name, "/") {
 			name = values.plainText(name)
-			d.addFile(name, values.expand(path.Base(name), content, inFile))
+			d.addFile(name, values.expandFile(path.Base(name), content))
 		}
 	}
 	values.fillInHosts()

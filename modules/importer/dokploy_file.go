@@ -19,7 +19,7 @@ const maxEntries, maxMended = 3000, 50
 
 var (
 	noMounts = regexp.MustCompile(`(?m)^[ \t]*mounts[ \t]*=[ \t]*\[[ \t]*\]`)
-	envLine  = regexp.MustCompile(`(?s)^\s*(?:export\s+)?([\w.-]+)\s*=\s*(?:"(.*)"|'(.*)'|(.*?)(?:[ \t]+#.*)?)\s*$`)
+	envLine  = regexp.MustCompile(`(?s)^\s*(?:export\s+)?([\w.-]+)\s*=\s*(?:"(.*?)"|'(.*?)'|(.*?))(?:[ \t]+#.*)?\s*$`)
 )
 
 // blueprint is a template.toml. Real ones give several of its keys in more than one type.

@@ -88,7 +88,7 @@ func (v *dokployValues) fillInHosts() {
 		if !strings.Contains(expression, "\x00") {
 			return expression
 		}
-		return withOwnURLs(markedHost.ReplaceAllStringFunc(expression, func(host string) string {
+		return markedHost.ReplaceAllStringFunc(expression, func(host string) string {
 			mark := strings.Index(host, "\x00")
 			for start := max(0, mark-253); start <= mark; start++ {
 				if served, found := v.hosts.served[host[start:]]; found {
@@ -96,7 +96,7 @@ func (v *dokployValues) fillInHosts() {
 				}
 			}
 			return host[:mark] + address("host", "")
-		}))
+		})
 	}
 	for _, declared := range v.vars {
 		if declared.Default = filled(declared.Default); declared.Generate != nil {

@@ -10,7 +10,9 @@ import (
 )
 
 var (
-	dokployPlaceholder = regexp.MustCompile(`\$\{[^${}]+\}|\$`)
+	dokployPlaceholder = regexp.MustCompile(`\$\{[A-Z_][A-Z0-9_]*:?-(?:[^${}]|\$\{[^${}]+\})*\}|\$\{[^${}]+\}|\$`)
+	withDefault        = regexp.MustCompile(`(?s)^(\$\{[A-Z_][A-Z0-9_]*:?-)(.*)\}$`)
+	firstWord          = regexp.MustCompile(`[A-Za-z]\w*`)
 	// Templates write these in the belief that Dokploy or Compose fills them in.
 	settingName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
 	filledJSON  = regexp.MustCompile(`^\s*\{(\s*")`)
@@ -113,10 +115,16 @@ func (v *dokployValues) expand(use, text string, in place) string {
 		if match == "$" {
 			return "$$"
 		}
+		if parts := withDefault.FindStringSubmatch(match); parts != nil && in == inFile {
+			return literal(parts[1]) + v.expand(use, parts[2], in) + "}"
+		} else if parts != nil {
+			return strings.TrimSuffix(v.unknown(parts[1]+"}"), "}") + v.expand(use, parts[2], in) + "}"
+		}
 		name := match[2 : len(match)-1]
 		value, isVariable := v.variables[name]
 		// Dokploy would make a new password for each use of one that is called password, which no author means.
-		if namesake := in != inVariable && strings.HasPrefix(value, "${"+name); !namesake {
+		isOwnHelper := strings.HasPrefix(value, "${"+name) && strings.Index(value, "}") == len(value)-1
+		if !isOwnHelper || in == inVariable && text == match {
 			if expression, isHelper := v.helper(use, name); isHelper {
 				return expression
 			}
@@ -128,6 +136,15 @@ func (v *dokployValues) expand(use, text string, in place) string {
 		}
 		return v.unknown(match)
 	})
+}
+
+// expandFile names a secret after the setting on its line, so that it stays when other lines change.
+func (v *dokployValues) expandFile(name, content string) string {
+	var expression strings.Builder
+	for line := range strings.Lines(content) {
+		expression.WriteString(v.expand(name+"_"+firstWord.FindString(line), line, inFile))
+	}
+	return expression.String()
 }
 
 func (v *dokployValues) unknown(match string) string {

@@ -141,6 +141,7 @@ func (d *draft) addFile(name, expression string) {
 
 func (d *draft) bundle() (*bundle.Bundle, error) {
 	d.mendMounts()
+	d.mendURLs()
 	d.finishVars()
 	d.app.Name, d.app.Vars = d.template.Name, d.vars
 	var files []bundle.File
@@ -154,8 +155,14 @@ func (d *draft) bundle() (*bundle.Bundle, error) {
 	if d.dotEnv != nil {
 		files = append(files, bundle.File{Path: ".env", Content: []byte(strings.Join(d.dotEnv, "\n") + "\n")})
 	}
+	folders := map[string]bool{}
+	for name := range d.files {
+		folders[path.Dir(name)] = true
+	}
 	for _, name := range slices.Sorted(maps.Keys(d.files)) {
-		files = append(files, inlineFile(path.Clean(name), d.files[name]))
+		if d.files[name] != "" || !folders[path.Clean(name)] { // an empty one may stand for a folder
+			files = append(files, inlineFile(path.Clean(name), d.files[name]))
+		}
 	}
 	return bundle.Assemble(files)
 }

@@ -85,15 +85,7 @@ func soleReference(expression string) string {
 	return ""
 }
 
-var (
-	plainReference = regexp.MustCompile(`\$\$|\$\{\w+\}`)
-	// A template cannot know whether its host will have HTTPS, nor the gateway's port.
-	ownAddress = regexp.MustCompile(`https?://\$\{shc_host(\w*)\}([^\w.:$-]|$)`)
-)
-
-func withOwnURLs(expression string) string {
-	return ownAddress.ReplaceAllString(expression, "$${shc_url$1}$2")
-}
+var plainReference = regexp.MustCompile(`\$\$|\$\{\w+\}`)
 
 // asTemplate turns an expression whose references are all plain into a Go template, and reports whether it has any.
 func asTemplate(expression string) (template string, refers bool) {

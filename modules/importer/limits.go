@@ -10,6 +10,8 @@ const (
 	maxVars     = 2000
 	maxServices = 500
 	maxRoutes   = 200
+	// maxShared bounds the environments of a Coolify template, where each service gets every var.
+	maxShared = 50_000
 	// maxFilled counts the text whose placeholders are filled in, each time that it is used.
 	maxFilled = 4 * input.MaxBytes
 )

@@ -11,10 +11,11 @@ import (
 )
 
 var (
-	secretName = regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|pwd?|secret|token|key|salt|credentials?|dsn)(_|$)|(database|db|redis|mongo|amqp|smtp|connection)\w*_(ur[il]|string)$`)
-	// Masking one of these would blot out ordinary settings, such as the false of DISABLE_PASSWORD_LOGIN.
-	neverSecret = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|\d{1,5})$`)
-	notInVar    = regexp.MustCompile(`\W+`)
+	secretName   = regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|pwd?|secret|token|key|salt|credential|dsn)s?\d*(_|$)|(database|db|redis|mongo|amqp|smtp|connection)\w*_(ur[il]|string)$`)
+	surelySecret = regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|pwd?|secret)\d*$`)
+	truth        = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off)$`)
+	smallNumber  = regexp.MustCompile(`^\d{1,8}$`)
+	notInVar     = regexp.MustCompile(`\W+`)
 )
 
 type variable struct {
@@ -102,8 +103,13 @@ func (d *draft) finishVars() {
 	for _, v := range d.vars {
 		d.breakCircles(v, done)
 		v.Required = v.Required && v.Default == "" && v.Generate == nil // so that it says what an install must give
-		v.Secret = v.Generate == nil && secretName.MatchString(v.name) && !neverSecret.MatchString(v.Default)
+		v.Secret = v.Generate == nil && v.seemsSecret()
 	}
+}
+
+// seemsSecret leaves out such as DISABLE_PASSWORD=false and TOKEN_TTL=60, whose masks would blot out ordinary settings.
+func (v *variable) seemsSecret() bool {
+	return secretName.MatchString(v.name) && !truth.MatchString(v.Default) && (!smallNumber.MatchString(v.Default) || surelySecret.MatchString(v.name))
 }
 
 // requireNeeded marks the vars without which an image, a port or a mount cannot be read.

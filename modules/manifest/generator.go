@@ -14,6 +14,7 @@ import (
 	"uuid"
 
 	"shc/modules/platform/input"
+	"shc/modules/spec"
 )
 
 const (
@@ -52,6 +53,30 @@ func (v *variable) generatorField(r *reader) field {
 			r.fault(n, "key and claims go with kind: jwt")
 		}
 	}}
+}
+
+// earlier returns the secret that was kept under v's name, else under that of a var which now passes v on.
+func (m *merging) earlier(v *variable) (value string) {
+	for _, name := range append([]string{v.name}, m.passing["${"+v.name+"}"]...) {
+		value = cmp.Or(value, m.in.Generated[name], m.in.Kept[name])
+	}
+	return value
+}
+
+// noteFresh names the secrets that an upgrade generates, since a renamed one no longer opens what the old one did.
+func (a *App) noteFresh(in Input, merged vars) (notes []spec.Note) {
+	known := map[string]bool{}
+	for _, values := range []map[string]string{in.Generated, in.Kept, in.Request.Vars} {
+		for _, value := range values {
+			known[value] = true
+		}
+	}
+	for _, v := range a.vars {
+		if in.Given != nil && v.generator != nil && !known[merged[v.name].Value] {
+			notes = append(notes, spec.Note{Field: "vars." + v.name, Message: "is new, and is generated; if it stands for an earlier secret, set it to that"})
+		}
+	}
+	return notes
 }
 
 func (m *merging) generate(v *variable) string {

@@ -103,7 +103,7 @@ func Load(files *bundle.Bundle, app *App, in Input) (*Loaded, error) {
 	}
 	loaded := &Loaded{Stack: &spec.Stack{
 		App: app.Name, Version: app.Version, Platform: app.platform, Storage: app.storage, Vars: merged.sorted(),
-		NoRevert: !app.revert, Notes: dropped, VApps: app.VApps(),
+		NoRevert: !app.revert, Notes: append(dropped, app.noteFresh(in, merged)...), VApps: app.VApps(),
 	}}
 	if err := loaded.fill(files, app, in, merged, hosts); err != nil {
 		return nil, errs.From(err, errs.InvalidCompose).Masked(loaded.Stack.Masker().Text)

@@ -52,11 +52,17 @@ type merging struct {
 	declared map[string]*variable
 	merged   vars
 	entering []string
+	filled   int
+	// passing has the vars whose whole default is the reference that is its key.
+	passing map[string][]string
 }
 
 // mergeVars adds to own, which holds shc's vars. An app with no app.yaml takes any var, over its .env.
 func (a *App) mergeVars(in Input, own vars, dotEnv map[string]string) (vars, error) {
-	m := &merging{in: in, declared: a.byName, merged: own}
+	m := &merging{in: in, declared: a.byName, merged: own, passing: map[string][]string{}}
+	for _, v := range a.vars {
+		m.passing[textOf(v.fallback)] = append(m.passing[textOf(v.fallback)], v.name)
+	}
 	for _, name := range slices.Sorted(maps.Keys(in.Request.Vars)) {
 		fault := cmp.Or(checkVarName(name), CheckValue(in.Request.Vars[name]))
 		if a.declared && m.declared[name] == nil {
@@ -110,10 +116,10 @@ func (m *merging) resolve(v *variable) spec.Var {
 		merged.Value = given
 	case isKept && v.secret:
 		merged.Value = kept
-	case v.generator != nil && m.in.Generated[v.name] != "":
-		merged.Value = m.in.Generated[v.name]
 	case v.generator != nil:
-		merged.Value = m.generate(v)
+		if merged.Value = m.earlier(v); merged.Value == "" {
+			merged.Value = m.generate(v)
+		}
 	case v.fallback != nil && plug == "":
 		value, secret := m.fill(v, v.fallback)
 		merged = spec.Var{Name: v.name, Value: value, Secret: v.secret || secret, Default: true}
@@ -151,7 +157,10 @@ func (m *merging) fill(v *variable, part *input.Node) (value string, secret bool
 		other, known := m.merged[name]
 		return other, known
 	})
-	if fault != "" {
+	if m.filled += len(value); m.filled > maxInterpolated {
+		m.tooLarge(part, "with their vars filled in, the defaults pass %d MiB", maxInterpolated>>20)
+		return "", secret
+	} else if fault != "" {
 		m.fault(part, "%s", fault)
 	}
 	return value, secret
@@ -165,10 +174,10 @@ func expand(text string, find func(string) (spec.Var, bool)) (value string, secr
 		secret, unknown = secret || v.Secret, unknown || !known
 		return v.Value, known
 	}
-	if input.Crowded(text) != "" || input.Expansion(text, lookup) > 2*maxValue {
+	if input.Crowded(text) != "" || input.Expansion(strings.ReplaceAll(text, "$$", "  "), lookup) > 2*maxValue {
 		return "", secret, "is too long"
 	}
-	unknown = false // that also saw what follows $$
+	unknown = false // that also saw the defaults that are not taken
 	value, err := template.SubstituteWithOptions(text, lookup, template.WithoutLogging)
 	if fault = CheckValue(value); err != nil || unknown {
 		fault = "has a $ that names no var of the app; write $$ for a dollar sign"

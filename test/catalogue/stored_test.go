@@ -28,7 +28,7 @@ func TestWhatEachReleaseStoredOfItsTemplatesStillOpens(t *testing.T) {
 			expect.Equal(t, "a stored app's tags", do(t, server, "app search retail dokploy --transform .[].tags[]"), "retail")
 			do(t, server, "repo sync templates", archive(t, "tar czf", repo))
 			for stack, key := range releasedKeys {
-				do(t, server, "upgrade "+stack+" --version latest")
+				do(t, server, "upgrade "+stack+" --version latest --pull") // the tests' image is made anew for each run
 				host := strings.TrimPrefix(expect.Stack(t, server, stack).URLs[1], "http://")
 				expect.Equal(t, "the secret of "+stack+" under today's translation", server.Fetch(host, "/env/KEY").Body, key)
 			}

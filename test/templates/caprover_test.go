@@ -66,16 +66,26 @@ caproverOneClickApp:
     - {id: $$cap_mode, defaultValue: true, validRegex: /^(true|false)$/i}
     - {id: $$cap_name, validRegex: '/.{1,}/'}
     - {id: $$cap_strong, validRegex: '/^(?=.*[a-z)])(?!x).{4,}$/'}
+    - {id: $$cap_long, validRegex: '/(?=.{8,})/'}
     - {id: $$cap_path, defaultValue: type-a-path, validRegex: /\/\w+/}
     - {id: $$cap_free, validRegex: '/(.{8,})|(^$)/'}
 `)
-	for _, name := range []string{"name", "strong", "path"} {
+	for _, name := range []string{"name", "strong", "long", "path"} {
 		template.refuses(t, "vars."+name+": is required")
 	}
-	given := []string{"name", "n", "strong", "abcd", "path", "x/y z"}
+	given := []string{"name", "n", "strong", "abcd", "long", "abcdefgh", "path", "x/y z"}
 	app := template.install(t, append(given, "mode", "FALSE")...)
 	matches(t, app.service("app").Env, map[string]string{"ALL": `k-[0-9a-f]{8} FALSE n abcd x/y z `})
 	equal(t, app.ShownVars()["key"], "********")
 	template.refuses(t, "vars.mode: must be a match for (?i)^(true|false)$", append(given, "mode", "falsely")...)
 	template.refuses(t, "vars.strong: must be a match", append(given, "strong", "abc")...)
+}
+
+func TestCapRoversOwnHostGoesToTheServiceOnTop(t *testing.T) {
+	app := caprover(`
+services:
+  $$cap_appname-search: {image: a, caproverExtra: {containerHttpPort: 9200}}
+  $$cap_appname-web: {image: a, depends_on: [$$cap_appname-search], caproverExtra: {containerHttpPort: 81}}
+`).install(t)
+	equal(t, app.routes(), "shop.test=app-web:81 search.shop.test=app-search:9200")
 }

@@ -53,6 +53,7 @@ services:
       - MAIL=${MAIL_HOST:?}
       - SMTP_PASSWORD=${SMTP_PASSWORD}
       - OPEN=${DISABLE_PASSWORD:-false}
+      - PIN=${ADMIN_PASSWORD:-12345} ${TOKEN_TTL:-60} ${APP_KEYS}
       - SELF=${SELF:-${SELF:-inner}}
   db:
     image: b
@@ -70,7 +71,7 @@ services:
 		t.Error("a name that no environment has reached a service")
 	}
 	equal(t, app.Masker().Text("false mail https://shop.test"), "false mail https://shop.test")
-	matches(t, app.ShownVars(), map[string]string{"SMTP_PASSWORD": `\*+`, "DISABLE_PASSWORD": "false"})
+	matches(t, app.ShownVars(), map[string]string{"SMTP_PASSWORD": `\*+`, "DISABLE_PASSWORD": "false", "ADMIN_PASSWORD": `\*+`, "APP_KEYS": `\*+`, "TOKEN_TTL": "60"})
 }
 
 func TestCoolifyHosts(t *testing.T) {
@@ -86,6 +87,8 @@ services:
       - OWN=$SERVICE_URL_SHOP_3000
       - HOST=$SERVICE_FQDN_SHOP
       - MAIL=$SERVICE_URL_MAIL
+      - SMTP=$SERVICE_URL_MAIL_1080
+      - PLAIN=http://$SERVICE_FQDN_SHOP/a
       - NOWHERE=$SERVICE_URL_CDN
   api:
     image: a
@@ -100,9 +103,10 @@ services:
     environment: [SERVICE_URL_AGENT_1]
 `)
 	app := template.install(t)
-	equal(t, app.routes(), "shop.test=web:3000 mail.shop.test=mail:8025 mail-1080.shop.test=mail:1080 shop.test/api=api:9000 files.shop.test=files:80")
+	equal(t, app.routes(), "shop.test=web:3000 mail.shop.test=mail:8025 mail-1080.shop.test=mail:1080 shop.test/api=api:9000 files.shop.test=files:3000")
 	matches(t, app.service("web").Env, map[string]string{
 		"SERVICE_URL_SHOP": "https://shop.test", "OWN": "https://shop.test", "HOST": "shop.test", "MAIL": "https://mail.shop.test", "NOWHERE": "https://cdn.shop.test",
+		"SMTP": "https://mail-1080.shop.test", "PLAIN": "https://shop.test/a",
 	})
 	moved, err := admit(template.repo(), template.scan(t)[0], wire.StackRequest{Hosts: []string{"a.example"}, Vars: map[string]string{"files_web_port": "81"}}, nil)
 	if err != nil {
@@ -112,6 +116,11 @@ services:
 	equal(t, moved.Routes[4].Host+" "+moved.Routes[4].Service, "files.a.example files")
 	equal(t, moved.Routes[4].Port, "81")
 	equal(t, len(template.install(t, "files_web_port", "").Routes), "4")
+}
+
+func TestCoolifyNamesAndFoldersInOtherSpellings(t *testing.T) {
+	app := coolify(`services: {a: {image: a, environment: [SERVICE_URL_MY-APP_81], volumes: ["${D:-./dd}:/d"]}, b: {image: a, volumes: ["./dd:/d"]}}`).install(t)
+	equal(t, []any{app.routes(), app.service("a").Env["SERVICE_URL_MY-APP_81"], len(app.Volumes)}, "[shop.test=a:81 https://shop.test 1]")
 }
 
 func TestCoolifyFilesAndServices(t *testing.T) {

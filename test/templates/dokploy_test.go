@@ -2,6 +2,8 @@ package templates
 
 import (
 	"testing"
+
+	"shc/modules/wire"
 )
 
 func dokploy(toml, compose string) files {
@@ -20,6 +22,8 @@ password = "${password:20}"
 secret = "${jwt:2}"
 payload = '{"role": "anon", "exp": ${timestamps:2040-01-01T00:00:00Z}}'
 token = "${jwt:secret:payload}"
+url = "u:${password}@db"
+other = "${password}"
 skipped = 1
 [config.env]
 SHORT = "${short}"
@@ -33,13 +37,15 @@ ID = "${uuid}"
 PORT = "${randomPort}"
 SECRET = "${secret}"
 TOKEN = "${token}"
+URL = "${url} ${other}"
 ON = true
 COUNT = 3
 "a.b-c" = "dotted"
 `, wholeEnv).install(t).service("web").Env
 	matches(t, env, map[string]string{
-		"SHORT": `[a-z0-9]{4}`, "KEY": `[\w+/]{4}`, "LOGIN": `admin:[0-9a-f]{8}`, "ONE": `[a-z0-9]{20}`, "SAME": env["ONE"], "OTHER": `\w{16} \w{16}`,
-		"MAIL": `[a-z]+@example\.com`, "ID": `[0-9a-f-]{36}`, "PORT": `2\d{4}`, "SECRET": `[0-9a-f]{4}`, "ON": "true", "COUNT": "3", "a.b-c": "dotted", "APP_NAME": "shop",
+		"SHORT": `[a-z0-9]{4}`, "KEY": `[\w+/]{4}`, "LOGIN": `admin:[0-9a-f]{8}`, "ONE": `[a-z0-9]{20}`, "SAME": env["ONE"], "URL": "u:" + env["ONE"] + `@db \w{16}`,
+		"OTHER": `\w{16} \w{16}`,
+		"MAIL":  `[a-z]+@example\.com`, "ID": `[0-9a-f-]{36}`, "PORT": `2\d{4}`, "SECRET": `[0-9a-f]{4}`, "ON": "true", "COUNT": "3", "a.b-c": "dotted", "APP_NAME": "shop",
 	})
 	equal(t, env["OTHER"][:16] == env["OTHER"][17:], "false")
 	token := claimsOf(t, env["TOKEN"], env["SECRET"])
@@ -56,6 +62,7 @@ hidden = "only in this file"
 env = [
   "# a comment", "", "QUOTED=\"a b\"", "SINGLE='c'", "NOTE=d # e", "COLOUR=#fff", "HASH=$2y$10$abc", "FORMAT=${level}",
   "DB_PASSWORD=${db_password}", "DB_USER=${user}", "URL=${user}:${db_password}@${DB_USER}", "API_KEY=${API_KEY}", "TWICE=1", "TWICE=2", {TABLE = "f"},
+  "BOTH='x' # y", "OWN=${OWN:-${user}}", "NESTED=${OTHER:-${user}}", "BARE=$BARE",
 ]
 [[config.domains]]
 serviceName = "web"
@@ -74,6 +81,7 @@ services:
 	matches(t, app.service("web").Env, map[string]string{
 		"QUOTED": "a b", "SINGLE": "c", "NOTE": "d", "COLOUR": "#fff", "HASH": `\$2y\$10\$abc`, "FORMAT": `\$\{level\}`, "URL": "me:mine@me",
 		"API_KEY": "", "TWICE": "2", "TABLE": "f", "MISPLACED": "g", "H": "unset", "I": "1 2",
+		"BOTH": "x", "OWN": "me", "NESTED": "me", "BARE": `\$BARE`,
 	})
 	equal(t, app.service("plain").Env, "map[]")
 }
@@ -86,7 +94,7 @@ api_domain = "${domain}"
 example = "chat.example.com"
 unused = "${domain}"
 [config.env]
-ALL = "http://${main_domain}/a ${api_domain} https://db.${main_domain} ${example} cdn.${main_domain} ${unused} http://${main_domain}:22"
+ALL = "http://${main_domain}/a ${api_domain} https://db.${main_domain} ${example} cdn.${main_domain} ${unused} http://${main_domain}:22 http://${main_domain}:3000/b"
 [[config.domains]]
 serviceName = "web"
 port = "3000"
@@ -113,7 +121,7 @@ services:
 `)
 	app := template.install(t)
 	equal(t, app.routes(), "shop.test=web:3000 api.shop.test/v1=api:8080 db.shop.test=api:1 example.shop.test=web:2")
-	equal(t, app.service("web").Env["ALL"], "https://shop.test/a api.shop.test https://db.shop.test example.shop.test cdn.shop.test shop.test http://shop.test:22")
+	equal(t, app.service("web").Env["ALL"], "https://shop.test/a api.shop.test https://db.shop.test example.shop.test cdn.shop.test shop.test http://shop.test:22 https://shop.test/b")
 	template["blueprints/shop/template.toml"] += "[[config.domains]]\nserviceName = 'gone'"
 	template.refuses(t, `template.toml: config.domains[4]: the compose file has no service "gone"`)
 }
@@ -128,6 +136,9 @@ mounts = []
 [[config.mounts]]
 [[config.mounts]]
 name = "invented"
+[[config.mounts]]
+filePath = "conf"
+content = ""
 [[config.mounts]]
 filePath = "/conf/site.conf"
 content = """key {${key}} $host ${unknown} {{ .Go }} \d \\ $$"""
@@ -146,4 +157,24 @@ services:
 	equal(t, string(app.file("web", "/plain.txt").Content), `a\b`)
 	equal(t, web.Mounts[2].Volume+" "+web.Mounts[3].Volume, "./files/uploads ./files/data")
 	dokploy("", "services: {web: {image: a, volumes: [../other:/x]}}").refuses(t, "is outside the app's folder")
+}
+
+func TestDokploySecretsOutliveChangesToTheTemplate(t *testing.T) {
+	const compose = "services: {web: {image: a, env_file: .env, volumes: [../files/conf:/conf]}}"
+	before := dokploy(`
+variables.old = "${password}"
+config.env = ["USER=${username}", "RENAMED=${old}"]
+config.mounts = [{filePath = "conf", content = "db=${password}\n"}]`, compose).install(t)
+	changed := dokploy(`
+variables = {user = "${username}", new = "${password}"}
+config.env = ["USER=${user}", "RENAMED=${new}"]
+config.mounts = [{filePath = "conf", content = "api=${password}\ndb=${password}\n"}]`, compose)
+	upgraded, err := admit(changed.repo(), changed.scan(t)[0], wire.StackRequest{}, before.Stack)
+	if err != nil {
+		t.Fatal(err)
+	}
+	after := installed{upgraded, t}
+	equal(t, after.service("web").Env["USER"], before.service("web").Env["USER"])
+	equal(t, string(after.file("web", "/conf").Content[len("api=")+17:]), string(before.file("web", "/conf").Content))
+	equal(t, []any{upgraded.Notes[0].Field, upgraded.Notes[1].Field, len(upgraded.Notes)}, "[vars.new vars.conf_api_random 2]")
 }

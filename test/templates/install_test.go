@@ -42,7 +42,7 @@ func admit(repo fs.FS, found manifest.Found, req wire.StackRequest, earlier *spe
 		URL: func(route string, _ bool) string { return "https://" + route },
 	}
 	if earlier != nil {
-		in.Kept = earlier.KeptVars()
+		in.Kept, in.Given = earlier.KeptVars(), &wire.StackRequest{}
 	}
 	loaded, err := manifest.Load(bundle, app, in)
 	if err != nil {

@@ -93,6 +93,7 @@ func TestATemplatePastALimitIsRefused(t *testing.T) {
 	for limit, repo := range map[string]files{
 		"2000 vars":           coolify("services: {web: {command: '" + numbered("$V%d", 2001) + "'}}"),
 		"500 services":        caprover("services: {" + numbered("s%d: {},", 501) + "}"),
+		"vars times services": coolify("services: {web: {environment: [" + numbered("V%d,", 501) + "]}," + numbered("s%d: {},", 100) + "}"),
 		"200 routes":          dokploy(strings.Repeat("[[config.domains]]\n", 201), anyCompose),
 		"aliases expanded":    coolify("x-a: &a " + large + "\nservices: {web: {command: [*a, *a, *a, *a]}}"),
 		"variables filled in": dokploy("variables.a = '"+large+"'\nconfig.mounts = [{content = '', filePath = '"+strings.Repeat("${a}", 20)+"'}]", anyCompose),
