@@ -2,6 +2,7 @@ package importer
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"shc/modules/platform/errs"
+	"shc/modules/platform/input"
 )
 
 // The library's time grows with the square of a table's keys, and each mended backslash costs another reading.
@@ -65,6 +67,9 @@ func (b blueprint) settings() (settings []setting) {
 // and a backslash that escapes nothing.
 func readBlueprint(d *draft) (b blueprint) {
 	text := d.read(d.template.Path)
+	if len(d.faults) == 0 && len(bytes.TrimSpace(text)) == 0 { // the app would install, with no passwords
+		d.faults = append(d.faults, errs.Finding{File: dokployFile, Line: 1, Message: "is empty"})
+	}
 	if at := bytes.Index(text, []byte("[[config.mounts]]")); at >= 0 {
 		text = slices.Concat(noMounts.ReplaceAll(text[:at], nil), text[at:])
 	}
@@ -77,29 +82,27 @@ func readBlueprint(d *draft) (b blueprint) {
 		if placed, ok := errors.AsType[*toml.DecodeError](err); ok {
 			fault.Line, column = placed.Position()
 		}
-		at := backslashAt(text, fault.Line, column)
+		start, line := lineAt(text, fault.Line)
+		at := bytes.LastIndexByte(line[:min(column, len(line))], '\\')
 		if at < 0 || mended == maxMended || mended*entries > 3*maxEntries || !strings.Contains(fault.Message, "escape") {
+			fault.Message = cmp.Or(input.Pasted(string(line)), fault.Message)
 			d.faults = append(d.faults, fault)
 			break
 		}
-		text, b = slices.Insert(text, at, '\\'), blueprint{}
+		text, b = slices.Insert(text, start+at, '\\'), blueprint{}
 		err = toml.Unmarshal(text, &b)
 	}
 	return b
 }
 
-// backslashAt returns the offset of the one at or just before a position, or -1.
-func backslashAt(text []byte, line, column int) int {
-	at := column - 1
-	for _, earlier := range bytes.SplitAfterN(text, []byte("\n"), max(line, 1))[:max(line-1, 0)] {
-		at += len(earlier)
-	}
-	for _, offset := range []int{at, at - 1} {
-		if offset >= 0 && offset < len(text) && text[offset] == '\\' {
-			return offset
+func lineAt(text []byte, number int) (start int, line []byte) {
+	for line := range bytes.Lines(text) {
+		if number--; number == 0 {
+			return start, line
 		}
+		start += len(line)
 	}
-	return -1
+	return start, nil
 }
 
 // tablesOf takes one table, or an array of them.

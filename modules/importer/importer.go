@@ -100,6 +100,11 @@ func (d *draft) parseCompose(text []byte) bool {
 	if services := d.compose.Get("services"); len(d.faults) == 0 && (services == nil || services.Kind != input.Map) {
 		d.faults = append(d.faults, d.compose.Fault("has no services"))
 	}
+	for value := range scalars(d.compose.Get("services")) {
+		if value.Swallowed() {
+			d.faults = append(d.faults, value.Fault(input.SwallowedFault))
+		}
+	}
 	if len(d.faults) > 0 {
 		return false
 	}

@@ -1,13 +1,14 @@
 package templates
 
 import (
+	"cmp"
 	"testing"
 
 	"shc/modules/wire"
 )
 
 func dokploy(toml, compose string) files {
-	return files{"blueprints/shop/template.toml": toml, "blueprints/shop/docker-compose.yml": compose}
+	return files{"blueprints/shop/template.toml": cmp.Or(toml, "[config]"), "blueprints/shop/docker-compose.yml": compose}
 }
 
 const wholeEnv = "services: {web: {image: a, env_file: .env}}"

@@ -28,7 +28,7 @@ func TestEachLayoutIsRecognised(t *testing.T) {
 			"templates/compose/2fauth.yml": anyCompose, "templates/compose/Bolt.diy.yaml": anyCompose, "templates/compose/bolt_diy.yaml": anyCompose,
 			"templates/compose/old.yaml": "# ignore: true\n{", "docker-compose.yml": anyCompose, "other/nightly/compose.yaml": anyCompose,
 		},
-		"[odoo-17]":      {"blueprints/odoo_17/template.toml": "", "blueprints/odoo_17/docker-compose.yml": anyCompose, "blueprints/README.md": "", "app/compose.yaml": anyCompose},
+		"[odoo-17]":      {"blueprints/odoo_17/template.toml": "[config]", "blueprints/odoo_17/docker-compose.yml": anyCompose, "blueprints/README.md": "", "app/compose.yaml": anyCompose},
 		"[home]":         {"public/v4/apps/Home.yml": anyCompose},
 		"[my-wiki shop]": {"My_Wiki/docker-compose.yml": anyCompose, "shop/compose.yaml": anyCompose},
 		"[own]":          {"own/app.yaml": "version: 1.0.0", "templates/compose/part.yaml": anyCompose},
@@ -69,8 +69,11 @@ func TestTemplatesDescribeThemselves(t *testing.T) {
 func TestAProblemNamesTheTemplatesOwnFile(t *testing.T) {
 	for want, repo := range map[string]files{
 		"templates/compose shop.yaml:2: is indented with a tab":                    coolify("services:\n\tweb: {}"),
+		"templates/compose shop.yaml:1: services.web.user: starts with !":          coolify("services: {web: {image: a, user: !root }}"),
 		"templates/compose shop.yaml:1: has no services":                           coolify(""),
 		"templates/compose shop.yaml: services.web.oom_kill_disable: can hang":     coolify("services: {web: {image: a, oom_kill_disable: true}}"),
+		"blueprints/shop template.toml:1: is empty":                                dokploy("\n", anyCompose),
+		"blueprints/shop template.toml:1: has a no-break space":                    dokploy("a =\u00a01", anyCompose),
 		"blueprints/shop template.toml:2: is not valid TOML":                       dokploy("[variables]\na = ", anyCompose),
 		"blueprints/shop docker-compose.yml: services.web.build: a context cannot": dokploy("", "services: {web: {build: 'https://example.com/a.git'}}"),
 		"public/v4/apps shop.yml: services.app: needs an image":                    caprover("services: {$$cap_appname: {}}"),

@@ -201,10 +201,16 @@ var joinedEntry = regexp.MustCompile(`^[\w.-]+:\x{a0}`)
 
 // slipIn names what is hard to see in a line that YAML refuses.
 func slipIn(line string) string {
-	switch indented := strings.TrimLeft(line, " "); {
-	case strings.HasPrefix(indented, "\t"):
+	if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
 		return "is indented with a tab, and YAML takes only spaces"
-	case strings.HasPrefix(indented, "\u00a0") || strings.Contains(line, ":\u00a0"):
+	}
+	return Pasted(line)
+}
+
+// Pasted names what copying from a page has left in a line that a parser refuses, or returns "".
+func Pasted(line string) string {
+	switch indented := strings.TrimLeft(line, " "); {
+	case strings.HasPrefix(indented, "\u00a0") || strings.Contains(line, ":\u00a0") || strings.Contains(line, "=\u00a0"):
 		return noBreakSpace
 	case strings.HasPrefix(indented, "```"):
 		return "is a Markdown fence; remove it"
