@@ -8,8 +8,12 @@ import (
 	"shc/modules/platform/input"
 )
 
-// Compose would take backups/daily:/data for a volume, whose name can have no slash.
-var undottedPath = regexp.MustCompile(`^\w[\w.-]*/[^:$]*:`)
+var (
+	// Compose would take backups/daily:/data for a volume, whose name can have no slash.
+	undottedPath = regexp.MustCompile(`^\w[\w.-]*/[^:$]*:`)
+	// A folder beside the compose file's, or in the home folder, is only a place for data.
+	nearbyPath = regexp.MustCompile(`^(?:\.\.|~)/(\w[^:$]*)(:|$)`)
+)
 
 // mendMounts says in shc's terms what the services' mounts mean.
 func (d *draft) mendMounts() {
@@ -20,6 +24,8 @@ func (d *draft) mendMounts() {
 			if undottedPath.MatchString(textOf(mount)) {
 				source, rest, _ := strings.Cut(mount.Text, ":")
 				setText(mount, inFiles(source)+":"+rest)
+			} else if source := sourceOf(mount); nearbyPath.MatchString(textOf(source)) {
+				setText(source, nearbyPath.ReplaceAllString(source.Text, "./outside/$1$2"))
 			}
 		}
 	}

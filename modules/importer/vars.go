@@ -15,6 +15,7 @@ var (
 	surelySecret = regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|pwd?|secret)\d*$`)
 	truth        = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off)$`)
 	smallNumber  = regexp.MustCompile(`^\d{1,8}$`)
+	fromLine     = regexp.MustCompile(`(?im)^FROM .*`)
 	notInVar     = regexp.MustCompile(`\W+`)
 )
 
@@ -116,6 +117,9 @@ func (v *variable) seemsSecret() bool {
 func (d *draft) requireNeeded() {
 	for _, service := range d.services() {
 		needed := slices.Concat(references(service.Get("image")), references(service.Get("ports")))
+		for _, line := range fromLine.FindAllString(textOf(service.Get("build").Get("dockerfile_inline")), -1) {
+			needed = append(needed, referencesIn(line)...)
+		}
 		for _, mount := range itemsOf(service.Get("volumes")) {
 			if source := sourceOf(mount); strings.HasPrefix(textOf(source), "$") {
 				needed = append(needed, references(source)...)

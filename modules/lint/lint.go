@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -87,8 +88,14 @@ func check(found manifest.Found, shelves []shelf) Report {
 func (r *Report) blame(template importer.Template) {
 	r.Folder = path.Dir(template.Path)
 	for i, problem := range r.Problems {
-		if own, translated := map[string]string{"app.yaml": template.Path, "compose.yaml": template.Compose, "": template.Path}[problem.File]; translated {
-			r.Problems[i].File, r.Problems[i].Line = path.Base(own), 0
+		switch problem.File {
+		case path.Base(template.Path), path.Base(template.Compose), "meta.json":
+		case "app.yaml", "":
+			r.Problems[i].File, r.Problems[i].Line = path.Base(template.Path), 0
+		case "compose.yaml":
+			r.Problems[i].File, r.Problems[i].Line = path.Base(template.Compose), 0
+		default: // a file that the template holds
+			r.Problems[i] = errs.Finding{File: path.Base(template.Path), Field: fmt.Sprint(problem.File, ":", problem.Line), Message: problem.Message}
 		}
 	}
 }

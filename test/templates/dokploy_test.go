@@ -157,7 +157,9 @@ services:
 	equal(t, string(app.file("web", "/conf/site.conf").Content), "key {"+web.Env["KEY"]+`} $host ${unknown} {{ .Go }} \d \ $$`)
 	equal(t, string(app.file("web", "/plain.txt").Content), `a\b`)
 	equal(t, web.Mounts[2].Volume+" "+web.Mounts[3].Volume, "./files/uploads ./files/data")
-	dokploy("", "services: {web: {image: a, volumes: [../other:/x]}}").refuses(t, "is outside the app's folder")
+	nearby := dokploy("", "services: {web: {image: a, volumes: [../other:/x, {type: bind, source: ~/music, target: /y}]}}").install(t)
+	equal(t, nearby.Volumes[0].Name+" "+nearby.Volumes[1].Name, "./outside/music ./outside/other")
+	dokploy("", "services: {web: {image: a, volumes: [../../other:/x]}}").refuses(t, "is outside the app's folder")
 }
 
 func TestDokploySecretsOutliveChangesToTheTemplate(t *testing.T) {

@@ -76,6 +76,7 @@ func TestAProblemNamesTheTemplatesOwnFile(t *testing.T) {
 		"blueprints/shop template.toml:1: has a no-break space":                    dokploy("a =\u00a01", anyCompose),
 		"blueprints/shop template.toml:2: is not valid TOML":                       dokploy("[variables]\na = ", anyCompose),
 		"blueprints/shop docker-compose.yml: services.web.build: a context cannot": dokploy("", "services: {web: {build: 'https://example.com/a.git'}}"),
+		"public/v4/apps shop.yml: dockerfile_inline:2: ONBUILD":                    caprover("services: {a: {caproverExtra: {dockerfileLines: ['FROM a:$$cap_tag', ONBUILD RUN b]}}}"),
 		"public/v4/apps shop.yml: services.app: needs an image":                    caprover("services: {$$cap_appname: {}}"),
 	} {
 		report := repo.lint(t)[0]
