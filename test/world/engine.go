@@ -161,7 +161,8 @@ func Commit(t T, id, ref string, instructions ...string) {
 var lastPort atomic.Int32
 
 // Port returns a port that nothing else in the world has been given.
-func Port() int { return 20000 + int(lastPort.Add(1)) }
+// The stored samples of releases name ports from 20000 to 20999, where nothing may answer.
+func Port() int { return 21000 + int(lastPort.Add(1)) }
 
 // Folder writes the files, whose names may hold slashes, into a new folder of that name.
 func Folder(t T, name string, files map[string]string) string {
