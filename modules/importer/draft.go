@@ -80,7 +80,7 @@ func (d *draft) services() []*input.Node {
 // describe keeps within app.yaml's limits, which no template was written for.
 func (d *draft) describe(description string, tags []string, notes ...string) {
 	shortened := func(text string, most int) string {
-		return strings.ToValidUTF8(strings.TrimSpace(text[:min(len(text), most)]), "")
+		return strings.ToValidUTF8(strings.TrimSpace(strings.ReplaceAll(text[:min(len(text), most)], "\x00", "")), "")
 	}
 	notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 	d.app.Description, d.app.Notes = shortened(description, 4000), shortened(strings.Join(notes, "\n\n"), 16_000)

@@ -68,16 +68,34 @@ func IsBlueprint(file string, content []byte) bool {
 	return path.Base(file) == dokployFile && dokployTable.Match(content)
 }
 
+// About is what a list shows of an app.
+type About struct {
+	Version, Description string
+	Tags                 []string
+}
+
+// Describe takes about half the time of Translate, and finds the faults of the template's own files.
+func (t Template) Describe(repo fs.FS) (About, error) {
+	d, err := t.draft(repo)
+	return About{d.app.Version, d.app.Description, d.app.Tags}, err
+}
+
 // Translate returns the app's files. The findings of an error have paths that start at the template's folder.
-func (t Template) Translate(repo fs.FS) (_ *bundle.Bundle, err error) {
-	defer recoverLimit(&err)
-	d := &draft{template: t, repo: repo, byName: map[string]*variable{}, labels: map[string]bool{}, routed: map[[2]string]bool{}, files: map[string]string{}}
-	if t.translate(d); d.hidden {
-		return nil, ErrHidden
-	} else if err := errs.InvalidApp.Faults("the template has faults", d.faults); err != nil {
+func (t Template) Translate(repo fs.FS) (*bundle.Bundle, error) {
+	d, err := t.draft(repo)
+	if err != nil {
 		return nil, err
 	}
 	return d.bundle()
+}
+
+func (t Template) draft(repo fs.FS) (d *draft, err error) {
+	defer recoverLimit(&err)
+	d = &draft{template: t, repo: repo, byName: map[string]*variable{}, labels: map[string]bool{}, routed: map[[2]string]bool{}, files: map[string]string{}}
+	if t.translate(d); d.hidden {
+		return d, ErrHidden
+	}
+	return d, errs.InvalidApp.Faults("the template has faults", d.faults)
 }
 
 // read returns a file of the template as text with plain line ends, or nil with a fault.

@@ -16,7 +16,7 @@ const (
 	maxFilled = 4 * input.MaxBytes
 )
 
-// pastLimit ends a translation from wherever it is, as a panic that Translate recovers.
+// pastLimit ends a translation from wherever it is, as a panic that is recovered where it began.
 type pastLimit struct{ err error }
 
 func within(count, limit int, what string) {

@@ -39,19 +39,15 @@ func (s *scan) addTemplates(templates []importer.Template, only string) {
 		if only != "" && template.Name != only || s.ended() || len(s.found) > maxApps {
 			continue
 		}
-		found := Found{Name: template.Name, Folder: template.Path, Template: &template}
-		files, err := found.Files(s.repo)
+		about, err := template.Describe(s.repo)
 		if errors.Is(err, importer.ErrHidden) {
 			continue
-		} else if err = cmp.Or(spec.CheckName("app", found.Name), err); err == nil {
-			var app *App
-			app, err = ReadApp(files, found.Name)
-			found.Version, found.Description, found.Tags = app.Version, app.Description, app.Tags
 		}
+		found := Found{Name: template.Name, Version: about.Version, Description: about.Description, Tags: about.Tags, Folder: template.Path, Template: &template}
 		if first[found.Name] = cmp.Or(first[found.Name], found.Folder); first[found.Name] != found.Folder {
 			err = errs.InvalidRepo.Newf("%.200s would have the same name as %.200s", found.Folder, first[found.Name])
 		}
-		found.Err, s.weight = abridged(err), s.weight+2
+		found.Err, s.weight = abridged(cmp.Or(spec.CheckName("app", found.Name), err)), s.weight+2
 		s.found = append(s.found, found)
 	}
 }

@@ -139,7 +139,7 @@ func FuzzTemplates(f *testing.F) {
 	f.Fuzz(func(t *testing.T, yaml, toml string) {
 		for _, repo := range []files{coolify(yaml), caprover(yaml), dokploy(toml, yaml)} {
 			for _, found := range repo.scan(t) {
-				if found.Err == nil {
+				if _, err := found.Files(repo.repo()); err == nil {
 					equal(t, repo.digest(t), repo.digest(t))
 					repo.lint(t)
 				}
