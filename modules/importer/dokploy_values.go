@@ -2,11 +2,8 @@ package importer
 
 import (
 	"cmp"
-	"hash/crc32"
 	"regexp"
-	"strconv"
 	"strings"
-	"time"
 )
 
 var (
@@ -15,7 +12,6 @@ var (
 	firstWord          = regexp.MustCompile(`[A-Za-z]\w*`)
 	// Templates write these in the belief that Dokploy or Compose fills them in.
 	settingName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
-	filledJSON  = regexp.MustCompile(`^\s*\{(\s*")`)
 )
 
 // place is the part of a template.toml that a text is in.
@@ -32,6 +28,7 @@ type dokployValues struct {
 	*draft
 	// variables exist only inside the template.toml. expanded has the expression of each that has been used.
 	variables, expanded map[string]string
+	entered             map[string]bool
 	env                 []setting
 	// envVars has the var of each key of the .env, and composeVars those that only the compose file names.
 	envVars     map[string]*variable
@@ -44,7 +41,7 @@ type dokployValues struct {
 
 func newDokployValues(d *draft, b blueprint) *dokployValues {
 	v := &dokployValues{
-		draft: d, variables: map[string]string{}, expanded: map[string]string{},
+		draft: d, variables: map[string]string{}, expanded: map[string]string{}, entered: map[string]bool{},
 		envVars: map[string]*variable{}, composeVars: map[string]bool{}, passedOn: map[string]*variable{},
 	}
 	for name, value := range b.Variables {
@@ -166,8 +163,10 @@ func (v *dokployValues) unknown(match string) string {
 func (v *dokployValues) variable(name string) string {
 	if expression, done := v.expanded[name]; done {
 		return expression
+	} else if v.entered[name] { // it names itself
+		return v.unknown(refer(name))
 	}
-	v.expanded[name] = v.unknown(refer(name)) // what a variable that names itself gets
+	v.entered[name] = true
 	own, key := v.envVars[name], v.passedOn[name]
 	if own == nil || own != key {
 		own = v.declareLike(name)
@@ -197,68 +196,4 @@ func (v *dokployValues) plainText(text string) string {
 	return dokployPlaceholder.ReplaceAllStringFunc(text, func(match string) string {
 		return v.fill(cmp.Or(v.variables[strings.Trim(match, "${}")], match))
 	})
-}
-
-func (v *dokployValues) helper(use, call string) (expression string, isHelper bool) {
-	name, argument, _ := strings.Cut(call, ":")
-	length, err := strconv.Atoi(argument)
-	random := func(kind string, usual int) (string, bool) {
-		return v.generated(use, generator{Kind: kind, Length: cmp.Or(max(length, 0), usual)}), true
-	}
-	switch {
-	case call == "domain":
-		return v.hosts.mark(use), true
-	case name == "password":
-		return random("lower", 16)
-	case name == "base64":
-		return random("base64", 32)
-	case name == "hash":
-		return random("hex", 8)
-	case call == "uuid":
-		return random("uuid", 0)
-	case call == "username":
-		return random("letters", 10)
-	case call == "email":
-		user, _ := random("letters", 10)
-		return user + "@example.com", true
-	case call == "randomPort": // a second stack on the node is refused, and sets the var
-		return strconv.Itoa(int(20_000 + crc32.ChecksumIEEE([]byte(v.template.Name+use))%10_000)), true
-	case name == "jwt" && err == nil:
-		length *= 2
-		return random("hex", 64)
-	case name == "jwt":
-		return v.token(use, argument), true
-	case name == "timestamp" || name == "timestampms" || name == "timestamps":
-		return v.timestamp(use, name, argument), true
-	}
-	return "", false
-}
-
-// token takes the names of the variables that have its key and its claims.
-func (v *dokployValues) token(use, argument string) string {
-	key, claims, _ := strings.Cut(argument, ":")
-	g := generator{Kind: "jwt", Claims: `{"iss": "dokploy"}`}
-	if _, found := v.variables[key]; found {
-		g.Key = v.variable(key)
-	}
-	if text := v.fill(v.variables[claims]); filledJSON.MatchString(text) && !strings.Contains(text, "${jwt") {
-		g.Claims = v.expand(use, filledJSON.ReplaceAllString(text, `{"iss": "dokploy",$1`), inVariable)
-	}
-	return v.generated(use, g)
-}
-
-// timestamp leaves the present time to whoever installs the app.
-func (v *dokployValues) timestamp(use, helper, date string) string {
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if at, err := time.Parse(layout, date); err == nil && helper == "timestamps" {
-			return strconv.FormatInt(at.Unix(), 10)
-		} else if err == nil {
-			return strconv.FormatInt(at.UnixMilli(), 10)
-		}
-	}
-	now := v.declareLike(use + "_time")
-	if now.Required, now.Description = true, "The present Unix time, in milliseconds"; helper == "timestamps" {
-		now.Description = "The present Unix time, in seconds"
-	}
-	return refer(now.name)
 }

@@ -110,7 +110,7 @@ func (d *draft) finishVars() {
 
 // seemsSecret leaves out such as DISABLE_PASSWORD=false and TOKEN_TTL=60, whose masks would blot out ordinary settings.
 func (v *variable) seemsSecret() bool {
-	return secretName.MatchString(v.name) && !truth.MatchString(v.Default) && (!smallNumber.MatchString(v.Default) || surelySecret.MatchString(v.name))
+	return secretName.MatchString(v.name) && v.name != "PWD" && !truth.MatchString(v.Default) && (!smallNumber.MatchString(v.Default) || surelySecret.MatchString(v.name))
 }
 
 // requireNeeded marks the vars without which an image, a port or a mount cannot be read.

@@ -181,3 +181,12 @@ config.mounts = [{filePath = "conf", content = "api=${password}\ndb=${password}\
 	equal(t, string(after.file("web", "/conf").Content[len("api=")+17:]), string(before.file("web", "/conf").Content))
 	equal(t, []any{upgraded.Notes[0].Field, upgraded.Notes[1].Field, len(upgraded.Notes)}, "[vars.new vars.conf_api_random 2]")
 }
+
+func TestDokployDeclaresOnlyVarsThatCount(t *testing.T) {
+	template := dokploy(`
+variables = {DB_PASS = "${password}", main = "${domain}", port = "81", unused = "${password}"}
+config.env = ["URL=u:${DB_PASS}@${main}", "PORT=${port}"]`, `services: {web: {image: a, env_file: .env, volumes: ["${PWD}/data:/data"]}}`)
+	app := template.install(t, "DB_PASS", "a-password")
+	equal(t, app.service("web").Env["URL"], "u:a-password@shop.test")
+	equal(t, app.ShownVars(), "map[DB_PASS:******** PORT:81 PWD:. URL:******** shc_host:shop.test shc_stack:shop shc_url:https://shop.test]")
+}
