@@ -96,9 +96,7 @@ func checkDestination(st *spec.Stack, name string, imports map[string]wire.Impor
 }
 
 func shipsFiles(volume spec.Volume) bool {
-	return slices.ContainsFunc(volume.Files, func(file spec.File) bool {
-		return !file.Dir && !slices.Contains([]string{".gitkeep", ".gitignore"}, path.Base(file.Path))
-	})
+	return slices.ContainsFunc(volume.Files, func(file spec.File) bool { return !file.Dir && !spec.HoldsPlace(path.Base(file.Path)) })
 }
 
 // holdUploads shares the transaction that stores the deployment. If that fails, the sweep takes what was held.

@@ -63,23 +63,10 @@ func (m *merging) earlier(v *variable) (value string) {
 	return value
 }
 
-// noteFresh names the secrets that an upgrade generates, since a renamed one no longer opens what the old one did.
-func (a *App) noteFresh(in Input, merged vars) (notes []spec.Note) {
-	known := map[string]bool{}
-	for _, values := range []map[string]string{in.Generated, in.Kept, in.Request.Vars} {
-		for _, value := range values {
-			known[value] = true
-		}
-	}
-	for _, v := range a.vars {
-		if in.Given != nil && v.generator != nil && !known[merged[v.name].Value] {
-			notes = append(notes, spec.Note{Field: "vars." + v.name, Message: "is new, and is generated; if it stands for an earlier secret, set it to that"})
-		}
-	}
-	return notes
-}
-
 func (m *merging) generate(v *variable) string {
+	if m.in.Given != nil { // an upgrade, where a renamed secret no longer opens what the old one did
+		m.notes = append(m.notes, spec.Note{Field: "vars." + v.name, Message: "is new, and is generated; if it stands for an earlier secret, set it to that"})
+	}
 	switch g := v.generator; g.kind {
 	case "lower":
 		return drawn(lowerCase+digits, g.length)

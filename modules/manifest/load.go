@@ -94,7 +94,7 @@ func Load(files *bundle.Bundle, app *App, in Input) (*Loaded, error) {
 			return nil, err
 		}
 	}
-	merged, err := app.mergeVars(in, own, dotEnv)
+	merged, fresh, err := app.mergeVars(in, own, dotEnv)
 	if err := in.endingOn(cmp.Or(app.checkVApps(), err)); err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func Load(files *bundle.Bundle, app *App, in Input) (*Loaded, error) {
 	}
 	loaded := &Loaded{Stack: &spec.Stack{
 		App: app.Name, Version: app.Version, Platform: app.platform, Storage: app.storage, Vars: merged.sorted(),
-		NoRevert: !app.revert, Notes: append(dropped, app.noteFresh(in, merged)...), VApps: app.VApps(),
+		NoRevert: !app.revert, Notes: append(dropped, fresh...), VApps: app.VApps(),
 	}}
 	if err := loaded.fill(files, app, in, merged, hosts); err != nil {
 		return nil, errs.From(err, errs.InvalidCompose).Masked(loaded.Stack.Masker().Text)

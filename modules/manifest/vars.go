@@ -53,12 +53,13 @@ type merging struct {
 	merged   vars
 	entering []string
 	filled   int
+	notes    []spec.Note
 	// passing has the vars whose whole default is the reference that is its key.
 	passing map[string][]string
 }
 
 // mergeVars adds to own, which holds shc's vars. An app with no app.yaml takes any var, over its .env.
-func (a *App) mergeVars(in Input, own vars, dotEnv map[string]string) (vars, error) {
+func (a *App) mergeVars(in Input, own vars, dotEnv map[string]string) (vars, []spec.Note, error) {
 	m := &merging{in: in, declared: a.byName, merged: own, passing: map[string][]string{}}
 	for _, v := range a.vars {
 		m.passing[textOf(v.fallback)] = append(m.passing[textOf(v.fallback)], v.name)
@@ -80,9 +81,9 @@ func (a *App) mergeVars(in Input, own vars, dotEnv map[string]string) (vars, err
 	}
 	m.checkPlugs(a)
 	if err := errs.InvalidVars.Faults("the vars do not suit the app", m.faults); err != nil {
-		return m.merged, errs.From(err, errs.InvalidVars).Hint("set a var with --var NAME=VALUE, and connect a plug with --integrate STACK")
+		return m.merged, m.notes, errs.From(err, errs.InvalidVars).Hint("set a var with --var NAME=VALUE, and connect a plug with --integrate STACK")
 	}
-	return m.merged, nil
+	return m.merged, m.notes, nil
 }
 
 func (m *merging) takeAll(dotEnv map[string]string) {

@@ -57,7 +57,7 @@ func (a *admission) fillFolders() {
 	for _, source := range slices.Sorted(maps.Keys(a.folders)) {
 		f, volume := a.folders[source], a.volumes[folderVolume(source)]
 		_, shipped := a.Files.File(source)
-		empty := !slices.ContainsFunc(volume.Files, func(file spec.File) bool { return file.Path != ".gitkeep" && file.Path != ".gitignore" })
+		empty := !slices.ContainsFunc(volume.Files, func(file spec.File) bool { return !spec.HoldsPlace(file.Path) })
 		switch {
 		case f.uid != 0:
 			a.addFile(source, source, spec.File{Dir: true, Mode: 0o755})
@@ -105,7 +105,7 @@ func (a *admission) nest(outer, inner string, nested spec.Mount) {
 				continue
 			}
 			target := path.Join(mount.Target, relative(inner, outer))
-			covered := slices.ContainsFunc(service.Mounts, func(m spec.Mount) bool { return under(target, m.Target) && len(m.Target) > len(mount.Target) })
+			covered := slices.ContainsFunc(service.Mounts, func(m spec.Mount) bool { return spec.Under(target, m.Target) && len(m.Target) > len(mount.Target) })
 			if _, inMemory := service.Tmpfs[target]; !covered && !inMemory {
 				nested.Target, nested.ReadOnly = target, mount.ReadOnly
 				service.Mounts = append(service.Mounts, nested)

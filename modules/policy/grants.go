@@ -148,7 +148,7 @@ func Beyond(grants []spec.Grant, standing []string) []spec.Grant {
 func (n need) coveredBy(grant spec.Grant) bool {
 	kind, value, _ := strings.Cut(string(n.grant), ":")
 	prefix, sameKind := strings.CutPrefix(string(grant), kind+":")
-	return grant == n.grant || sameKind && (kind == "capability" && prefix == "ALL" || path.IsAbs(prefix) && under(value, prefix))
+	return grant == n.grant || sameKind && (kind == "capability" && prefix == "ALL" || path.IsAbs(prefix) && spec.Under(value, prefix))
 }
 
 // check returns the grants that are used, or refuses with every one that is missing.

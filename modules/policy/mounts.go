@@ -16,14 +16,10 @@ import (
 	"shc/modules/spec"
 )
 
-func under(name, dir string) bool {
-	return name == dir || strings.HasPrefix(name, strings.TrimSuffix(dir, "/")+"/")
-}
-
 // containerPath cleans a path inside the container.
 func (t *translation) containerPath(key, text string, rootAllowed bool) string {
 	cleaned := path.Clean("/" + text)
-	if cleaned == "/" && !rootAllowed || under(cleaned, "/proc") {
+	if cleaned == "/" && !rootAllowed || spec.Under(cleaned, "/proc") {
 		t.refuse(t.at(key), "%.200q cannot be used inside a container", text)
 	}
 	return cleaned

@@ -21,11 +21,14 @@ var (
 func (t *translation) suggestHost() {
 	var host, port string
 	for _, key := range slices.Sorted(maps.Keys(t.from.Labels)) {
-		if match := proxyHost.FindStringSubmatch(t.from.Labels[key]); match != nil && host == "" && proxyHostKey.MatchString(key) {
-			host = strings.ToLower(match[1] + match[2])
-		}
-		if match := proxyPort.FindStringSubmatch(t.from.Labels[key]); match != nil && port == "" && proxyPortKey.MatchString(key) {
-			port = ":" + match[1]
+		if host == "" && proxyHostKey.MatchString(key) {
+			if match := proxyHost.FindStringSubmatch(t.from.Labels[key]); match != nil {
+				host = strings.ToLower(match[1] + match[2])
+			}
+		} else if port == "" && proxyPortKey.MatchString(key) {
+			if match := proxyPort.FindStringSubmatch(t.from.Labels[key]); match != nil {
+				port = ":" + match[1]
+			}
 		}
 	}
 	if spec.IsHostName(host) && len(t.stack.RoutesTo(t.from.Name)) == 0 {

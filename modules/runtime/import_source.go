@@ -5,7 +5,6 @@ import (
 	"context"
 	"path"
 	"slices"
-	"strings"
 
 	"shc/modules/node"
 	"shc/modules/platform/docker"
@@ -73,8 +72,5 @@ func findSource(ctx context.Context, host node.Host, from wire.Import) (string, 
 
 // overlap reports whether one of two absolute paths is, or holds, the other.
 func overlap(a, b string) bool {
-	holds := func(outer, inner string) bool {
-		return strings.HasPrefix(inner+"/", strings.TrimSuffix(outer, "/")+"/")
-	}
-	return path.IsAbs(a) && path.IsAbs(b) && (holds(a, b) || holds(b, a))
+	return path.IsAbs(a) && path.IsAbs(b) && (spec.Under(a, b) || spec.Under(b, a))
 }
