@@ -244,6 +244,9 @@ func TestAMemberImportsOnlyItsOwnUploads(t *testing.T) {
 	req.Imports = imports{"data": {Volume: own}}
 	failure(t, acme, req, errs.Forbidden, "only an operator")
 	failure(t, server.In("acme", "production"), req, errs.SourceInUse, "s-db-1")
+	acme.Must(t, "stack", "stop", "s")
+	server.In("acme", "production").Install(t, req)
+	requireEqual(t, "the file from a stopped stack's volume", inside(t, acme, "second", "db", "stat -c '%s %u %a' /data/file"), "3 70 640")
 }
 
 func TestALargeImportTakesLittleMemory(t *testing.T) {
