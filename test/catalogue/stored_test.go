@@ -2,7 +2,6 @@ package catalogue
 
 import (
 	"maps"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -16,22 +15,15 @@ var releasedKeys = map[string]string{"dokploy-shop": "tow2ggdq6m8bdz6wn03mr3oizn
 // Each folder in testdata is a release's data directory, with its database as SQL. That server had an uploaded repo of two
 // of these tests' templates, and a stack of each. The folders never change, and their keys guard nothing else.
 func TestWhatEachReleaseStoredOfItsTemplatesStillOpens(t *testing.T) {
-	dumps, _ := filepath.Glob("testdata/*/shc.sql")
-	if len(dumps) == 0 {
-		t.Fatal("there is no release to open")
-	}
 	repo := templates["dokploy"].Filled()
 	maps.Copy(repo, templates["caprover"].Filled())
-	for _, dump := range dumps {
-		t.Run(filepath.Base(filepath.Dir(dump)), func(t *testing.T) {
-			server := new(world.Server).Restore(t, filepath.Dir(dump)).Start(t)
-			expect.Equal(t, "a stored app's tags", do(t, server, "app search retail dokploy --transform .[].tags[]"), "retail")
-			do(t, server, "repo sync templates", archive(t, "tar czf", repo))
-			for stack, key := range releasedKeys {
-				do(t, server, "upgrade "+stack+" --version latest --pull") // the tests' image is made anew for each run
-				host := strings.TrimPrefix(expect.Stack(t, server, stack).URLs[1], "http://")
-				expect.Equal(t, "the secret of "+stack+" under today's translation", server.Fetch(host, "/env/KEY").Body, key)
-			}
-		})
-	}
+	expect.EachRelease(t, func(t *testing.T, _ string, server *world.Server) {
+		expect.Equal(t, "a stored app's tags", do(t, server, "app search retail dokploy --transform .[].tags[]"), "retail")
+		do(t, server, "repo sync templates", archive(t, "tar czf", repo))
+		for stack, key := range releasedKeys {
+			do(t, server, "upgrade "+stack+" --version latest --pull") // the tests' image is made anew for each run
+			host := strings.TrimPrefix(expect.Stack(t, server, stack).URLs[1], "http://")
+			expect.Equal(t, "the secret of "+stack+" under today's translation", server.Fetch(host, "/env/KEY").Body, key)
+		}
+	})
 }

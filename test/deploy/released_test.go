@@ -2,7 +2,6 @@ package deploy
 
 import (
 	"net/http"
-	"path/filepath"
 	"testing"
 
 	"shc/modules/wire"
@@ -16,23 +15,16 @@ const releasedWebhook = "/api/v1/webhooks/tnans5zogqgsc57inmdru7hs?token=5KKEXX7
 // Each folder in testdata is a release's data directory, with its database as SQL. That server had deployed and built shop, which
 // is on a segment, and pushed, which follows a repository that is gone. The folders never change, and their keys guard nothing else.
 func TestWhatEachReleaseStoredOfItsDeploysStillOpens(t *testing.T) {
-	dumps, _ := filepath.Glob("testdata/*/shc.sql")
-	if len(dumps) == 0 {
-		t.Fatal("there is no release to open")
-	}
-	for _, dump := range dumps {
-		t.Run(filepath.Base(filepath.Dir(dump)), func(t *testing.T) {
-			server := new(world.Server).Restore(t, filepath.Dir(dump)).Start(t)
-			expect.Refusal(t, server, "network revoke shop/data shop", 4, "stack shop has joined it")
-			server.Must(t, "upgrade", "shop")
-			expect.Equal(t, "what the rebuilt stack has", expect.Inside(t, server, "shop", "web", "echo $WORD, $VARS"), "a stored word, one by-hand")
-			deployIn(t, server, world.Folder(t, "shop", expect.Files{
-				"web.yaml": "{image: IMAGE, command: [testapp], expose: [8080], environment: {VARS: '${declared:-pruned} ${mine}'}}",
-			}.Filled()), 0)
-			expect.Equal(t, "its vars after a deploy", expect.Inside(t, server, "shop", "web", "echo $VARS"), "pruned by-hand")
+	expect.EachRelease(t, func(t *testing.T, _ string, server *world.Server) {
+		expect.Refusal(t, server, "network revoke shop/data shop", 4, "stack shop has joined it")
+		server.Must(t, "upgrade", "shop")
+		expect.Equal(t, "what the rebuilt stack has", expect.Inside(t, server, "shop", "web", "echo $WORD, $VARS"), "a stored word, one by-hand")
+		deployIn(t, server, world.Folder(t, "shop", expect.Files{
+			"web.yaml": "{image: IMAGE, command: [testapp], expose: [8080], environment: {VARS: '${declared:-pruned} ${mine}'}}",
+		}.Filled()), 0)
+		expect.Equal(t, "its vars after a deploy", expect.Inside(t, server, "shop", "web", "echo $VARS"), "pruned by-hand")
 
-			started := world.Decode[wire.Delivery](t, deliver(t, server.URL+releasedWebhook, ""), http.StatusAccepted)
-			expect.Words(t, server.Ended(t, started.Deployment).Error.Error(), "connection refused") // so its URL was unsealed
-		})
-	}
+		started := world.Decode[wire.Delivery](t, deliver(t, server.URL+releasedWebhook, ""), http.StatusAccepted)
+		expect.Words(t, server.Ended(t, started.Deployment).Error.Error(), "connection refused") // so its URL was unsealed
+	})
 }

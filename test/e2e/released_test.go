@@ -2,11 +2,11 @@ package e2e
 
 import (
 	"net/http"
-	"path/filepath"
 	"testing"
 
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
+	"shc/test/expect"
 	"shc/test/world"
 )
 
@@ -21,40 +21,32 @@ var releasedApp = files{
 // 0.4.0 an environment with repos, an integration, a VApp and a schedule.
 // Those folders never change, and their keys guard nothing else.
 func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
-	dumps, _ := filepath.Glob("testdata/*/shc.sql")
-	if len(dumps) == 0 {
-		t.Fatal("there is no release to open")
-	}
-	for _, dump := range dumps {
-		release := filepath.Base(filepath.Dir(dump))
-		t.Run(release, func(t *testing.T) {
-			server := new(world.Server).Restore(t, filepath.Dir(dump)).Start(t)
-			hello := stackOf(t, server, "hello")
-			requireEqual(t, "hello's greeting", hello.Vars["greeting"], "Still here")
-			requireWords(t, hello.URLs[0], "hello.example.com")
-			deployments := world.Decode[[]wire.Deployment](t, server.Call(http.MethodGet, server.Scope()+"/deployments", nil), http.StatusOK)
-			requireEqual(t, "the number of deployments", len(deployments), 3)
-			requireEqual(t, "a stored step", world.Step(t, server.Deployment(t, deployments[0].ID), "wait for web").Parts[0].Result, "accepts connections")
-			server.Must(t, "upgrade", "hello", "--var", "greeting=Upgraded")
-			requireWords(t, server.Fetch("hello.example.com", "/").Body, "Upgraded")
-			server.Must(t, "rollback", "hello")
-			requireWords(t, server.Fetch("hello.example.com", "/").Body, "Still here")
-			server.Uninstall(t, "hello", false)
+	expect.EachRelease(t, func(t *testing.T, release string, server *world.Server) {
+		hello := stackOf(t, server, "hello")
+		requireEqual(t, "hello's greeting", hello.Vars["greeting"], "Still here")
+		requireWords(t, hello.URLs[0], "hello.example.com")
+		deployments := world.Decode[[]wire.Deployment](t, server.Call(http.MethodGet, server.Scope()+"/deployments", nil), http.StatusOK)
+		requireEqual(t, "the number of deployments", len(deployments), 3)
+		requireEqual(t, "a stored step", world.Step(t, server.Deployment(t, deployments[0].ID), "wait for web").Parts[0].Result, "accepts connections")
+		server.Must(t, "upgrade", "hello", "--var", "greeting=Upgraded")
+		requireWords(t, server.Fetch("hello.example.com", "/").Body, "Upgraded")
+		server.Must(t, "rollback", "hello")
+		requireWords(t, server.Fetch("hello.example.com", "/").Body, "Still here")
+		server.Uninstall(t, "hello", false)
 
-			server.Install(t, upload(t, server, "kept", releasedApp))
-			requireEqual(t, "what the kept stack sees", inside(t, server, "kept", "db", "echo $password $(cat /conf/a)"), "from-the-first-release shipped")
-			if release >= "0.2.0" {
-				requireReleasedTenant(t, server)
-			}
-			if release >= "0.3.0" {
-				requireWords(t, server.Must(t, "certificate", "list"), "secure.example.com")
-				requireWords(t, server.Must(t, "dns", "list"), "example.org", "rfc2136", "192.0.2.7")
-			}
-			if release >= "0.4.0" {
-				requireReleasedCatalogue(t, server.In("default", "staging"))
-			}
-		})
-	}
+		server.Install(t, upload(t, server, "kept", releasedApp))
+		requireEqual(t, "what the kept stack sees", inside(t, server, "kept", "db", "echo $password $(cat /conf/a)"), "from-the-first-release shipped")
+		if release >= "0.2.0" {
+			requireReleasedTenant(t, server)
+		}
+		if release >= "0.3.0" {
+			requireWords(t, server.Must(t, "certificate", "list"), "secure.example.com")
+			requireWords(t, server.Must(t, "dns", "list"), "example.org", "rfc2136", "192.0.2.7")
+		}
+		if release >= "0.4.0" {
+			requireReleasedCatalogue(t, server.In("default", "staging"))
+		}
+	})
 }
 
 func requireReleasedTenant(t *testing.T, server *world.Server) {

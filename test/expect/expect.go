@@ -3,6 +3,7 @@ package expect
 
 import (
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -103,4 +104,17 @@ func Refusal(t *testing.T, server *world.Server, command string, code int, words
 		t.Fatalf("shc %s: want exit code %d, got %s", command, code, result)
 	}
 	Words(t, result.Stderr, words...)
+}
+
+// EachRelease runs check on a server that has started from each sample in the package's testdata.
+func EachRelease(t *testing.T, check func(t *testing.T, release string, server *world.Server)) {
+	t.Helper()
+	dumps, _ := filepath.Glob("testdata/*/shc.sql")
+	if len(dumps) == 0 {
+		t.Fatal("there is no release to open")
+	}
+	for _, dump := range dumps {
+		dir := filepath.Dir(dump)
+		t.Run(filepath.Base(dir), func(t *testing.T) { check(t, filepath.Base(dir), new(world.Server).Restore(t, dir).Start(t)) })
+	}
 }
