@@ -7,27 +7,39 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 
+	"shc/modules/platform/errs"
 	"shc/modules/wire"
 )
 
 // Logs passes on the lines of a stack's containers until they end, ctx does, or each fails.
 func (c *Client) Logs(ctx context.Context, stack string, q wire.LogQuery, each func(wire.LogLine) error) error {
 	query := with(with(with(nil, "service", q.Service), "follow", q.Follow), "tail", q.Tail)
-	answer, err := c.sendScoped(ctx, call{method: http.MethodGet, path: path("stacks", stack, "logs"), query: query})
+	return readLines(ctx, c, path("stacks", stack, "logs"), query, func(line wire.LogLine) *errs.Error { return line.Error }, each)
+}
+
+// Usage passes on what a stack's containers use, about once a second, until ctx ends or each fails.
+func (c *Client) Usage(ctx context.Context, stack string, each func(wire.Usage) error) error {
+	return readLines(ctx, c, path("stacks", stack, "usage"), with(nil, "follow", true), func(line wire.Usage) *errs.Error { return line.Error }, each)
+}
+
+// readLines reads a reply of one JSON value a line. fault finds the error that ends one that broke off.
+func readLines[T any](ctx context.Context, c *Client, path string, query url.Values, fault func(T) *errs.Error, each func(T) error) error {
+	answer, err := c.sendScoped(ctx, call{method: http.MethodGet, path: path, query: query})
 	if err != nil {
 		return err
 	}
 	defer answer.Close()
 	for lines := json.NewDecoder(answer); ; {
-		var line wire.LogLine
+		var line T
 		switch err := lines.Decode(&line); {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return answer.broken(err)
-		case line.Error != nil:
-			return line.Error
+		case fault(line) != nil:
+			return fault(line)
 		}
 		if err := each(line); err != nil {
 			return err

@@ -48,6 +48,14 @@ type Resident struct {
 	Reason      string `json:"reason,omitempty" doc:"Why it stays."`
 }
 
+// Placed is a stack that has a reservation on a node.
+type Placed struct {
+	Tenant      string `json:"tenant"`
+	Environment string `json:"environment"`
+	Stack       string `json:"stack"`
+	Reserved    Room   `json:"reserved"`
+}
+
 // JoinTokenRequest asks for a token that lets one machine join.
 type JoinTokenRequest struct {
 	Advertise string `json:"advertise,omitempty" doc:"The URL at which the machine reaches the API. Defaults to the server's --advertise."`

@@ -18,6 +18,7 @@ type Plan struct {
 	Touches   []string          `json:"touches,omitempty" doc:"The volumes and hooks whose effects no rollback reverses."`
 	Grants    []string          `json:"grants"`
 	URLs      []string          `json:"urls"`
+	Takes     *Amounts          `json:"takes,omitempty" doc:"What it adds to the use that quotas count, once it has ended. What it gives back is negative."`
 	Unchanged bool              `json:"unchanged,omitempty" doc:"For a deploy: the stack is healthy and as declared, and its last deployment succeeded."`
 	Deferred  string            `json:"deferred,omitempty" doc:"For a deploy: why its changes are known only once it runs."`
 }

@@ -1,0 +1,34 @@
+package wire
+
+// Page selects a part of a list. Its fields are query parameters.
+type Page struct {
+	Offset int `query:"offset" minimum:"0" doc:"How many to leave out at the start."`
+	Limit  int `query:"limit" minimum:"0" doc:"At most this many; 0 gives all."`
+}
+
+// StackQuery selects stacks, which are in the order of their names. Its fields are query parameters.
+type StackQuery struct {
+	Page
+	Search string `query:"search" maxLength:"200" doc:"Words that the stack's name, its app's or its hosts must all hold."`
+	Socket string `query:"socket" maxLength:"200" doc:"Only stacks with a socket of this interface."`
+}
+
+// AppQuery selects apps. Its fields are query parameters.
+type AppQuery struct {
+	Page
+	Search string `query:"search" maxLength:"200" doc:"Words that the name, the description or the tags must all hold."`
+	Latest bool   `query:"latest" doc:"Of each name, only the version that an install would take."`
+}
+
+// DeploymentQuery selects deployments, newest first. Its fields are query parameters.
+type DeploymentQuery struct {
+	Stack  string `query:"stack" doc:"Only the deployments of stacks that have or had this name."`
+	Offset int    `query:"offset" minimum:"0" doc:"How many to leave out at the start."`
+	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"10000"`
+}
+
+// VolumeQuery selects volumes. Its fields are query parameters.
+type VolumeQuery struct {
+	Page
+	Stack string `query:"stack" doc:"Only those under this stack's name."`
+}
