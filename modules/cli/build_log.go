@@ -9,6 +9,7 @@ import (
 	"shc/modules/cli/screen"
 	"shc/modules/cli/tree"
 	"shc/modules/client"
+	"shc/modules/narrate"
 	"shc/modules/wire"
 )
 
@@ -24,7 +25,7 @@ type buildLog struct {
 
 // see is told of each change, before the display is.
 func (b *buildLog) see(ctx context.Context, d wire.Deployment) {
-	for step := range tree.Actions(d.Steps) {
+	for step := range narrate.Actions(d.Steps) {
 		if b.finish == nil && slices.ContainsFunc(step.Parts, func(part wire.Part) bool { return strings.HasPrefix(part.Name, wire.BuildPart) }) {
 			b.start(ctx, d.ID, step.ID)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"shc/modules/cli/screen"
 	"shc/modules/cli/tree"
+	"shc/modules/narrate"
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
 )
@@ -37,7 +38,7 @@ func (s *session) deployments() *cobra.Command {
 }
 
 func historyRow(d wire.Deployment) []string {
-	status, revision, failure := tree.Status(d), "", ""
+	status, revision, failure := narrate.Status(d), "", ""
 	if d.Live {
 		status += ", live"
 	}
@@ -59,7 +60,7 @@ func historyRow(d wire.Deployment) []string {
 	if len(images) > 2 {
 		images = append(images[:2], fmt.Sprint("+", len(images)-2))
 	}
-	return []string{d.ID, d.Stack, strings.TrimSpace(d.Kind + " " + d.Task), status, moment(d.CreatedAt), tree.Took(&d.CreatedAt, d.FinishedAt, time.Now()), d.Actor, revision, strings.Join(images, " "), failure}
+	return []string{d.ID, d.Stack, strings.TrimSpace(d.Kind + " " + d.Task), status, moment(d.CreatedAt), narrate.Took(&d.CreatedAt, d.FinishedAt, time.Now()), d.Actor, revision, strings.Join(images, " "), failure}
 }
 
 func (s *session) deleteDeployment() *cobra.Command {
@@ -175,7 +176,7 @@ func (s *session) logsOfStep(ctx context.Context, id, name string, logs []wire.S
 		return nil, err
 	}
 	chosen := map[int]bool{}
-	for step := range tree.All(d.Steps) {
+	for step := range narrate.All(d.Steps) {
 		if chosen[step.ID] || step.Label == name || strconv.Itoa(step.ID) == strings.TrimPrefix(name, "#") {
 			chosen[step.ID] = true
 			for _, inner := range step.Steps {

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"shc/modules/cli/screen"
-	"shc/modules/cli/tree"
 	"shc/modules/client"
+	"shc/modules/narrate"
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
 )
@@ -58,7 +58,7 @@ func (s *session) jobHistory(ctx context.Context, args []string) error {
 		return err
 	}
 	return s.out.print(runs, screen.Table(runs, func(run wire.JobRun) []string {
-		took := tree.Took(&run.At, run.FinishedAt, time.Now())
+		took := narrate.Took(&run.At, run.FinishedAt, time.Now())
 		if run.Missed > 0 {
 			took, run.Status = "", run.Status+mark(run.Missed > 1, fmt.Sprintf(" %d, until %s", run.Missed, moment(*run.FinishedAt)))
 		}

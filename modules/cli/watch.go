@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/signal"
@@ -13,6 +12,7 @@ import (
 	"shc/modules/cli/screen"
 	"shc/modules/cli/tree"
 	"shc/modules/client"
+	"shc/modules/narrate"
 	"shc/modules/wire"
 )
 
@@ -84,11 +84,8 @@ func (s *session) conclude(ctx context.Context, w waiting, started wire.Deployme
 }
 
 func (s *session) sayLeftovers(ended wire.Deployment) {
-	for step := range tree.Actions(ended.Steps) {
-		var output wire.Leftover
-		if json.Unmarshal(step.Output, &output) == nil && output.Left != "" {
-			s.say("It succeeded, but %s.", output.Left)
-		}
+	for _, left := range narrate.Leftovers(ended) {
+		s.say("It succeeded, but %s.", left)
 	}
 	if ended.Rollback == "stuck" {
 		s.say("It succeeded, but could not tidy up; the server keeps retrying. See why with: shc deployments get %s", ended.ID)

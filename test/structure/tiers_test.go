@@ -11,7 +11,7 @@ var platform = []string{"platform/control", "platform/db", "platform/disk", "pla
 // tiers lists the modules from tier 0 up, with the places kept for those to come.
 var tiers = [][]string{
 	0: {"bundle", "spec", "wire", "client"},
-	1: {"manifest", "importer", "policy", "placement", "plan"},
+	1: {"manifest", "importer", "policy", "placement", "plan", "narrate"},
 	2: {"stack", "repo", "quota", "storage", "network", "secret", "node", "tenant", "auth", "audit", "lint"},
 	3: {"action", "runtime", "ingress", "zone", "build", "project"},
 	4: {"certificate", "job", "integration"},

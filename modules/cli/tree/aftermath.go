@@ -1,18 +1,18 @@
 package tree
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"shc/modules/cli/screen"
+	"shc/modules/narrate"
 	"shc/modules/wire"
 )
 
 // Culprits names the actions that failed, each with any error beside the deployment's own, else those that a timeout or a cancel cut short.
 func Culprits(d wire.Deployment) []screen.Line {
 	byStatus := map[string][]screen.Line{}
-	for step := range Actions(d.Steps) {
+	for step := range narrate.Actions(d.Steps) {
 		if step.Status == failed || step.StartedAt != nil {
 			line := screen.Text(fmt.Sprintf("%s #%d", label(step), step.ID))
 			if step.Status == failed && step.Error != nil && d.Error != nil && step.Error.Message != d.Error.Message {
@@ -29,13 +29,11 @@ func Culprits(d wire.Deployment) []screen.Line {
 
 // Aftermath says what the clean-up of a failed deployment did, and what it left.
 func Aftermath(d wire.Deployment) []screen.Line {
-	if d.Task != "" { // nobody expects a job to be reversed
+	if d.Task != "" {
 		return nil
 	}
-	steps := slices.DeleteFunc(slices.Collect(Actions(d.Steps)), func(step wire.Step) bool { return step.Undo == nil })
-	slices.SortFunc(steps, func(a, b wire.Step) int { return cmp.Compare(b.Undo.Order, a.Undo.Order) })
 	byOutcome := map[string][]screen.Line{}
-	for _, step := range steps {
+	for _, step := range narrate.CleanedUp(d) {
 		line := screen.Text(label(step))
 		if step.Undo.Error != nil {
 			line = line.Add(screen.Red, step.Undo.Error.Error())

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"shc/modules/cli/screen"
+	"shc/modules/narrate"
 	"shc/modules/wire"
 )
 
@@ -55,9 +56,9 @@ func (v View) header(d wire.Deployment) screen.Line {
 	if d.Status == running && !d.RollingBack {
 		line = line.Add(screen.Cyan, fmt.Sprintf("%s %.0f%%", bar(d.Progress), 100*d.Progress))
 	} else {
-		line = line.Add(screen.Plain, Status(d))
+		line = line.Add(screen.Plain, narrate.Status(d))
 	}
-	return line.Add(screen.Dim, Took(&d.CreatedAt, d.FinishedAt, v.Now)).Add(screen.Dim, "deployment "+d.ID)
+	return line.Add(screen.Dim, narrate.Took(&d.CreatedAt, d.FinishedAt, v.Now)).Add(screen.Dim, "deployment "+d.ID)
 }
 
 func (v View) rows(step wire.Step, depth int) []row {
@@ -82,7 +83,7 @@ func (v View) folds(step wire.Step) bool {
 }
 
 func interestOf(step wire.Step) interest {
-	for inner := range All([]wire.Step{step}) {
+	for inner := range narrate.All([]wire.Step{step}) {
 		if inner.Status == running || inner.Status == failed || inner.Undo != nil && (inner.Undo.Status == running || inner.Undo.Status == failed) {
 			return active
 		}

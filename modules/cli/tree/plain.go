@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"shc/modules/cli/screen"
+	"shc/modules/narrate"
 	"shc/modules/wire"
 )
 
@@ -39,7 +40,7 @@ func (p *plain) Show(d wire.Deployment) {
 
 func changes(d wire.Deployment) []change {
 	var forward, undoing []change
-	for step := range Actions(d.Steps) {
+	for step := range narrate.Actions(d.Steps) {
 		forward = append(forward, changesOf(step)...)
 		if step.Undo != nil && step.Undo.Status == running {
 			undoing = append(undoing, entry(step, nil, "undoing", ""))
@@ -51,7 +52,7 @@ func changes(d wire.Deployment) []change {
 	if d.Status == "queued" {
 		all = append(all, change{text: title + "queued behind the tenant's other deployments"})
 	} else if d.Finished() {
-		all = append(all, change{text: title + Status(d) + " in " + Took(&d.CreatedAt, d.FinishedAt, time.Time{})})
+		all = append(all, change{text: title + narrate.Status(d) + " in " + narrate.Took(&d.CreatedAt, d.FinishedAt, time.Time{})})
 	}
 	return all
 }
@@ -68,9 +69,9 @@ func changesOf(step wire.Step) (found []change) {
 	}
 	var rest string
 	if step.StartedAt != nil && step.FinishedAt != nil {
-		rest = " (" + Took(step.StartedAt, step.FinishedAt, time.Time{}) + ")"
+		rest = " (" + narrate.Took(step.StartedAt, step.FinishedAt, time.Time{}) + ")"
 	}
-	if reason := why(step); reason != "" {
+	if reason := narrate.Why(step); reason != "" {
 		rest += ": " + reason
 	}
 	return append(found, entry(step, step.FinishedAt, step.Status, rest))
