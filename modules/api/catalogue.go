@@ -23,7 +23,7 @@ type uploadRepoInput struct {
 
 type appsInput struct {
 	InScope
-	Search string `query:"search" maxLength:"200" doc:"Words that the name, the description or the tags must all hold."`
+	wire.AppQuery
 }
 
 type appInput struct {
@@ -67,7 +67,7 @@ func (h *handlers) routeCatalogue() {
 		})
 	scoped(h, operation(viewers, http.MethodGet, "/apps", "list-apps", "List every version of every app, or search them"),
 		func(ctx context.Context, c caller, in *appsInput) (*reply[[]wire.App], error) {
-			entries, err := h.Catalogue.Apps(ctx, c.Scope, in.Search)
+			entries, err := h.Catalogue.Apps(ctx, c.Scope, in.AppQuery)
 			return answer(each(entries, h.viewApp), err)
 		})
 	scoped(h, operation(viewers, http.MethodGet, "/apps/{name}", "get-app", "Show the app that an install would take"), h.getApp)

@@ -20,8 +20,7 @@ const eventStream = "text/event-stream"
 
 type deploymentsInput struct {
 	InScope
-	Stack string `query:"stack" doc:"Only the deployments of stacks that have or had this name."`
-	Limit int    `query:"limit" default:"50" minimum:"1" maximum:"10000"`
+	wire.DeploymentQuery
 }
 
 type deploymentInput struct {
@@ -111,11 +110,13 @@ func ofDeployment[O any](h *handlers, op huma.Operation, handle func(context.Con
 }
 
 func (h *handlers) listDeployments(ctx context.Context, c caller, in *deploymentsInput) (*reply[[]wire.Deployment], error) {
-	runs, err := h.Steps.List(ctx, c.Tenant, c.Environment, in.Stack, in.Limit)
+	runs, err := h.Steps.List(ctx, c.Tenant, c.Environment, in.Stack, in.Offset, in.Limit)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := h.Stacks.List(ctx, c.Scope)
+	names := each(runs, func(run steps.Run) string { return run.Subject })
+	slices.Sort(names)
+	rows, err := h.Stacks.Named(ctx, c.Scope, slices.Compact(names))
 	byName := map[string]stack.Stack{}
 	for _, row := range rows {
 		byName[row.Name] = row

@@ -19,10 +19,19 @@ type nodeChangeInput struct {
 	Body wire.NodeChange
 }
 
+type placedInput struct {
+	NodeName
+	wire.Page
+}
+
 func (h *handlers) routeNodes() {
 	route(h, operation(operators, http.MethodGet, root+"/nodes", "list-nodes", "List the nodes, and the swarm's workers"),
 		func(ctx context.Context, _ caller, _ *struct{}) (*reply[[]wire.Node], error) {
 			return answer(h.ListNodes(ctx))
+		})
+	route(h, operation(operators, http.MethodGet, root+"/nodes/{name}/stacks", "list-node-stacks", "List the stacks that have a reservation on a node"),
+		func(ctx context.Context, _ caller, in *placedInput) (*reply[[]wire.Placed], error) {
+			return answer(h.PlacedOn(ctx, in.Name, in.Page))
 		})
 	route(h, creation(operators, root+"/join-tokens", "create-join-token", "Make a token with which one machine can join"),
 		func(ctx context.Context, c caller, in *struct{ Body *wire.JoinTokenRequest }) (*reply[wire.JoinToken], error) {

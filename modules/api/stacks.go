@@ -22,8 +22,13 @@ func (h *handlers) routeStacks() {
 		})
 }
 
-func (h *handlers) listStacks(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.Stack], error) {
-	rows, err := h.Stacks.List(ctx, c.Scope)
+type stacksInput struct {
+	InScope
+	wire.StackQuery
+}
+
+func (h *handlers) listStacks(ctx context.Context, c caller, in *stacksInput) (*reply[[]wire.Stack], error) {
+	rows, err := h.Stacks.Search(ctx, c.Scope, in.StackQuery)
 	if err != nil {
 		return nil, err
 	}

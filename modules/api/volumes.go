@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"net/http"
+	"slices"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -37,44 +39,42 @@ func (h *handlers) routeVolumes() {
 		})
 }
 
-func (h *handlers) listVolumes(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.Volume], error) {
-	records, err := h.Data.List(ctx, c.Scope)
-	if err != nil {
-		return nil, err
-	}
-	volumes, err := h.Data.Volumes(ctx, c.Scope, "")
-	if err != nil {
-		return nil, err
-	}
-	links, err := h.Links.List(ctx, c.Scope, "")
-	if err != nil {
-		return nil, err
-	}
-	stacks, err := h.Stacks.List(ctx, c.Scope)
-	byRecord, inUse := map[string][]storage.Volume{}, map[string]bool{}
-	for _, volume := range volumes {
-		if (spec.Volume{Name: volume.Name}).Kept() {
-			byRecord[volume.DataID] = append(byRecord[volume.DataID], volume)
-		}
-	}
-	for _, row := range stacks {
-		inUse[row.DataID] = true
-	}
-	listed := []wire.Volume{}
-	for _, record := range records {
-		for _, link := range links {
-			if link.Consumer == record.Name && !inUse[record.ID] {
-				byRecord[record.ID] = append(byRecord[record.ID], storage.Volume{Name: "(" + link.Plug + " in " + link.Provider + ")", CreatedAt: record.CreatedAt})
-			}
-		}
-		listed = append(listed, viewData(record, byRecord[record.ID], inUse[record.ID])...)
-	}
-	return answer(listed, err)
+type volumesInput struct {
+	InScope
+	wire.VolumeQuery
 }
 
-func viewData(record storage.Record, volumes []storage.Volume, inUse bool) []wire.Volume {
+// listVolumes reads records until the page is full, since each gives any number of rows.
+func (h *handlers) listVolumes(ctx context.Context, c caller, in *volumesInput) (*reply[[]wire.Volume], error) {
+	const recordsAtOnce = 100
+	links := sync.OnceValues(func() ([]wire.Integration, error) { return h.Links.List(ctx, c.Scope, in.Stack) })
+	listed := []wire.Volume{}
+	for after := ""; ; {
+		records, err := h.Data.Holdings(ctx, c.Scope, in.Stack, after, recordsAtOnce)
+		for _, record := range records {
+			var kept []wire.Integration
+			if !record.InUse {
+				if kept, err = links(); err != nil {
+					return nil, err
+				}
+			}
+			listed, after = append(listed, viewData(record, kept)...), record.Name
+		}
+		if err != nil || len(records) < recordsAtOnce || in.Within(len(listed)) {
+			return answer(in.Of(listed), err)
+		}
+	}
+}
+
+func viewData(record storage.Holding, links []wire.Integration) []wire.Volume {
+	volumes := slices.DeleteFunc(record.Volumes, func(v storage.Volume) bool { return !(spec.Volume{Name: v.Name}).Kept() })
+	for _, link := range links {
+		if link.Consumer == record.Name {
+			volumes = append(volumes, storage.Volume{Name: "(" + link.Plug + " in " + link.Provider + ")", CreatedAt: record.CreatedAt})
+		}
+	}
 	status := "in use"
-	if !inUse {
+	if !record.InUse {
 		status = "kept"
 		if len(volumes) == 0 { // it would otherwise hold the name unseen
 			volumes = []storage.Volume{{Name: storage.SecretsEntry, CreatedAt: record.CreatedAt}}

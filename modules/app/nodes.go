@@ -53,6 +53,20 @@ func (s *Service) ListNodes(ctx context.Context) ([]wire.Node, error) {
 	return listed, nil
 }
 
+// PlacedOn returns a page of the stacks that have a reservation on a node.
+func (s *Service) PlacedOn(ctx context.Context, name string, page wire.Page) ([]wire.Placed, error) {
+	m, err := s.Nodes.Member(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := quota.PlacedOn(s.DB.Read(ctx), m.Host.Name, cmp.Or(m.Swarm.ID, m.Host.SwarmID), page)
+	placed := make([]wire.Placed, len(rows))
+	for i, row := range rows {
+		placed[i] = wire.Placed{Tenant: row.Tenant, Environment: row.Environment, Stack: row.Name, Reserved: wire.Room{CPU: float64(row.CPU) / 1000, Memory: row.Memory}}
+	}
+	return placed, err
+}
+
 func (c Caller) onNodes(event errs.Code, name string, details ...string) func(*gorm.DB) error {
 	c.Scope = spec.SystemScope().Whole()
 	return func(tx *gorm.DB) error { return c.Record(tx, event, name, details...) }

@@ -20,7 +20,7 @@ func (s *session) app() *cobra.Command {
 }
 
 func (s *session) listApps(ctx context.Context, words []string) error {
-	apps, err := s.server.Apps(ctx, strings.Join(words, " "))
+	apps, err := s.server.FindApps(ctx, wire.AppQuery{Search: strings.Join(words, " ")})
 	if err != nil {
 		return err
 	}

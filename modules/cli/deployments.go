@@ -20,7 +20,7 @@ import (
 func (s *session) deployments() *cobra.Command {
 	var limit int
 	cmd := s.command("deployments [STACK]", "List deployments, newest first, or look into one", func(ctx context.Context, args []string) error {
-		list, err := s.server.Deployments(ctx, strings.Join(args, ""), limit)
+		list, err := s.server.FindDeployments(ctx, wire.DeploymentQuery{Stack: strings.Join(args, ""), Limit: limit})
 		if err != nil {
 			return err
 		}

@@ -59,8 +59,8 @@ func (s *session) down() *cobra.Command {
 
 // requireOwn refuses a stack, or kept data, that has only its name in common with the files.
 func (s *session) requireOwn(ctx context.Context, declared []*project.Stack) error {
-	stacks, err := s.server.Stacks(ctx)
-	volumes, unread := s.server.Volumes(ctx)
+	stacks, err := s.server.FindStacks(ctx, wire.StackQuery{})
+	volumes, unread := s.server.FindVolumes(ctx, wire.VolumeQuery{})
 	if err := cmp.Or(err, unread); err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (s *session) stack() *cobra.Command {
 }
 
 func (s *session) listStacks(ctx context.Context, _ []string) error {
-	stacks, err := s.server.Stacks(ctx)
+	stacks, err := s.server.FindStacks(ctx, wire.StackQuery{})
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (s *session) uninstall() *cobra.Command {
 
 // sayWhatWasKept cannot fail the uninstall, which is done.
 func (s *session) sayWhatWasKept(ctx context.Context, stack string) {
-	volumes, err := s.server.Volumes(ctx)
+	volumes, err := s.server.FindVolumes(ctx, wire.VolumeQuery{})
 	if err != nil {
 		s.say("Any data of %s was kept. See it with: shc volume list", stack)
 		return

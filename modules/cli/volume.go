@@ -17,7 +17,7 @@ func (s *session) volume() *cobra.Command {
 }
 
 func (s *session) listVolumes(ctx context.Context, _ []string) error {
-	volumes, err := s.server.Volumes(ctx)
+	volumes, err := s.server.FindVolumes(ctx, wire.VolumeQuery{})
 	if err != nil {
 		return err
 	}

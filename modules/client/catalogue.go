@@ -34,11 +34,6 @@ func (c *Client) SyncRepo(ctx context.Context, name string) (wire.Repo, error) {
 	return decode[wire.Repo](c.sendScoped(ctx, call{method: http.MethodPost, path: path("repos", name, "sync")}))
 }
 
-// Apps returns those that match every word of search, which may be empty.
-func (c *Client) Apps(ctx context.Context, search string) ([]wire.App, error) {
-	return get[[]wire.App](ctx, c, "/apps", with(nil, "search", search))
-}
-
 // App returns the app that an install would take. repo and version may be empty.
 func (c *Client) App(ctx context.Context, name, repo, version string) (wire.App, error) {
 	return get[wire.App](ctx, c, path("apps", name), with(with(nil, "repo", repo), "version", version))

@@ -7,11 +7,6 @@ import (
 	"shc/modules/wire"
 )
 
-// Deployments lists the newest first. An empty stack means all, and a zero limit the server's default.
-func (c *Client) Deployments(ctx context.Context, stack string, limit int) ([]wire.Deployment, error) {
-	return get[[]wire.Deployment](ctx, c, "/deployments", with(with(nil, "stack", stack), "limit", limit))
-}
-
 func (c *Client) Deployment(ctx context.Context, id string) (wire.Deployment, error) {
 	return decode[wire.Deployment](c.send(ctx, call{method: http.MethodGet, path: path("deployments", id)}))
 }

@@ -71,16 +71,8 @@ func (p Power) Of(stack, timeout string) Change {
 	return Change{call{method: http.MethodPost, path: path("stacks", stack, string(p)), query: with(nil, "timeout", timeout)}}
 }
 
-func (c *Client) Stacks(ctx context.Context) ([]wire.Stack, error) {
-	return get[[]wire.Stack](ctx, c, "/stacks", nil)
-}
-
 func (c *Client) Stack(ctx context.Context, name string) (wire.Stack, error) {
 	return get[wire.Stack](ctx, c, path("stacks", name), nil)
-}
-
-func (c *Client) Volumes(ctx context.Context) ([]wire.Volume, error) {
-	return get[[]wire.Volume](ctx, c, "/volumes", nil)
 }
 
 // RemoveVolume deletes one kept volume. The server refuses an empty name.

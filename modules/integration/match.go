@@ -177,11 +177,9 @@ func (s *Service) providerOf(ctx context.Context, r row) (*stack.Installed, spec
 
 // Offering names the environment's stacks that have a socket of the interface.
 func (s *Service) Offering(ctx context.Context, scope spec.Scope, iface string) (names []string) {
-	stacks, _ := s.stacks.List(ctx, scope) // it only adds to a refusal
+	stacks, _ := s.stacks.Search(ctx, scope, wire.StackQuery{Socket: iface}) // it only adds to a refusal
 	for _, other := range stacks {
-		if slices.ContainsFunc(other.Summary.Sockets, func(socket wire.Socket) bool { return socket.Interface == iface }) {
-			names = append(names, other.Name)
-		}
+		names = append(names, other.Name)
 	}
 	return names
 }

@@ -15,6 +15,7 @@ import (
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
+	"shc/modules/wire"
 )
 
 // Entry is one version of an app in a repo.
@@ -74,7 +75,7 @@ func (c *Catalogue) entries(ctx context.Context, repo Repo, only string) (entrie
 
 // Apps returns every version of each app that an environment sees, whose name, description or tags hold every one of the words.
 // Those with the words in their names come first.
-func (c *Catalogue) Apps(ctx context.Context, scope spec.Scope, search string) (all []Entry, _ error) {
+func (c *Catalogue) Apps(ctx context.Context, scope spec.Scope, q wire.AppQuery) (all []Entry, _ error) {
 	repos, err := c.visible(ctx, scope)
 	for _, repo := range repos {
 		entries, unread := c.entries(ctx, repo, "")
@@ -82,7 +83,11 @@ func (c *Catalogue) Apps(ctx context.Context, scope spec.Scope, search string) (
 			err = cmp.Or(err, unread)
 		}
 	}
-	words := strings.Fields(strings.ToLower(search))
+	if q.Latest {
+		slices.SortStableFunc(all, func(a, b Entry) int { return cmp.Or(strings.Compare(a.Name, b.Name), preferred(a, b)) })
+		all = slices.CompactFunc(all, func(a, b Entry) bool { return a.Name == b.Name })
+	}
+	words := strings.Fields(strings.ToLower(q.Search))
 	lacking := func(text string) (count int) {
 		for _, word := range words {
 			if !strings.Contains(text, word) {
@@ -100,7 +105,7 @@ func (c *Catalogue) Apps(ctx context.Context, scope spec.Scope, search string) (
 		}
 		return preferred(a, b)
 	})
-	return all, err
+	return q.Of(all), err
 }
 
 // Resolve picks the app from the repo of the lowest priority, then the highest version.

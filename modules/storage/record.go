@@ -79,13 +79,6 @@ func (s *Store) Record(ctx context.Context, scope spec.Scope, name string) (Reco
 	return Find(s.db.Read(ctx), scope, name)
 }
 
-// List returns an environment's records by name.
-func (s *Store) List(ctx context.Context, scope spec.Scope) ([]Record, error) {
-	var records []Record
-	err := within(s.db.Read(ctx), scope).Order("name").Find(&records).Error
-	return records, err
-}
-
 // CheckReusable refuses to hand kept data to another app, or while it is being deleted.
 func (r Record) CheckReusable(app string) error {
 	switch {

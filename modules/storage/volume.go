@@ -41,14 +41,10 @@ func (s *Store) RecordVolumes(ctx context.Context, volumes []Volume) error {
 	return s.db.Write(ctx, func(tx *gorm.DB) error { return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(volumes).Error })
 }
 
-// Volumes returns a record's volumes by name, or with an empty dataID the whole environment's.
+// Volumes returns a record's volumes by name.
 func (s *Store) Volumes(ctx context.Context, scope spec.Scope, dataID string) ([]Volume, error) {
-	query := within(s.db.Read(ctx), scope).Omit("written").Order("name, node")
-	if dataID != "" {
-		query = query.Where("data_id = ?", dataID)
-	}
 	var volumes []Volume
-	err := query.Find(&volumes).Error
+	err := within(s.db.Read(ctx), scope).Omit("written").Where("data_id = ?", dataID).Order("name, node").Find(&volumes).Error
 	return volumes, err
 }
 

@@ -32,3 +32,14 @@ type VolumeQuery struct {
 	Page
 	Stack string `query:"stack" doc:"Only those under this stack's name."`
 }
+
+// Of returns the page's part of a whole list.
+func (p Page) Of[T any](list []T) []T {
+	if list = list[min(p.Offset, len(list)):]; p.Limit > 0 {
+		return list[:min(p.Limit, len(list))]
+	}
+	return list
+}
+
+// Within reports whether a list's first count items hold all of the page.
+func (p Page) Within(count int) bool { return p.Limit > 0 && count-p.Limit >= p.Offset }

@@ -34,7 +34,7 @@ var leastCaller = map[string]string{
 // These are about the caller or the whole installation, whichever tenant that is.
 const aboutTheCaller = "log-in webhook whoami log-out change-password list-tenants create-tenant list-zones set-zone remove-zone " + onNodes
 
-const onNodes = "list-nodes create-join-token change-node activate-node drain-node remove-node"
+const onNodes = "list-nodes list-node-stacks create-join-token change-node activate-node drain-node remove-node"
 
 type apiCall struct {
 	id, method, path string

@@ -2,10 +2,12 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"net/url"
 	"os"
 	"time"
@@ -174,3 +176,8 @@ func Under(query *gorm.DB, tenant, environment string) *gorm.DB {
 
 // Sum is the SQL for an expression's total as a whole number, which is 0 for no rows.
 func Sum(expression string) string { return "CAST(COALESCE(SUM(" + expression + "), 0) AS BIGINT)" }
+
+// Page leaves out a query's first rows, and takes at most limit of the rest. A limit of 0 takes all.
+func Page(query *gorm.DB, offset, limit int) *gorm.DB {
+	return query.Offset(offset).Limit(cmp.Or(limit, math.MaxInt)) // SQLite takes no offset without a limit
+}

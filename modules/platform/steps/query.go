@@ -34,13 +34,13 @@ func (e *Engine) Find(ctx context.Context, id string, visible func(tenant, envir
 }
 
 // List returns an environment's newest runs first. An empty subject matches all.
-func (e *Engine) List(ctx context.Context, tenant, environment, subject string, limit int) ([]Run, error) {
+func (e *Engine) List(ctx context.Context, tenant, environment, subject string, offset, limit int) ([]Run, error) {
 	query := db.Within(e.db.Read(ctx), tenant, environment)
 	if subject != "" {
 		query = query.Where("subject = ?", subject)
 	}
 	var rows []Run
-	if err := query.Order("created_at DESC").Limit(limit).Find(&rows).Error; err != nil {
+	if err := db.Page(query, offset, limit).Order("created_at DESC, id").Find(&rows).Error; err != nil {
 		return nil, err
 	}
 	for i, row := range rows {

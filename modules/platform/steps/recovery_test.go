@@ -71,7 +71,7 @@ func TestARefusedSubmitStoresNothing(t *testing.T) {
 	r := newRig(t)
 	refusal := errors.New("no room")
 	_, err := r.engine.Submit(t.Context(), steps.Run{ID: "1", Tenant: "t", Environment: "e"}, steps.Sequence("all", r.act("a", fine)), func(*gorm.DB) error { return refusal })
-	runs, listErr := r.engine.List(t.Context(), "t", "e", "", 10)
+	runs, listErr := r.engine.List(t.Context(), "t", "e", "", 0, 10)
 	if r.requireEvents(""); !errors.Is(err, refusal) || listErr != nil || len(runs) > 0 {
 		t.Errorf("error %v, runs %v (%v)", err, runs, listErr)
 	}
