@@ -23,6 +23,7 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/secret"
 	"shc/modules/spec"
+	"shc/modules/sso"
 	"shc/modules/wire"
 )
 
@@ -42,6 +43,8 @@ type Access struct {
 	Authenticate func(ctx context.Context, secret string) (auth.Token, error)
 	// CallsPerSecond is for each tenant. Zero is no limit.
 	CallsPerSecond int
+	// Provider is nil unless people may log in by OpenID Connect.
+	Provider *sso.Provider
 }
 
 type handlers struct {
@@ -79,6 +82,7 @@ func New(apps *app.Service, follows *gitpush.Service, access Access, log *slog.L
 	h.api.UseMiddleware(h.guard)
 	h.routeTokens()
 	h.routeUsers()
+	h.routeOIDC()
 	h.routeTenants()
 	h.routeSecrets()
 	h.routeAudit()

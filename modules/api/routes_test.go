@@ -34,8 +34,9 @@ func TestEveryRouteHasARule(t *testing.T) {
 		return nil
 	})
 	slices.Sort(open)
-	want := []string{"GET /api/v1/node-link", "GET /healthz", "GET /openapi-3.0.json", "GET /openapi-3.0.yaml", "GET /openapi.json", "GET /openapi.yaml", "GET /readyz",
-		"GET /schemas/app.json", "GET /schemas/exporter.json", "GET /schemas/job.json", "GET /schemas/network.json", "GET /schemas/stack.json", "POST /api/v1/login", "POST /api/v1/webhooks/{id}"}
+	want := []string{"GET /api/v1/login/oidc", "GET /api/v1/node-link", "GET /healthz", "GET /openapi-3.0.json", "GET /openapi-3.0.yaml", "GET /openapi.json", "GET /openapi.yaml", "GET /readyz",
+		"GET /schemas/app.json", "GET /schemas/exporter.json", "GET /schemas/job.json", "GET /schemas/network.json", "GET /schemas/stack.json",
+		"POST /api/v1/login", "POST /api/v1/login/oidc", "POST /api/v1/login/oidc/flows", "POST /api/v1/webhooks/{id}"}
 	if err != nil || !slices.Equal(open, want) {
 		t.Errorf("the routes that ask for no role are %q (%v), want %q", open, err, want)
 	}

@@ -89,3 +89,10 @@ func (h *handlers) throttleStranger(v *visit, guessed bool, refusal error) error
 	}
 	return refusal
 }
+
+func (h *handlers) throttleLogin(c caller) error {
+	if wait := h.limits.strangers.Take("login "+c.address, 1); wait > 0 {
+		return c.tooMany(wait, "too many logins have come from %s", c.address)
+	}
+	return nil
+}

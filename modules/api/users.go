@@ -106,6 +106,9 @@ func (h *handlers) changePassword(ctx context.Context, c caller, in *body[wire.C
 	if err := c.requireLogin(); err != nil {
 		return nil, err
 	}
+	if c.token.IsGuest() {
+		return nil, errs.Forbidden.Newf("%s logged in by OpenID Connect, and has no password here", c.Actor).Hint("change it at the provider")
+	}
 	c.Scope = c.token.Scope
 	user, err := h.checkPassword(ctx, c, wire.LoginRequest{Tenant: c.Tenant, User: c.token.UserName(), Password: in.Body.Current})
 	if err != nil {
@@ -117,8 +120,8 @@ func (h *handlers) changePassword(ctx context.Context, c caller, in *body[wire.C
 // checkPassword counts each try before it is made, so that many at once gain nothing. It treats
 // users that do not exist like those that do.
 func (h *handlers) checkPassword(ctx context.Context, c caller, req wire.LoginRequest) (auth.User, error) {
-	if wait := h.limits.strangers.Take("login "+c.address, 1); wait > 0 {
-		return auth.User{}, c.tooMany(wait, "too many logins have come from %s", c.address)
+	if err := h.throttleLogin(c); err != nil {
+		return auth.User{}, err
 	}
 	user, err := h.Accounts.User(ctx, req.Tenant, req.User)
 	if err != nil {

@@ -21,7 +21,7 @@ import (
 const (
 	// Machine is the operator's token in the server's data directory.
 	Machine = "machine"
-	// Login is what a user gets for a password.
+	// Login is what a user gets for a password, or a guest for a provider's word.
 	Login = "login"
 	// Issued is made on request.
 	Issued = "issued"

@@ -32,6 +32,7 @@ type options struct {
 	localImages                                        []string
 	callsPerSecond, deploymentsAtOnce                  int
 	vault                                              secret.VaultSettings
+	oidc                                               oidcOptions
 
 	trusted                                  []string
 	publicScheme, advertise, tlsCert, tlsKey string
@@ -81,6 +82,7 @@ func Command(intercept steps.Interceptor) *cobra.Command {
 	flags.StringVar(&o.vault.TokenFile, "vault-token-file", "", "the `file` that holds Vault's token (default: the token in VAULT_TOKEN)")
 	flags.StringVar(&o.vault.RoleID, "vault-role-id", "", "log in to Vault as the AppRole of this `id`")
 	flags.StringVar(&o.vault.SecretIDFile, "vault-secret-id-file", "", "the `file` that holds that role's secret id (default: the one in SHC_VAULT_SECRET_ID)")
+	o.oidc.register(flags)
 	flags.StringVar(&o.providers.Shared, "storage-shared", "", "the `path` at which every node has one cluster filesystem mounted, for the storage provider shared")
 	flags.StringVar(&o.providers.NFS, "storage-nfs", "", "`HOST:/EXPORT[,OPTION...]`, for the storage provider nfs")
 	flags.DurationVar(&o.nodePatience, "node-patience", 15*time.Minute, "how long a deployment waits for a silent node before it names it, and may be deleted")

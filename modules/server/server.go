@@ -65,7 +65,7 @@ func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Inter
 	s.site, badSite = o.site()
 	s.pools, badPools = o.pools()
 	s.fence, badFence = o.firewallSettings()
-	if err := cmp.Or(badSite, badPools, badFence, o.checkLimits(), o.providers.Check(), s.readTLS()); err != nil {
+	if err := cmp.Or(badSite, badPools, badFence, o.checkLimits(), o.providers.Check(), s.readTLS(), s.oidc.read()); err != nil {
 		return err
 	}
 	if s.dir, err = openDataDir(o.dataDir); err != nil {
@@ -184,7 +184,7 @@ func (s *server) serve(ctx context.Context) error {
 	running.Go(func() { s.sweep(background, service, machine.accounts) })
 	running.Go(func() { service.RunSchedules(ctx, s.log) })
 	running.Go(func() { service.SyncRepos(ctx, s.log) })
-	access := api.Access{Accounts: machine.accounts, Authenticate: machine.authenticate, CallsPerSecond: s.callsPerSecond}
+	access := api.Access{Accounts: machine.accounts, Authenticate: machine.authenticate, CallsPerSecond: s.callsPerSecond, Provider: s.provider()}
 	web := &http.Server{
 		Handler: api.New(service, follows, access, s.log), BaseContext: func(net.Listener) context.Context { return background },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),

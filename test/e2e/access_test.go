@@ -19,7 +19,7 @@ var ladder = []string{"nobody", "viewer", "deployer", "environment admin", "tena
 
 // leastCaller is written apart from the server's own rules. A new call fails the test until it is here.
 var leastCaller = map[string]string{
-	"nobody": "log-in webhook",
+	"nobody": "log-in webhook " + onOIDC,
 	"viewer": `whoami log-out change-password list-tenants get-tenant list-environments get-tenant-quota get-environment-quota list-secrets list-registries
 		list-stacks get-stack stack-logs list-deployments get-deployment deployment-logs watch-deployment list-volumes list-repos list-apps get-app list-certificates
 		list-jobs list-runs list-exporters list-integrations list-networks get-network list-follows`,
@@ -32,7 +32,9 @@ var leastCaller = map[string]string{
 }
 
 // These are about the caller or the whole installation, whichever tenant that is.
-const aboutTheCaller = "log-in webhook whoami log-out change-password list-tenants create-tenant list-zones set-zone remove-zone " + onNodes
+const aboutTheCaller = "log-in webhook whoami log-out change-password list-tenants create-tenant list-zones set-zone remove-zone " + onNodes + " " + onOIDC
+
+const onOIDC = "get-oidc-provider begin-oidc-login finish-oidc-login"
 
 const onNodes = "list-nodes list-node-stacks create-join-token change-node activate-node drain-node remove-node"
 

@@ -13,7 +13,7 @@ var tiers = [][]string{
 	0: {"bundle", "spec", "wire", "client"},
 	1: {"manifest", "importer", "policy", "placement", "plan", "narrate"},
 	2: {"stack", "repo", "quota", "storage", "network", "secret", "node", "tenant", "auth", "audit", "lint"},
-	3: {"action", "runtime", "ingress", "zone", "build", "project"},
+	3: {"action", "runtime", "ingress", "zone", "build", "project", "sso"},
 	4: {"certificate", "job", "integration"},
 	5: {"app"},
 	6: {"backup", "gitpush", "heal"},
