@@ -22,6 +22,7 @@ import (
 	"shc/modules/gitpush"
 	"shc/modules/ingress"
 	"shc/modules/manifest"
+	"shc/modules/mcp"
 	"shc/modules/network"
 	"shc/modules/node"
 	"shc/modules/platform/db"
@@ -185,8 +186,10 @@ func (s *server) serve(ctx context.Context) error {
 	running.Go(func() { service.RunSchedules(ctx, s.log) })
 	running.Go(func() { service.SyncRepos(ctx, s.log) })
 	access := api.Access{Accounts: machine.accounts, Authenticate: machine.authenticate, CallsPerSecond: s.callsPerSecond, Provider: s.provider()}
+	router := api.New(service, follows, access, s.log)
+	router.Handle("/mcp", mcp.Handler(router, s.log))
 	web := &http.Server{
-		Handler: api.New(service, follows, access, s.log), BaseContext: func(net.Listener) context.Context { return background },
+		Handler: router, BaseContext: func(net.Listener) context.Context { return background },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, len(listeners))

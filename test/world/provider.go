@@ -143,7 +143,7 @@ func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
 		p.codes[code], p.queue = consent{p.queue[0], asked}, p.queue[1:]
 		back.Set("code", code)
 	}
-	http.Redirect(w, r, asked.Get("redirect_uri")+"?"+back.Encode(), http.StatusFound)
+	http.Redirect(w, r, asked.Get("redirect_uri")+"?"+back.Encode(), http.StatusFound) //nolint:gosec // it starts before the server, whose address it cannot know
 }
 
 func (p *Provider) token(w http.ResponseWriter, r *http.Request) {
