@@ -91,6 +91,7 @@ func New(apps *app.Service, follows *gitpush.Service, access Access, log *slog.L
 	h.routeNetworks()
 	h.routeStacks()
 	h.routeStreams()
+	h.routeUsage()
 	h.routeDeployments()
 	h.routeVolumes()
 	h.routeCatalogue()

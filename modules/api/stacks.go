@@ -32,7 +32,7 @@ func (h *handlers) listStacks(ctx context.Context, c caller, in *stacksInput) (*
 	if err != nil {
 		return nil, err
 	}
-	newer, err := h.Catalogue.Upgrades(ctx, c.Scope)
+	newer, err := h.Catalogue.Upgrades(ctx, c.Scope, len(rows))
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (h *handlers) getStack(ctx context.Context, c caller, in *Named) (*reply[wi
 	if err != nil {
 		return nil, err
 	}
-	newer, err := h.Catalogue.Upgrades(ctx, c.Scope)
+	newer, err := h.Catalogue.Upgrades(ctx, c.Scope, 1)
 	replicas, unseen := h.Runtime.Observe(ctx, installed, "")
 	links, unread := h.Links.List(ctx, c.Scope, installed.Name)
 	view := h.viewStack(installed.Stack, replicas, newer)

@@ -42,8 +42,8 @@ func (h *handlers) routeTenants() {
 		})
 	scoped(h, operation(tenantAdmins, http.MethodDelete, "", "remove-environment", "Remove an environment that has no stacks and no kept data"), removeScope[InScope](h))
 
-	routeQuota[InTenant, tenantBody[wire.QuotaRequest]](h, inTenant, "tenant")
-	routeQuota[InScope, scopeBody[wire.QuotaRequest]](h, inScope, "environment")
+	routeQuota[tenantQuotaInput, tenantBody[wire.QuotaRequest]](h, inTenant, "tenant")
+	routeQuota[scopeQuotaInput, scopeBody[wire.QuotaRequest]](h, inScope, "environment")
 }
 
 func (h *handlers) createTenant(ctx context.Context, c caller, in *body[wire.NameRequest]) (*reply[wire.Tenant], error) {
@@ -113,10 +113,32 @@ func (h *handlers) changeAllowances(event errs.Code, change func(*gorm.DB, strin
 func (in tenantBody[T]) value() T { return in.Body }
 func (in scopeBody[T]) value() T  { return in.Body }
 
+// Measuring says how fresh a quota's disk use must be.
+type Measuring struct {
+	Wait bool `query:"wait" default:"true" doc:"Wait up to 2 s for the disk use to be measured. Otherwise give the last measurement, and start one if none began in the last minute."`
+}
+
+func (m Measuring) waits() bool { return m.Wait }
+
+type tenantQuotaInput struct {
+	InTenant
+	Measuring
+}
+
+type scopeQuotaInput struct {
+	InScope
+	Measuring
+}
+
 // routeQuota registers the same two calls for tenants and for environments.
-func routeQuota[Path any, Change interface{ value() wire.QuotaRequest }](h *handlers, path, of string) {
+func routeQuota[Read interface{ waits() bool }, Change interface{ value() wire.QuotaRequest }](h *handlers, path, of string) {
 	route(h, operation(viewers, http.MethodGet, path+"/quota", "get-"+of+"-quota", "Show the "+of+"'s limits, and what counts against them"),
-		func(ctx context.Context, c caller, _ *Path) (*reply[wire.Quota], error) {
+		func(ctx context.Context, c caller, in *Read) (*reply[wire.Quota], error) {
+			if (*in).waits() {
+				h.MeasureSoon(ctx)
+			} else {
+				defer h.MeasureLater(ctx)
+			}
 			return answer(h.Quota(ctx, c.Scope, c.token.Sees))
 		})
 	route(h, operation(operators, http.MethodPatch, path+"/quota", "set-"+of+"-quota", "Change the "+of+"'s limits"),
@@ -124,6 +146,7 @@ func routeQuota[Path any, Change interface{ value() wire.QuotaRequest }](h *hand
 			if err := h.SetQuota(ctx, c.Caller, (*in).value()); err != nil {
 				return nil, err
 			}
+			h.MeasureSoon(ctx)
 			return answer(h.Quota(ctx, c.Scope, c.token.Sees))
 		})
 }

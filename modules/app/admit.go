@@ -60,7 +60,7 @@ func (s *Service) suitNodes(ctx context.Context, row stack.Stack, revision stack
 		}
 	}
 	if slices.ContainsFunc(set.quotas, func(q quota.Quota) bool { return q.Disk != nil }) {
-		s.measureSoon(ctx)
+		s.MeasureSoon(ctx)
 	}
 	data, err := s.dataOf(ctx, row)
 	return cmp.Or(err, s.reachSegments(s.DB.Read(ctx), row, st, revision.Nodes), plan.CheckNesting(row.Name, data.Volumes, st))

@@ -121,7 +121,7 @@ type Service struct {
 func New(parts Parts) *Service {
 	s := &Service{
 		Parts: parts, admitting: limit.NewGate(heavyAtOnce), opening: limit.NewGate(heavyAtOnce),
-		keys: limit.NewGate(1), removing: limit.NewGate(1), deploying: limit.NewGate(1),
+		keys: limit.NewGate(1), removing: limit.NewGate(1), deploying: limit.NewGate(1), meter: meter{asked: limit.NewRate(1.0/60, 1)},
 	}
 	s.hooks = action.New(s.Steps, s.Stacks, s.Nodes, s.Runtime, s.setVars)
 	s.Links = integration.New(s.Steps, s.DB, s.Stacks, s.Sealer, s.hooks, s.Runtime, s.Nodes)

@@ -12,6 +12,7 @@ import (
 
 	"shc/modules/node"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/limit"
 	"shc/modules/quota"
 	"shc/modules/storage"
 )
@@ -27,13 +28,21 @@ const (
 type meter struct {
 	flight    singleflight.Group
 	restUntil time.Time
+	asked     *limit.Rate
 }
 
-// measureSoon brings the sizes up to date if that is quick. The sweep reports failures.
-func (s *Service) measureSoon(ctx context.Context) {
+// MeasureSoon brings the sizes up to date if that is quick. The sweep reports failures.
+func (s *Service) MeasureSoon(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, measurePatience)
 	defer cancel()
 	_ = s.measure(ctx)
+}
+
+// MeasureLater brings the sizes up to date for later callers, unless it has just been asked to.
+func (s *Service) MeasureLater(ctx context.Context) {
+	if s.meter.asked.Take("", 1) == 0 {
+		go s.MeasureSoon(context.WithoutCancel(ctx))
+	}
 }
 
 func (s *Service) measure(ctx context.Context) error {

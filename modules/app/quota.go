@@ -105,7 +105,6 @@ func (s *Service) SetQuota(ctx context.Context, caller Caller, req wire.QuotaReq
 
 // Quota returns a scope's limits, and what counts against them. It names only the stacks of environments that are seen.
 func (s *Service) Quota(ctx context.Context, scope spec.Scope, seen func(spec.Scope) bool) (wire.Quota, error) {
-	s.measureSoon(ctx)
 	query := s.DB.Read(ctx)
 	q, noQuota := quota.Of(query, scope)
 	binding, noBinding := quota.Over(query, scope)
@@ -115,7 +114,7 @@ func (s *Service) Quota(ctx context.Context, scope spec.Scope, seen func(spec.Sc
 		Tenant: scope.Tenant, Environment: scope.Environment, Warnings: []string{},
 		DefaultMemory: cmp.Or(s.capsOf(binding).DefaultMemory, placement.DefaultLimit),
 		Limit:         wire.Amounts{Memory: q.Memory, Disk: q.Disk, Stacks: q.Stacks},
-		Used:          wire.Amounts{CPU: new(float64(amounts.CPU) / 1000), Memory: &amounts.Memory, Disk: &amounts.Disk, Stacks: &amounts.Stacks},
+		Used:          *showAmounts(amounts),
 	}
 	if q.CPU != nil {
 		shown.Limit.CPU = new(float64(*q.CPU) / 1000)

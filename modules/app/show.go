@@ -26,6 +26,9 @@ func (s *Service) showRevision(ctx context.Context, a *admission) (wire.Plan, er
 		before = a.Previous.Spec
 	}
 	shown, err := s.planOf(ctx, a.Installed, func(data plan.Data) []wire.Change { return plan.Diff(before, a.Spec(), a.copies[0].rollout, data) })
+	if err == nil {
+		shown.Takes, err = s.takes(ctx, a)
+	}
 	for i, change := range shown.Changes {
 		if change.Resource == "service" && change.Op != "delete" && (a.OnSwarm() || len(s.Nodes.All()) > 1) {
 			shown.Changes[i].Nodes = a.nodesOf(change.Name)

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -49,11 +50,12 @@ func (s *Service) withSecrets(ctx context.Context, o *Order, req wire.StackReque
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.Secrets)) {
 		if _, given := vars[name]; given {
-			return nil, errs.InvalidVars.Newf("the var %.200q is given both a value and a secret", name)
+			return nil, errs.InvalidVars.Newf("the var %.200q is given both a value and a secret", name).About(fmt.Sprintf("vars.%.200s", name))
 		}
 		value, err := s.SharedSecret(ctx, o, req.Secrets[name])
 		if errs.Is(err, errs.NotFound) { // what was given may be a value, typed in the name's place
-			return nil, errs.NotFound.Newf("%s has no secret of the name given for the var %.200q", o.Path(), name).Hint("list them with: shc secret list")
+			return nil, errs.NotFound.Newf("%s has no secret of the name given for the var %.200q", o.Path(), name).
+				About(fmt.Sprintf("vars.%.200s", name)).Hint("list them with: shc secret list")
 		} else if err != nil {
 			return nil, err
 		}

@@ -50,10 +50,14 @@ func (s *Service) prepareUninstall(ctx context.Context, o *Order, installed *sta
 	return &prepared{
 		row: installed.Stack, tree: s.uninstallTree(installed, o.Removal, nodes, homes, leave, dns.Remove), reserve: reserveRemoval(installed.Stack),
 		show: func(ctx context.Context) (wire.Plan, error) {
-			return s.planOf(ctx, installed, func(data plan.Data) []wire.Change {
+			shown, err := s.planOf(ctx, installed, func(data plan.Data) []wire.Change {
 				data.Purge = o.Removal.Volumes
 				return plan.Diff(installed.Spec(), nil, plan.Rollout{}, data)
 			})
+			if err == nil {
+				shown.Takes, err = s.givesBack(ctx, installed.Stack, o.Removal.Volumes)
+			}
+			return shown, err
 		},
 	}, err
 }

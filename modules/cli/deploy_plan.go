@@ -132,7 +132,7 @@ func (d *deploying) refusal(replace bool) error {
 		}
 		all = cmp.Or(all, one.Code.Newf("no stack was deployed, since some cannot be").Hint("%s", one.Next))
 		all = all.With(errs.Finding{Field: o.Stack, Message: one.Message})
-		for _, finding := range one.Findings {
+		for _, finding := range one.Details() {
 			all = all.With(errs.Finding{Field: o.Stack, Message: finding.String(), Grant: finding.Grant})
 		}
 	}

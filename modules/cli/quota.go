@@ -16,7 +16,7 @@ import (
 func (s *session) quota() *cobra.Command {
 	return group("quota", "Limit a tenant, or with --env one of its environments",
 		s.setQuota(),
-		s.ofTenant("show [TENANT]", "Show the limits, and what counts against them", func(ctx context.Context) error { return s.printQuota(s.server.Quota(ctx)) }),
+		s.ofTenant("show [TENANT]", "Show the limits, and what counts against them", func(ctx context.Context) error { return s.printQuota(s.server.MeasuredQuota(ctx)) }),
 	)
 }
 

@@ -75,7 +75,7 @@ func explain(err *errs.Error, d wire.Deployment) []screen.Line {
 	if d.ID != "" { // apart from the tree
 		lines = slices.Insert(lines, 0, screen.Line{})
 	}
-	for _, finding := range err.Findings {
+	for _, finding := range err.Details() {
 		lines = append(lines, screen.Text("  "+finding.String()))
 	}
 	heading := "Last output:"

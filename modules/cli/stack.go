@@ -21,6 +21,7 @@ func (s *session) stack() *cobra.Command {
 		s.command("list", "List the stacks", s.listStacks),
 		s.command("show STACK", "Show a stack, its containers and its vars", s.showStack),
 		s.stackLogs(),
+		s.stackUsage(),
 		s.stackExec(),
 		s.power(client.Stop, "Stop a stack's containers, and keep them"),
 		s.power(client.Start, "Start a stopped stack"),

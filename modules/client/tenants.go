@@ -44,8 +44,13 @@ func (c *Client) RemoveEnvironment(ctx context.Context, name string) error {
 	return done(c.sendToTenant(ctx, call{method: http.MethodDelete, path: path("environments", name)}))
 }
 
-// Quota is the whole tenant's, unless Scope has an environment.
+// Quota is the whole tenant's, unless Scope has an environment. Its disk use is as last measured.
 func (c *Client) Quota(ctx context.Context) (wire.Quota, error) {
+	return c.quota(ctx, call{method: http.MethodGet, query: with(nil, "wait", "false")})
+}
+
+// MeasuredQuota is like Quota, but waits a little for the disk use to be measured.
+func (c *Client) MeasuredQuota(ctx context.Context) (wire.Quota, error) {
 	return c.quota(ctx, call{method: http.MethodGet})
 }
 

@@ -47,13 +47,13 @@ func (s *Service) Plan(ctx context.Context, consumer *stack.Installed, w Wiring,
 		if r.Overlay = overlaid; wanted {
 			needs, unreachable := s.Reach(ctx, placed, []spec.Link{{Provider: r.Provider}}, placed.Nodes())
 			if r.Overlay = overlaid || needs > 0; !errs.Is(unreachable, errs.StackNotFound) { // requireRunning says that better
-				err = cmp.Or(err, unreachable)
+				err = cmp.Or(err, ofPlug(r.Plug, unreachable))
 			}
 		}
 		switch {
 		case wanted && (!r.Connected || !has(consumer.Previous, r) || r.Overlay != overlaid): // a failed upgrade may have left it half connected
 			options := connectOptions{Link: r.ID, Made: i >= len(stored), Held: r.Connected}
-			c.joining, err = append(c.joining, r), cmp.Or(err, s.requireRunning(ctx, r, spec.Connect))
+			c.joining, err = append(c.joining, r), cmp.Or(err, ofPlug(r.Plug, s.requireRunning(ctx, r, spec.Connect)))
 			reserved = append(reserved, s.reserved("reserve a login to "+r.Provider, options).AtSubmit())
 			connects = append(connects, s.connect("connect "+r.Plug+" to "+r.Provider, options))
 		case !wanted && r.Connected:
@@ -160,7 +160,7 @@ func (c Change) Reserve(tx *gorm.DB, removals ...string) error {
 		if err != nil {
 			return err
 		} else if provider.DataID != r.ProviderData || slices.Contains(removals, holder.Kind) {
-			return errs.Conflict.Newf("stack %s is being removed", r.Provider)
+			return ofPlug(r.Plug, errs.Conflict.Newf("stack %s is being removed", r.Provider))
 		}
 		if slices.ContainsFunc(c.made, func(made row) bool { return made.ID == r.ID }) {
 			err = tx.Create(&r).Error

@@ -3,6 +3,7 @@ package integration
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -69,7 +70,7 @@ func (s *Service) Resolve(ctx context.Context, req Request) (w Wiring, _ error) 
 	for _, r := range slices.Concat(staying, w.made) {
 		link, err := s.linkOf(ctx, r)
 		if err != nil {
-			return w, err
+			return w, ofPlug(r.Plug, err)
 		}
 		w.Links = append(w.Links, link)
 	}
@@ -95,15 +96,34 @@ func (s *Service) matchAll(ctx context.Context, req Request) (matches []match, _
 	for _, text := range req.Integrate {
 		m, err := s.match(ctx, req, text)
 		if err != nil {
-			return nil, err
+			return nil, ofPlug(req.plugMeant(text), err)
 		}
 		if at := slices.IndexFunc(matches, func(other match) bool { return other.plug == m.plug }); at < 0 {
 			matches = append(matches, m)
 		} else if matches[at].String() != m.String() {
-			return nil, errs.InvalidIntegration.Newf("plug %s is given two sockets: %s and %s", m.plug, matches[at], m)
+			return nil, ofPlug(m.plug, errs.InvalidIntegration.Newf("plug %s is given two sockets: %s and %s", m.plug, matches[at], m))
 		}
 	}
 	return matches, nil
+}
+
+// plugMeant is the plug that one of Integrate names, else the app's only one, else "".
+func (req Request) plugMeant(text string) string {
+	_, named, _ := strings.Cut(strings.TrimSpace(text), ":")
+	for _, p := range req.Plugs {
+		if p.Name == named || named == "" && len(req.Plugs) == 1 {
+			return p.Name
+		}
+	}
+	return ""
+}
+
+// ofPlug has a refusal name the plug that it is about, if that is known.
+func ofPlug(plug string, err error) error {
+	if coded, ok := errors.AsType[*errs.Error](err); ok && plug != "" {
+		return coded.About("plugs." + plug)
+	}
+	return err
 }
 
 // match reads STACK[/SOCKET][:PLUG].

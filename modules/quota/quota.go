@@ -21,6 +21,20 @@ import (
 // Amounts are thousandths of a CPU, bytes, bytes and a count.
 type Amounts struct{ CPU, Memory, Disk, Stacks int64 }
 
+// With adds one stack's reservations, as Used counts them.
+func (a Amounts) With(reservations []Reservation) Amounts {
+	for _, r := range reservations {
+		a.CPU, a.Memory = a.CPU+r.CPU, a.Memory+r.ChargedMemory
+	}
+	a.Stacks += min(int64(len(reservations)), 1)
+	return a
+}
+
+// Less subtracts other.
+func (a Amounts) Less(other Amounts) Amounts {
+	return Amounts{a.CPU - other.CPU, a.Memory - other.Memory, a.Disk - other.Disk, a.Stacks - other.Stacks}
+}
+
 // Quota limits a tenant, or one of its environments. A nil limit is none.
 type Quota struct {
 	spec.Scope

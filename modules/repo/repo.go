@@ -55,6 +55,8 @@ type Status struct {
 
 func (r Repo) stored() bool { return r.Kind == Git || r.Kind == Archive }
 
+func (r Repo) folder() string { return filepath.Join(r.Source, r.Subfolder) }
+
 func (r Repo) owner() string { return "repo " + r.Path() + " " + r.Name }
 
 func (r Repo) in(query *gorm.DB) *gorm.DB {
@@ -78,11 +80,12 @@ type Catalogue struct {
 	private PrivateHosts
 	// changing takes a tenant's changes one at a time, which also bounds the memory that its fetches take.
 	changing *limit.Gate
+	listings listings
 }
 
 // New makes a Catalogue.
 func New(database *db.DB, sealer Sealer, builtin fs.FS, private PrivateHosts) *Catalogue {
-	return &Catalogue{database, sealer, builtin, private, limit.NewGate(1)}
+	return &Catalogue{database, sealer, builtin, private, limit.NewGate(1), listings{byRepo: map[string]*listing{}}}
 }
 
 // Forget removes all of an environment's repos.
@@ -112,7 +115,7 @@ func (c *Catalogue) List(ctx context.Context, scope spec.Scope) ([]Repo, error) 
 
 // count gives a repo that is read at each use its Status.
 func (c *Catalogue) count(ctx context.Context, repo *Repo) error {
-	entries, err := c.entries(ctx, *repo, "")
+	entries, err := c.all(ctx, *repo)
 	if repo.Status = (Status{Apps: len(entries)}); err != nil {
 		repo.Failure = errs.From(err, errs.InvalidRepo).Message
 	}
@@ -139,7 +142,7 @@ func (c *Catalogue) open(repo Repo) (files fs.FS, done func() error, err error) 
 	if repo.Kind == Builtin {
 		return c.builtin, func() error { return nil }, nil
 	}
-	root, err := os.OpenRoot(filepath.Join(repo.Source, repo.Subfolder))
+	root, err := os.OpenRoot(repo.folder())
 	if cause, failed := errors.AsType[*fs.PathError](err); failed { // members may hear of it, and the path is not their business
 		return nil, nil, errs.InvalidRepo.Newf("the server cannot read the folder of repo %s: %v", repo.Name, cause.Err).
 			Hint("restore its folder, or run: shc repo remove %s", repo.Name)

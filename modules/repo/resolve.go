@@ -43,42 +43,12 @@ func (q Query) among(repos []Repo) []Repo {
 	})
 }
 
-// entries returns all of a repo's apps, or the versions of one.
-func (c *Catalogue) entries(ctx context.Context, repo Repo, only string) (entries []Entry, _ error) {
-	if repo.stored() {
-		query := appsOf(c.db.Read(ctx), repo).Select("folder", "name", "version", "description", "tags", "digest", "error")
-		if only != "" {
-			query = query.Where("name = ?", only)
-		}
-		var rows []appRow
-		err := query.Order("name, folder").Find(&rows).Error
-		for _, row := range rows {
-			entry := Entry{Repo: &repo, Name: row.Name, Version: row.Version, Description: row.Description, Tags: row.Tags, Folder: row.Folder, digest: row.Digest}
-			if row.Error != nil {
-				entry.Err = row.Error
-			}
-			entries = append(entries, entry)
-		}
-		return entries, err
-	}
-	files, done, err := c.open(repo)
-	if err != nil {
-		return nil, err
-	}
-	defer done() //nolint:errcheck // nothing was written
-	found, err := manifest.Scan(ctx, files, repo.Name, only)
-	for _, app := range found {
-		entries = append(entries, Entry{Repo: &repo, Found: app})
-	}
-	return entries, err
-}
-
 // Apps returns every version of each app that an environment sees, whose name, description or tags hold every one of the words.
 // Those with the words in their names come first.
 func (c *Catalogue) Apps(ctx context.Context, scope spec.Scope, q wire.AppQuery) (all []Entry, _ error) {
 	repos, err := c.visible(ctx, scope)
 	for _, repo := range repos {
-		entries, unread := c.entries(ctx, repo, "")
+		entries, unread := c.all(ctx, repo)
 		if all = append(all, entries...); !errs.Is(unread, errs.InvalidRepo) { // the list of repos shows one whose folder is gone
 			err = cmp.Or(err, unread)
 		}
@@ -114,7 +84,7 @@ func (c *Catalogue) Resolve(ctx context.Context, scope spec.Scope, q Query) (Ent
 	if err != nil {
 		return Entry{}, err
 	}
-	entry, err := c.choose(ctx, repos, q)
+	entry, err := q.choose(ctx, repos, c.versions)
 	if err = cmp.Or(err, entry.Err); err == nil {
 		entry.Bundle, err = c.files(ctx, entry)
 	}
@@ -125,13 +95,17 @@ func (c *Catalogue) Resolve(ctx context.Context, scope spec.Scope, q Query) (Ent
 }
 
 // Upgrades returns the function that finds a version above the given one, or "". It asks about each app once.
-func (c *Catalogue) Upgrades(ctx context.Context, scope spec.Scope) (func(q Query, version string) string, error) {
+// For many stacks it lists each repo, which for one would be slower.
+func (c *Catalogue) Upgrades(ctx context.Context, scope spec.Scope, stacks int) (func(q Query, version string) string, error) {
 	repos, err := c.visible(ctx, scope)
-	newest := map[Query]Entry{}
+	newest, find := map[Query]Entry{}, c.versions
+	if stacks > 1 {
+		find = c.lookingUp()
+	}
 	return func(q Query, version string) string {
 		entry, asked := newest[q]
 		if !asked {
-			entry, _ = c.choose(ctx, repos, q) // a stack needs no repo
+			entry, _ = q.choose(ctx, repos, find) // a stack needs no repo
 			newest[q] = entry
 		}
 		if entry.Err != nil || manifest.CompareVersions(entry.Version, version) <= 0 {
@@ -141,7 +115,7 @@ func (c *Catalogue) Upgrades(ctx context.Context, scope spec.Scope) (func(q Quer
 	}, err
 }
 
-func (c *Catalogue) choose(ctx context.Context, repos []Repo, q Query) (best Entry, _ error) {
+func (q Query) choose(ctx context.Context, repos []Repo, find finder) (best Entry, _ error) {
 	parts := strings.Split(q.Name, "/")
 	if len(parts) > 2 || slices.ContainsFunc(parts, func(part string) bool { return spec.CheckName("app", part) != nil }) {
 		return best, q.notFound(nil).Hint("list apps with `shc app list`; a folder's path starts with ./ or /")
@@ -151,7 +125,7 @@ func (c *Catalogue) choose(ctx context.Context, repos []Repo, q Query) (best Ent
 		if best.Repo != nil && best.Repo.Priority < repo.Priority {
 			continue
 		}
-		entries, err := c.entries(ctx, repo, q.Name)
+		entries, err := find(ctx, repo, q.Name)
 		if err != nil {
 			return Entry{}, err
 		}

@@ -28,6 +28,10 @@ func (composeDriver) Observe(ctx context.Context, t Target, labels docker.Labels
 	labels = maps.Clone(labels)
 	labels[spec.LabelRole] = spec.RoleService
 	found, err := t.engine().Containers(ctx, labels)
+	return t.replicasOf(found), err
+}
+
+func (t Target) replicasOf(found []docker.ContainerSummary) []Replica {
 	replicas := make([]Replica, len(found))
 	for i, c := range found {
 		r := labelled(c.Labels)
@@ -36,7 +40,7 @@ func (composeDriver) Observe(ctx context.Context, t Target, labels docker.Labels
 		r.Starting = strings.HasSuffix(c.Status, "(health: starting)")
 		replicas[i] = r
 	}
-	return sortReplicas(replicas), err
+	return sortReplicas(replicas)
 }
 
 func (d composeDriver) Apply(ctx context.Context, _ *steps.Step, t Target, service spec.Service, want Want) error {
@@ -80,10 +84,11 @@ func (d composeDriver) create(ctx context.Context, t Target, service spec.Servic
 			return err
 		}
 		req.Endpoints = addresses.endpoints(t, service, replica, !want.Unnamed)
-		_, created, err := t.engine().EnsureContainer(ctx, req)
+		id, created, err := t.engine().EnsureContainer(ctx, req)
 		if err != nil {
 			return errs.StackFailed.Newf("the engine refused service %s: %v", service.Name, err)
 		}
+		d.roster.add(rosterKey{t.Node, t.ID}, t.Revision == 1, id)
 		want.Report(req.Name, resultOf(created, "created"))
 		return nil
 	}

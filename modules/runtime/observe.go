@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -25,10 +26,10 @@ const maxLogLine = 1 << 20
 // A node that takes longer to list its containers is shown without them.
 const observePatience = 3 * time.Second
 
-// ObserveAll returns the replicas of an environment's stacks, in one call to each engine.
+// ObserveAll returns the replicas of some of an environment's stacks, in few calls to each engine.
 func (r *Runtime) ObserveAll(ctx context.Context, scope spec.Scope, rows []stack.Stack) ([]Replica, error) {
 	type runner struct{ runtime, node string }
-	runs, views := map[runner]map[string]bool{}, []*stack.Installed{}
+	runs, views := map[runner]map[string]stack.Stack{}, []*stack.Installed{}
 	for _, row := range rows {
 		for _, name := range row.Nodes() {
 			at := runner{row.Runtime, name}
@@ -36,16 +37,29 @@ func (r *Runtime) ObserveAll(ctx context.Context, scope spec.Scope, rows []stack
 				at.node = node.LocalName
 			}
 			if runs[at] == nil {
-				runs[at], views = map[string]bool{}, append(views, &stack.Installed{Scope: scope, Runtime: at.runtime, Node: at.node})
+				runs[at], views = map[string]stack.Stack{}, append(views, &stack.Installed{Scope: scope, Runtime: at.runtime, Node: at.node})
 			}
-			runs[at][row.ID] = true
+			runs[at][row.ID] = row
 		}
 	}
 	return r.observeEach(ctx, views, func(ctx context.Context, t Target) ([]Replica, error) {
-		replicas, err := t.driver.Observe(ctx, t, t.Host.Labels(scope))
+		own := runs[runner{t.Runtime, t.Node}]
+		replicas, err := r.observeStacks(ctx, t, slices.Collect(maps.Values(own)))
 		// A node speaks only for its own stacks.
-		return slices.DeleteFunc(replicas, func(r Replica) bool { return !runs[runner{t.Runtime, t.Node}][r.StackID] }), err
+		return slices.DeleteFunc(replicas, func(r Replica) bool { return own[r.StackID].ID == "" }), err
 	})
+}
+
+func (r *Runtime) observeStacks(ctx context.Context, t Target, rows []stack.Stack) ([]Replica, error) {
+	if !t.OnSwarm() {
+		found, err := r.roster.containers(ctx, t, rows)
+		return t.replicasOf(found), err
+	}
+	labels := t.Host.Labels(t.Scope)
+	if len(rows) == 1 {
+		labels[spec.LabelStackID] = rows[0].ID
+	}
+	return t.driver.Observe(ctx, t, labels)
 }
 
 func (r *Runtime) observeEach(ctx context.Context, views []*stack.Installed, observe func(context.Context, Target) ([]Replica, error)) ([]Replica, error) {

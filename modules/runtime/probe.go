@@ -162,14 +162,14 @@ func (h *head) Write(p []byte) (int, error) {
 }
 
 // unanswered says which port or page does not answer yet where the gateway, or a consumer, will ask.
-func (s sighting) unanswered(ctx context.Context) string {
+func (s sighting) unanswered(ctx context.Context, needs *conditions) string {
 	for _, route := range servedPorts(s.target.Spec(), s.service.Name, s.ports) {
-		if !s.accepts(ctx, s.shared, int(route.Port)) {
+		if !needs.note(mustAccept(route), s.accepts(ctx, s.shared, int(route.Port))) {
 			return fmt.Sprintf("port %d to accept connections on every address", route.Port)
 		} else if route.Health == "" {
 			continue
 		}
-		if failure := s.fetch(ctx, route); failure != "" {
+		if failure := s.fetch(ctx, route); !needs.note(mustAnswer(route), failure == "") {
 			return fmt.Sprintf("%s to answer (%s)", route.Health, failure)
 		}
 	}

@@ -117,6 +117,7 @@ type wait struct {
 	seenAt   time.Time
 	awaiting string
 	crashes  crashCount
+	needs    *conditions
 
 	// These start over when the container does.
 	looks    int
@@ -125,10 +126,17 @@ type wait struct {
 }
 
 func (w *wait) run(ctx context.Context) error {
-	w.began = time.Now()
+	w.began, w.needs = time.Now(), newConditions(w.step, w.target.containerName(w.service.Name, w.replica))
 	if err := w.look(ctx); err != nil {
 		return err
 	}
+	w.needs.all = w.conditions()
+	err := w.follow(ctx)
+	w.needs.end(ctx, err)
+	return err
+}
+
+func (w *wait) follow(ctx context.Context) error {
 	changed, stop := w.target.engine().Watch(w.seen.ID)
 	defer stop()
 	w.limit = w.timeLimit()
@@ -173,7 +181,9 @@ func (w *wait) look(ctx context.Context) error {
 	}
 	if !seen.up() || w.seenAt.IsZero() || seen.State.StartedAt != w.seen.State.StartedAt {
 		w.looks, w.lookedAt, w.checkAt = 0, time.Time{}, time.Time{}
+		w.needs.startOver()
 	}
+	w.needs.note(mustRun, seen.up() || seen.finished())
 	w.seen, w.seenAt = seen, time.Now()
 	if seen.up() && w.seenAt.Sub(w.lookedAt) >= lookGap {
 		w.looks, w.lookedAt = w.looks+1, w.seenAt
@@ -201,6 +211,7 @@ func (w *wait) pause(ctx context.Context, changed <-chan struct{}) error {
 }
 
 func (w *wait) report(ctx context.Context) {
+	w.needs.report(ctx)
 	w.step.Report(steps.Progress{
 		Done: int64(time.Since(w.began).Seconds()), Total: int64(w.limit.Seconds()), Unit: "seconds",
 		Text: w.step.Mask(ctx, "waiting for "+w.awaiting),
@@ -210,15 +221,22 @@ func (w *wait) report(ctx context.Context) {
 func (w *wait) judge(ctx context.Context) (done bool, err error) {
 	switch seen := w.seen; {
 	case seen.finished():
+		w.needs.note(mustFinish, true)
 		return w.pass("finished")
 	case !seen.State.Running:
+		if w.complete {
+			w.needs.note(mustRun, true)
+			w.needs.note(mustFinish, false)
+		}
 		return false, w.exited(ctx)
 	case seen.unhealthy() && !w.complete: // a one-shot may carry the check of its image's server
+		w.needs.note(mustPassItsTest, false)
 		return false, w.failure(ctx, "is unhealthy: %s", lastCheckOutput(seen))
 	case seen.State.Restarting:
 		w.awaiting = "it to stop crashing"
 		return false, w.countCrash(ctx)
 	case w.complete:
+		w.needs.note(mustFinish, false)
 		w.awaiting = "it to finish"
 		return false, nil
 	}
@@ -226,7 +244,7 @@ func (w *wait) judge(ctx context.Context) (done bool, err error) {
 	if sign == "" {
 		return false, nil
 	}
-	if missing := w.seen.unanswered(ctx); missing != "" {
+	if missing := w.seen.unanswered(ctx, w.needs); missing != "" {
 		w.awaiting = missing
 		return false, nil
 	}
@@ -245,29 +263,38 @@ func (w *wait) pass(result string) (bool, error) {
 
 // sign returns what shows the running replica to be ready, or "" while nothing does.
 func (w *wait) sign(ctx context.Context) string {
-	seen, hasCheck := w.seen, w.seen.checkCommand() != nil
-	switch {
+	switch seen := w.seen; {
 	case seen.engineSays("healthy"):
+		w.needs.note(mustPassItsTest, true)
 		return "healthy"
-	case !hasCheck && !w.steady && seen.anyPortAccepts(ctx):
-		return "accepts connections"
-	case !hasCheck && w.looks >= looksNeeded:
-		return "keeps running"
-	case !hasCheck:
-		w.awaiting = "it to open a port or keep running"
+	case seen.checkCommand() == nil:
+		sign := w.signWithoutCheck(ctx)
+		w.needs.note(w.lesserSign(), sign != "")
+		return sign
 	// A database's check passes early, against a temporary server that has no port. So the port comes first.
-	case len(seen.ports) > 0 && !seen.anyPortAccepts(ctx):
+	case len(seen.ports) > 0 && !w.needs.note(mustOpen, seen.anyPortAccepts(ctx)):
 		w.awaiting = fmt.Sprintf("a port of %v to accept connections", seen.ports)
 	case time.Now().After(w.checkAt):
 		failure := seen.runCheck(ctx)
 		w.checkAt = time.Now().Add(min(max(time.Since(w.began)/checkPauseShare, minCheckPause), 2*time.Second))
-		if failure == "" {
+		if w.needs.note(mustPassItsTest, failure == "") {
 			return "healthy"
 		}
 		if ctx.Err() == nil {
 			w.awaiting = "its health check to pass (" + failure + ")"
 		}
 	}
+	return ""
+}
+
+func (w *wait) signWithoutCheck(ctx context.Context) string {
+	switch {
+	case !w.steady && w.seen.anyPortAccepts(ctx):
+		return "accepts connections"
+	case w.looks >= looksNeeded:
+		return "keeps running"
+	}
+	w.awaiting = "it to open a port or keep running"
 	return ""
 }
 

@@ -11,6 +11,7 @@ import (
 	"shc/modules/network"
 	"shc/modules/node"
 	"shc/modules/platform/docker"
+	"shc/modules/platform/limit"
 	"shc/modules/platform/steps"
 	"shc/modules/secret"
 	"shc/modules/spec"
@@ -38,6 +39,10 @@ type Runtime struct {
 	firewall Firewall
 	private  PrivateRegistries
 
+	roster   roster
+	feeds    feeds
+	metering *limit.Gate
+
 	getImage                                    steps.Maker[imageOptions]
 	createNetwork                               steps.Maker[networkOptions]
 	createVolumes, writeFiles                   steps.Maker[steps.None]
@@ -59,6 +64,7 @@ type Runtime struct {
 // New defines the runtime's kinds of step.
 func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks *network.Service, data *storage.Store, uploads *storage.Uploads, logins *secret.Shelf, firewall Firewall, private PrivateRegistries) *Runtime {
 	r := &Runtime{stacks: stacks, nodes: nodes, networks: networks, data: data, uploads: uploads, logins: logins, firewall: firewall, private: private}
+	r.roster.entries, r.feeds.byStack, r.metering = map[rosterKey]rosterEntry{}, map[string]*feed{}, limit.NewGate(meteredAtOnce)
 	r.defineImages(engine)
 	r.defineNetworks(engine)
 	r.defineVolumes(engine)

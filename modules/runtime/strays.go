@@ -21,7 +21,7 @@ type leftover struct {
 // RemoveStrays removes what stacks have left on a node. The engine may finish a killed server's last request after
 // the next server's undo has looked, and a node that was away has what moved off it meanwhile.
 func (r *Runtime) RemoveStrays(ctx context.Context, host node.Host, stray Stray) error {
-	found, err := leftoversOn(ctx, host)
+	found, err := r.leftoversOn(ctx, host)
 	verdicts := map[string]bool{"": false}
 	for _, thing := range found {
 		id := thing.labels[spec.LabelStackID]
@@ -36,9 +36,12 @@ func (r *Runtime) RemoveStrays(ctx context.Context, host node.Host, stray Stray)
 }
 
 // leftoversOn lists things in the order in which they can be removed. What is Swarm's is only for its manager to touch.
-func leftoversOn(ctx context.Context, host node.Host) (found []leftover, _ error) {
+func (r *Runtime) leftoversOn(ctx context.Context, host node.Host) (found []leftover, _ error) {
 	ours, engine, manages := docker.Labels{spec.LabelInstance: host.Instance()}, host.Engine(), host.Name == node.LocalName
 	containers, noContainers := engine.Containers(ctx, ours)
+	if noContainers == nil {
+		r.roster.renew(host.Name, containers)
+	}
 	networks, err := engine.Networks(ctx, ours)
 	if manages && host.SwarmID != "" {
 		services, _ := engine.Services(ctx, ours) // it may have left its swarm

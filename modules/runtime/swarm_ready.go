@@ -30,6 +30,7 @@ type convergence struct {
 
 	waiting  pending
 	awaiting string
+	needs    *conditions
 	// since is when the wait began, or last began again after its node was down.
 	since, unplacedSince time.Time
 	// running is the task that has been running since runningSince.
@@ -40,16 +41,20 @@ type convergence struct {
 	crashes int
 }
 
-func (d swarmDriver) Await(ctx context.Context, s *steps.Step, t Target, service spec.Service, replica int, o awaitOptions) error {
+func (d swarmDriver) Await(ctx context.Context, s *steps.Step, t Target, service spec.Service, replica int, o awaitOptions) (err error) {
 	c := &convergence{swarmDriver: d, step: s, target: t, service: service, replica: replica, complete: o.Complete, steady: o.Steady, since: time.Now(), judged: map[string]bool{}}
 	c.waiting.step = s
 	defer c.waiting.on("")
+	c.needs = newConditions(s, t.nameOf(c.container()))
+	c.needs.all = c.conditions()
+	defer func() { c.needs.end(ctx, err) }()
 	for began := time.Now(); ; {
 		done, err := c.look(ctx)
 		if done || err != nil {
 			return err
 		}
 		if c.waiting.node == "" {
+			c.needs.report(ctx)
 			s.Report(steps.Progress{Done: int64(time.Since(c.since).Seconds()), Total: int64(c.limit().Seconds()), Unit: "seconds", Text: s.Mask(ctx, "waiting for "+c.awaiting)})
 		}
 		if err := s.Pause(ctx, pollPause(began)); err != nil {
@@ -99,6 +104,7 @@ func (c *convergence) look(ctx context.Context) (done bool, _ error) {
 
 func (c *convergence) judge(ctx context.Context, tasks []docker.Task) (done bool, _ error) {
 	task := tasks[0]
+	c.noteTask(task)
 	if task.Status.State == "complete" && c.target.Spec().MayFinish(c.service) {
 		return c.pass("finished")
 	}
@@ -124,6 +130,32 @@ func (c *convergence) judge(ctx context.Context, tasks []docker.Task) (done bool
 		return false, err
 	}
 	return c.pass(sign)
+}
+
+// noteTask records what Swarm itself has found. It calls a task starting while its container runs and is not yet healthy.
+func (c *convergence) noteTask(task docker.Task) {
+	state, container := task.Status.State, task.Status.ContainerStatus
+	unhealthy := strings.Contains(task.Status.Err, "unhealthy container")
+	if state != "running" || c.running != task.ID {
+		c.needs.startOver()
+	}
+	ran := state == "running" || unhealthy || state == "starting" && container != nil && container.PID > 0 ||
+		state == "complete" && c.target.Spec().MayFinish(c.service) || c.complete && state == "failed"
+	switch {
+	case !c.needs.note(mustRun, ran):
+	case c.complete:
+		c.needs.note(mustFinish, state == "complete")
+	case c.hasCheck():
+		c.needs.note(mustPassItsTest, state == "running")
+	}
+}
+
+func (c *convergence) hasCheck() bool {
+	return c.service.Health != nil && len(c.service.Health.Test) > 1
+}
+
+func (c *convergence) routes() []spec.Route {
+	return servedPorts(c.target.Spec(), c.service.Name, declaredPorts(c.service, nil))
 }
 
 func (c *convergence) pass(result string) (bool, error) {
@@ -222,13 +254,13 @@ func (c *convergence) sign(ctx context.Context) (string, error) {
 		return "", nil
 	}
 	var sign string
-	routes := servedPorts(c.target.Spec(), c.service.Name, declaredPorts(c.service, nil))
+	routes := c.routes()
 	switch {
-	case c.service.Health != nil && len(c.service.Health.Test) > 1:
+	case c.hasCheck():
 		sign = "healthy"
 	case len(routes) > 0 && !c.steady:
 		sign = "accepts connections"
-	case time.Since(c.runningSince) >= (looksNeeded-1)*lookGap:
+	case c.needs.note(mustStay, time.Since(c.runningSince) >= (looksNeeded-1)*lookGap):
 		sign = "keeps running"
 	default:
 		c.awaiting = "it to keep running"
@@ -237,7 +269,7 @@ func (c *convergence) sign(ctx context.Context) (string, error) {
 	for _, route := range routes {
 		endpoint := c.target.nameOf(c.container()) + ".:" + strconv.Itoa(int(route.Port))
 		failure, err := c.target.manager.Probe(ctx, wire.Probe{Endpoint: endpoint, Host: route.Host, Health: route.Health})
-		if err != nil || failure != "" {
+		if !c.needs.note(mustPassProbe(route), err == nil && failure == "") {
 			c.awaiting = fmt.Sprintf("port %d%s to answer the gateway (%s)", route.Port, route.Health, failure)
 			return "", err
 		}

@@ -77,10 +77,11 @@ const BuildPart = "build "
 
 // Part is a sub-step.
 type Part struct {
-	Name   string `json:"name"`
-	Result string `json:"result" doc:"Such as downloading, pulled, created or unchanged."`
-	Done   int64  `json:"done,omitempty"`
-	Total  int64  `json:"total,omitempty"`
+	Name      string `json:"name"`
+	Result    string `json:"result" doc:"Such as downloading, pulled, created or unchanged."`
+	Done      int64  `json:"done,omitempty"`
+	Total     int64  `json:"total,omitempty"`
+	Condition bool   `json:"condition,omitempty" doc:"It is one thing that a wait is for. Its name is REPLICA: CONDITION, and its result waiting, passed, failed or skipped."`
 }
 
 // Undo is what the clean-up did about a step.

@@ -109,8 +109,14 @@ func TestBadIntegrationsAreRefused(t *testing.T) {
 	before := server.Inventory(t)
 	two := consumer("{in: {interface: files}, out: {interface: files}}")
 	expect.Failure(t, server, expect.Upload(t, server, "r", two, "store"), errs.InvalidIntegration, "store/files:in, store/spare:in, store/files:out, store/spare:out")
-	expect.Failure(t, server, expect.Upload(t, server, "r", two, "store/files:in", "store/spare:in"), errs.InvalidIntegration, "two sockets")
-	expect.Failure(t, server, expect.Upload(t, server, "r", consumer("{in: {interface: mysql}}"), "store"), errs.InvalidIntegration, "in (mysql)", "files (files)")
+	for _, problem := range []wire.Problem{
+		expect.Failure(t, server, expect.Upload(t, server, "r", two, "store/files:in", "store/spare:in"), errs.InvalidIntegration, "two sockets"),
+		expect.Failure(t, server, expect.Upload(t, server, "r", consumer("{in: {interface: mysql}}"), "store"), errs.InvalidIntegration, "in (mysql)", "files (files)"),
+		expect.Failure(t, server, expect.Upload(t, server, "r", two, "absent:in"), errs.StackNotFound),
+		expect.Failure(t, server, expect.Upload(t, server, "r", consumer("{in: {interface: files, required: true}}")), errs.InvalidVars, "offered by store"),
+	} {
+		expect.Equal(t, "the field of "+problem.Detail, expect.Fields(problem), "plugs.in")
+	}
 
 	expect.Inside(t, server, "store", "store", "touch /data/full")
 	expect.Failure(t, server, expect.Upload(t, server, "r", two, "store/files:in"), errs.HookFailed, "in stack store", "exit code 1", "key ********")

@@ -55,6 +55,7 @@ func TestAComposeStackRunsOnAnotherNode(t *testing.T) {
 	expect.Equal(t, "the server's own gateway", server.Fetch("notes.localhost", "/").Status, http.StatusNotFound)
 	expect.Words(t, server.Must(t, "run", "notes", "where"), "made by a hook")
 	expect.Words(t, server.Must(t, "stack", "logs", "notes"), "web-1@w1 | listening")
+	expect.Equal(t, "whether its memory is measured", expect.Usage(t, server, "notes").Services[0].Memory > 0, true)
 	piped := server.Command("stack", "exec", "notes", "web", "--", "wc", "-c")
 	piped.Stdin = strings.NewReader(strings.Repeat("x", 1<<20))
 	expect.Words(t, world.Run(piped).Stdout, "1048576")

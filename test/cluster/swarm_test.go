@@ -28,6 +28,9 @@ func TestAStackSpreadsOverThreeNodes(t *testing.T) {
 	installed := server.Install(t, onSwarm(t, server, "shop", shop, "store"))
 	expect.Words(t, expect.Logs(t, server, installed.ID), "kept for shop", "served by", "message of the day")
 	expect.Equal(t, "the nodes of web", nodesOf(t, server, "shop", "web"), "local w1 w2")
+	expect.Equal(t, "the replicas that were found to run", strings.Count(expect.Conditions(world.Step(t, installed, "wait for web")), "container runs: passed"), 3)
+	expect.Equal(t, "the stacks on w2", placedOn(t, server, "w2"), "shop store")
+	expect.Equal(t, "the measured service on w2", expect.Usage(t, server, "store").Services[0].Memory > 0, true)
 	served := map[string]bool{}
 	for range 6 {
 		served[server.Fetch("shop.localhost", "/").Body] = true
@@ -53,7 +56,7 @@ func TestAStackSpreadsOverThreeNodes(t *testing.T) {
 	server.RequireInventory(t, good)
 	t.Logf("%d requests were served", load.RequireNoFailure(t))
 
-	server.Must(t, "rollback", "shop")
+	expect.Takes(t, server, http.MethodPost, server.Scope()+"/stacks/shop/rollback?", wire.RollbackRequest{}, "0 0 0 0")
 	server.Must(t, "stack", "stop", "shop")
 	expect.Equal(t, "a stopped stack's page", server.Fetch("shop.localhost", "/").Status, http.StatusServiceUnavailable)
 	server.Must(t, "stack", "start", "shop")
@@ -80,6 +83,8 @@ func TestWorkersNeedNoAgentUntilAFeatureDoes(t *testing.T) {
 	server.Install(t, req)
 	expect.Equal(t, "the nodes of web", nodesOf(t, server, "site", "web"), "w1 w2")
 	expect.Equal(t, "the nodes of the global service", nodesOf(t, server, "site", "each"), "local w1 w2")
+	expect.Equal(t, "the stacks on a worker", placedOn(t, server, "w1"), "site")
+	expect.Equal(t, "the services that can be measured", len(expect.Usage(t, server, "site").Services), 1)
 	expect.Equal(t, "the status", expect.Stack(t, server, "site").Status, "running")
 	expect.Words(t, server.Fetch("site.localhost", "/").Body, "served by")
 	expect.Words(t, server.Must(t, "stack", "logs", "site", "--service", "web"), "@w1 | listening")
@@ -103,4 +108,9 @@ func TestWorkersNeedNoAgentUntilAFeatureDoes(t *testing.T) {
 	server.Uninstall(t, "site", true)
 	server.Must(t, "registry", "logout", world.LANRegistry)
 	server.RequireInventory(t, nil)
+}
+
+func placedOn(t *testing.T, server *world.Server, node string) string {
+	t.Helper()
+	return expect.Listed(t, server, "/api/v1/nodes/"+node+"/stacks", func(p wire.Placed) string { return p.Stack })
 }

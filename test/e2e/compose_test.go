@@ -7,10 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
+	"shc/test/expect"
 	"shc/test/world"
 )
 
@@ -136,8 +138,13 @@ func TestPullsShowEachLayer(t *testing.T) {
 	world.Docker(t, "rmi", ref)
 	req := upload(t, server, "s", compose("services:\n  web: {image: \"${image}\", command: [testapp], expose: [8080]}\n"))
 	req.Vars = map[string]string{"image": ref}
+	id := server.Install(t, req).ID
+	server.Signal(syscall.SIGKILL)
+	stored := server.Start(t).Deployment(t, id)
+	requireWords(t, fmt.Sprint(world.Step(t, stored, "create web").Parts), "web-1", "created")
+	requireWords(t, expect.Conditions(world.Step(t, stored, "wait for web")), "container runs: passed")
 	var results []string
-	for _, layer := range world.Step(t, server.Install(t, req), "get image").Parts {
+	for _, layer := range world.Step(t, stored, "get image").Parts {
 		results = append(results, layer.Result)
 	}
 	if !slices.Equal(results, []string{"already present", "pulled"}) {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"shc/modules/platform/errs"
+	"shc/test/expect"
 	"shc/test/world"
 )
 
@@ -98,7 +99,10 @@ func TestAServiceThatCannotBecomeReadyFailsTheInstall(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			req := upload(t, server, "s", compose("services:\n  app: {image: IMAGE, "+test.service+"}\n"))
 			req.Timeout = test.timeout
-			failure(t, server, req, test.code, test.words...)
+			problem := failure(t, server, req, test.code, test.words...)
+			if name == "unhealthy" {
+				requireWords(t, expect.Conditions(world.Step(t, server.Deployment(t, problem.Deployment), "wait for app")), "container runs: passed", "health check passes: failed")
+			}
 			server.RequireInventory(t, nil)
 		})
 	}
@@ -116,8 +120,25 @@ func TestARoutedServiceMustAnswer(t *testing.T) {
 
 	// It outlasts the three looks before it listens, and its page comes later still.
 	req.Vars["run"] = "testapp -delay 1500ms & sleep 2; echo ready > /tmp/ready; wait"
-	server.Install(t, req)
+	requireEqual(t, "the conditions", expect.Conditions(world.Step(t, server.Install(t, req), "wait for web")),
+		"container runs: passed\nopens a port or keeps running: passed\nport 8080 accepts connections: passed\n/file/tmp/ready answers on port 8080: passed")
 	requireEqual(t, "the page", server.Fetch("s.localhost", "/file/tmp/ready").Body, "ready\n")
+}
+
+func TestAWaitShowsEachCondition(t *testing.T) {
+	server := world.Serve(t)
+	id := server.Submit(t, upload(t, server, "s", files{
+		"app.yaml":     "name: s\nweb: {service: web, port: 8080}\n",
+		"compose.yaml": "services:\n  web: {image: IMAGE, command: [testapp], healthcheck: {test: [CMD, 'false'], interval: 1h}}\n",
+	}))
+	conditions := func() string { return expect.Conditions(world.Step(t, server.Deployment(t, id), "wait for web")) }
+	world.Await(t, "the check to be all that is left before the route", func() bool {
+		return conditions() == "container runs: passed\na declared port accepts connections: passed\nhealth check passes: waiting\nport 8080 accepts connections: waiting"
+	})
+	world.Docker(t, "kill", containerOf(t, server, "s", "web"))
+	server.Ended(t, id)
+	requireEqual(t, "the conditions", conditions(),
+		"container runs: failed\na declared port accepts connections: skipped\nhealth check passes: skipped\nport 8080 accepts connections: skipped")
 }
 
 func TestOneShots(t *testing.T) {

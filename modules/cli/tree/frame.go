@@ -67,7 +67,9 @@ func (v View) rows(step wire.Step, depth int) []row {
 		return rows
 	}
 	for _, part := range step.Parts {
-		rows = append(rows, partRow(part, depth+1))
+		if !part.Condition { // the step's own line says what it waits for
+			rows = append(rows, partRow(part, depth+1))
+		}
 	}
 	for _, child := range step.Steps {
 		rows = append(rows, v.rows(child, depth+1)...)

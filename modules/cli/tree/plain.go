@@ -62,7 +62,9 @@ func changesOf(step wire.Step) (found []change) {
 		found = append(found, entry(step, step.StartedAt, running, ""))
 	}
 	for _, part := range step.Parts {
-		found = append(found, entry(step, step.StartedAt, "", ": "+part.Name+" "+part.Result))
+		if !part.Condition {
+			found = append(found, entry(step, step.StartedAt, "", ": "+part.Name+" "+part.Result))
+		}
 	}
 	if step.Status == running || step.Status == pending {
 		return found

@@ -159,6 +159,20 @@ func (c *Client) Containers(ctx context.Context, labels Labels) ([]ContainerSumm
 	return c.api.ContainerList(ctx, container.ListOptions{All: true, Filters: labels.filter()})
 }
 
+// ContainersAmong is Containers, among those ids. The engine then looks at no others.
+func (c *Client) ContainersAmong(ctx context.Context, ids []string, labels Labels) ([]ContainerSummary, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	ctx, cancel := reading(ctx)
+	defer cancel()
+	filter := labels.filter()
+	for _, id := range ids {
+		filter.Add("id", id)
+	}
+	return c.api.ContainerList(ctx, container.ListOptions{All: true, Filters: filter})
+}
+
 // Unhealthy lists the running containers that have the labels, and fail their health checks.
 func (c *Client) Unhealthy(ctx context.Context, labels Labels) ([]ContainerSummary, error) {
 	ctx, cancel := reading(ctx)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -41,7 +42,7 @@ type Error struct {
 func (e *Error) Error() string {
 	var text strings.Builder
 	text.WriteString(string(e.Code) + ": " + e.Message)
-	for _, finding := range e.Findings {
+	for _, finding := range e.Details() {
 		text.WriteString("\n  " + finding.String())
 	}
 	return text.String()
@@ -60,6 +61,14 @@ func (e *Error) Line() string { return strings.TrimSuffix(e.Message+"; "+e.Next,
 func (e *Error) With(findings ...Finding) *Error {
 	e.Findings = append(e.Findings, findings...)
 	return e
+}
+
+// About names the one input that the error concerns, in a finding that repeats its message.
+func (e *Error) About(field string) *Error { return e.With(Finding{Field: field, Message: e.Message}) }
+
+// Details returns the findings that say more than the message does.
+func (e *Error) Details() []Finding {
+	return slices.DeleteFunc(slices.Clone(e.Findings), func(f Finding) bool { return f.Message == e.Message })
 }
 
 // Faults returns an error that holds the findings, or nil if there are none. It keeps the first hundred.

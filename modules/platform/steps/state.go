@@ -120,6 +120,8 @@ type Part struct {
 	Result string `json:"result"`
 	Done   int64  `json:"done,omitempty"`
 	Total  int64  `json:"total,omitempty"`
+	// Condition marks one of the things that a wait is for.
+	Condition bool `json:"condition,omitempty"`
 }
 
 // Snapshot is a run and its tree at one moment.
