@@ -187,6 +187,8 @@ func creation(access rule, path, id, summary string) huma.Operation {
 
 // route registers a call.
 func route[I, O any](h *handlers, op huma.Operation, handle func(context.Context, caller, *I) (*O, error)) {
+	h.rules[op.OperationID], _ = op.Extensions[ruleKey].(rule)
+	op.Tags = []string{chapterOf(op.Path)}
 	huma.Register(h.api, op, func(ctx context.Context, in *I) (*O, error) {
 		v := visitOf(ctx)
 		out, err := handle(ctx, v.caller(), in)

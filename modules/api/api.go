@@ -54,11 +54,13 @@ type handlers struct {
 	api     huma.API
 	log     *slog.Logger
 	limits  limits
+	// rules has each call's, by its id.
+	rules map[string]rule
 }
 
 // New returns the server's whole HTTP interface.
 func New(apps *app.Service, follows *gitpush.Service, access Access, log *slog.Logger) chi.Router {
-	h := &handlers{Service: apps, Access: access, follows: follows, log: log, limits: newLimits(access.CallsPerSecond)}
+	h := &handlers{Service: apps, Access: access, follows: follows, log: log, limits: newLimits(access.CallsPerSecond), rules: map[string]rule{}}
 	router := chi.NewRouter()
 	router.Use(h.logRequests, h.requireText)
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {

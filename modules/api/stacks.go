@@ -64,7 +64,7 @@ func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica, newer 
 		URLs: h.URLs(row.Summary), Ports: row.Summary.Ports, TLS: []wire.HostTLS{}, Sockets: row.Summary.Sockets, Listed: row.Summary.Listed != "",
 	}
 	if listed := row.Summary.Listed; listed != "" {
-		view.Upgrade = newer(repo.Query{Name: listed, Repo: row.Summary.Repo}, row.Version)
+		view.Repo, view.Upgrade = row.Summary.Repo, newer(repo.Query{Name: listed, Repo: row.Summary.Repo}, row.Version)
 	}
 	for _, vapp := range row.Summary.VApps {
 		view.VApps = append(view.VApps, wire.VApp{Name: vapp.Name, Version: vapp.Version, Upgrade: newer(repo.Query{Name: row.App + "/" + vapp.Name}, vapp.Version)})

@@ -3,7 +3,9 @@ package api
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
+	"slices"
 
 	"gorm.io/gorm"
 
@@ -22,6 +24,7 @@ type tokenInput struct {
 
 func (h *handlers) routeTokens() {
 	route(h, operation(viewers, http.MethodGet, root+"/whoami", "whoami", "Say whose token this is"), whoami)
+	route(h, operation(viewers, http.MethodGet, root+"/whoami/calls", "list-allowed-calls", "List the ids of the calls that the caller's role allows"), h.allowedCalls)
 	route(h, creation(admins, root+"/tokens", "create-token", "Make a token with no more than the caller holds"), h.createToken)
 	route(h, operation(admins, http.MethodGet, root+"/tokens", "list-tokens", "List the tokens that the caller could have made"), h.listTokens)
 	route(h, operation(admins, http.MethodDelete, root+"/tokens/{id}", "revoke-token", "Revoke a token"),
@@ -36,6 +39,12 @@ func whoami(_ context.Context, c caller, _ *struct{}) (*reply[wire.Identity], er
 		scope = spec.DefaultScope()
 	}
 	return answer(wire.Identity{Actor: c.Actor, Role: string(c.token.Role), Tenant: scope.Tenant, Environment: scope.Environment, ExpiresAt: c.token.ExpiresAt}, nil)
+}
+
+func (h *handlers) allowedCalls(_ context.Context, c caller, _ *struct{}) (*reply[[]string], error) {
+	return answer(slices.DeleteFunc(slices.Sorted(maps.Keys(h.rules)), func(id string) bool {
+		return h.rules[id] != anyone && c.require(h.rules[id]) != nil
+	}), nil)
 }
 
 func (h *handlers) createToken(ctx context.Context, c caller, in *body[wire.TokenRequest]) (*reply[wire.Token], error) {

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/url"
 
@@ -11,6 +12,16 @@ import (
 // filter narrows a list that may span tenants to as much of Scope as is set.
 func (c *Client) filter() url.Values {
 	return with(with(nil, "tenant", c.Scope.Tenant), "environment", c.Scope.Environment)
+}
+
+// AllowedCalls lists the ids, in the OpenAPI document, of the calls that the token's role allows.
+func (c *Client) AllowedCalls(ctx context.Context) ([]string, error) {
+	return decode[[]string](c.send(ctx, call{method: http.MethodGet, path: "/whoami/calls"}))
+}
+
+// OpenAPI needs no Token.
+func (c *Client) OpenAPI(ctx context.Context) (json.RawMessage, error) {
+	return decode[json.RawMessage](c.send(ctx, call{method: http.MethodGet, whole: "/openapi.json"}))
 }
 
 // CreateToken makes a token for as much of Scope as is set.

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,6 +21,8 @@ const maxProblem = 8 << 20
 type call struct {
 	method, path string
 	query        url.Values
+	// whole takes the place of path, for what is not under /api/v1.
+	whole string
 	// value is sent as JSON; without one, body is sent as it is.
 	value       any
 	body        io.Reader
@@ -57,7 +60,7 @@ func (c *Client) newRequest(ctx context.Context, call call) (*http.Request, erro
 		}
 		call.body, call.contentType = bytes.NewReader(encoded), "application/json"
 	}
-	request, err := http.NewRequestWithContext(ctx, call.method, c.URL+"/api/v1"+call.path, call.body)
+	request, err := http.NewRequestWithContext(ctx, call.method, c.URL+cmp.Or(call.whole, "/api/v1"+call.path), call.body)
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,7 @@ import (
 	"shc/modules/build"
 	"shc/modules/certificate"
 	"shc/modules/client"
+	"shc/modules/console"
 	"shc/modules/gitpush"
 	"shc/modules/ingress"
 	"shc/modules/manifest"
@@ -188,6 +189,10 @@ func (s *server) serve(ctx context.Context) error {
 	access := api.Access{Accounts: machine.accounts, Authenticate: machine.authenticate, CallsPerSecond: s.callsPerSecond, Provider: s.provider()}
 	router := api.New(service, follows, access, s.log)
 	router.Handle("/mcp", mcp.Handler(router, s.log))
+	pages := console.New(router, service.Sealer, s.log)
+	for _, path := range console.Paths() {
+		router.Handle(path, pages)
+	}
 	web := &http.Server{
 		Handler: router, BaseContext: func(net.Listener) context.Context { return background },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),

@@ -111,6 +111,7 @@ type Stack struct {
 	App         string    `json:"app"`
 	Version     string    `json:"version"`
 	Listed      bool      `json:"listed,omitempty" doc:"The app is from the catalogue, and not from a folder."`
+	Repo        string    `json:"repo,omitempty" doc:"The repo that a listed app came from."`
 	Upgrade     string    `json:"upgrade,omitempty" doc:"A higher version, which an upgrade to latest would take."`
 	VApps       []VApp    `json:"vapps,omitempty"`
 	Sockets     []Socket  `json:"sockets,omitempty"`

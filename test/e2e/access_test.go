@@ -20,7 +20,7 @@ var ladder = []string{"nobody", "viewer", "deployer", "environment admin", "tena
 // leastCaller is written apart from the server's own rules. A new call fails the test until it is here.
 var leastCaller = map[string]string{
 	"nobody": "log-in webhook " + onOIDC,
-	"viewer": `whoami log-out change-password list-tenants get-tenant list-environments get-tenant-quota get-environment-quota list-secrets list-registries
+	"viewer": `whoami list-allowed-calls log-out change-password list-tenants get-tenant list-environments get-tenant-quota get-environment-quota list-secrets list-registries
 		list-stacks get-stack stack-logs stack-usage list-deployments get-deployment deployment-logs watch-deployment list-volumes list-repos list-apps get-app list-certificates
 		list-jobs list-runs list-exporters list-integrations list-networks get-network list-follows`,
 	"deployer": `upload-bundle upload-data install upgrade rollback uninstall stop start restart exec cancel-deployment delete-deployment remove-volumes

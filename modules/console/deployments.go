@@ -1,0 +1,142 @@
+package console
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"shc/modules/client"
+	"shc/modules/narrate"
+	"shc/modules/platform/errs"
+	"shc/modules/wire"
+)
+
+func (v *visit) history(stack string) (list[wire.Deployment], error) {
+	wanted := v.wanted()
+	found, err := v.api.FindDeployments(v.ctx, wire.DeploymentQuery{Stack: stack, Offset: wanted.Offset, Limit: wanted.Limit})
+	return listOf(v, found), err
+}
+
+func deploymentsPage(v *visit) (*page, error) {
+	history, err := v.history(v.Value("stack"))
+	return &page{template: "deployments", Title: "Deployments", Data: history}, err
+}
+
+func historyPage(v *visit) (*page, error) {
+	return stackTab(v, "history", func(stack *wire.Stack) (list[wire.Deployment], error) { return v.history(stack.Name) })
+}
+
+type deploymentView struct {
+	wire.Deployment
+	Tree      []branch
+	CleanedUp []wire.Step
+	Leftovers []string
+	// Inspector is nil while no step is chosen.
+	Inspector *inspector
+}
+
+// LeftAStack reports whether there was one when the deployment ended.
+func (d deploymentView) LeftAStack() bool {
+	switch d.Kind {
+	case "install":
+		return d.Error == nil || d.Rollback == "skipped" || d.Rollback == "stuck"
+	case "uninstall":
+		return d.Error != nil
+	}
+	return true
+}
+
+// branch is a step as the tree draws it.
+type branch struct {
+	wire.Step
+	Branches               []branch
+	Parallel, Open, Chosen bool
+	Took, Why              string
+	Gauge                  *narrate.Gauge
+}
+
+func branchOf(step wire.Step, chosen int, now time.Time) branch {
+	b := branch{Step: step, Chosen: step.ID == chosen, Parallel: narrate.Parallel(step) && len(step.Steps) > 1, Took: narrate.Took(step.StartedAt, step.FinishedAt, now)}
+	b.Open = step.Status != "skipped"
+	b.Branches = each(step.Steps, func(inner wire.Step) branch { return branchOf(inner, chosen, now) })
+	if step.Status == "running" && (len(step.Steps) == 0 || step.Deadline != nil) {
+		b.Gauge = new(narrate.GaugeOf(step, now))
+	} else if step.Status != "failed" || len(step.Steps) == 0 { // the step that failed a block is drawn below it
+		b.Why = narrate.Why(step)
+	}
+	return b
+}
+
+func (v *visit) viewDeployment(d wire.Deployment) (_ *page, err error) {
+	chosen, unnamed := strconv.Atoi(v.Value("step"))
+	if unnamed != nil {
+		chosen = -1
+	}
+	shown := deploymentView{Deployment: d, CleanedUp: narrate.CleanedUp(d), Leftovers: narrate.Leftovers(d)}
+	shown.Tree = each(d.Steps, func(root wire.Step) branch { return branchOf(root, chosen, time.Now()) })
+	for step := range narrate.All(d.Steps) {
+		if step.ID == chosen {
+			shown.Inspector, err = v.inspect(d.ID, step)
+		}
+	}
+	return &page{template: "deployment", Title: capital(d.Kind) + " " + d.Stack, Data: shown}, err
+}
+
+func deploymentPage(v *visit) (*page, error) {
+	d, err := v.api.Deployment(v.ctx, v.r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	} else if baseOf(d.Tenant, d.Environment) != v.Base() { // its links and buttons would act on another environment
+		return nil, errs.NotFound.Newf("%s has no deployment %s", v.Scope.Path(), d.ID)
+	}
+	return v.viewDeployment(d)
+}
+
+func cancelDeployment(v *visit) (*page, error) {
+	_, err := v.api.Cancel(v.ctx, v.r.PathValue("id"))
+	return nil, err
+}
+
+// How often a live tree is drawn: at most, and at least, for its clocks and a step's log.
+const fastestDraw, slowestDraw = 100 * time.Millisecond, 500 * time.Millisecond
+
+func followDeployment(v *visit) (*page, error) {
+	return v.stream(func(ctx context.Context, events events) error {
+		newest, ended := make(chan wire.Deployment, 1), make(chan error, 1)
+		go func() {
+			_, err := v.api.Watch(ctx, v.r.PathValue("id"), client.Watcher{Lost: func() {}, Seen: func(d wire.Deployment) {
+				select {
+				case <-newest: // it was never drawn
+				default:
+				}
+				newest <- d
+			}})
+			if err != nil {
+				ended <- err
+			}
+		}()
+		for d := (wire.Deployment{}); !d.Finished(); time.Sleep(fastestDraw) {
+			select {
+			case d = <-newest:
+			case <-time.After(slowestDraw - fastestDraw):
+			case err := <-ended:
+				return err
+			}
+			if err := v.draw(events, d); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (v *visit) draw(events events, d wire.Deployment) error {
+	if d.ID == "" {
+		return nil
+	}
+	shown, err := v.viewDeployment(d)
+	if err != nil {
+		return err
+	}
+	return events.sendParts("deployment-parts", view{v, shown})
+}
