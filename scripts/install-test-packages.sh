@@ -20,6 +20,7 @@ missing_packages() {
 	have wrk || echo wrk
 	have git || echo git
 	have curl || echo curl
+	have chromium || echo chromium
 	# The tests make the built-in apps' images of these. None of them brings a service.
 	have mariadbd || echo mariadb-server-core
 	have mariadb || echo mariadb-client-core
