@@ -79,7 +79,7 @@ func (v *visit) viewDeployment(d wire.Deployment) (_ *page, err error) {
 			shown.Inspector, err = v.inspect(d.ID, step)
 		}
 	}
-	return &page{template: "deployment", Title: capital(d.Kind) + " " + d.Stack, Data: shown}, err
+	return &page{template: "deployment", Title: capital(d.Kind) + " " + d.Stack, Data: &shown}, err
 }
 
 func deploymentPage(v *visit) (*page, error) {

@@ -69,7 +69,7 @@ func (f *field) claim(refusal *errs.Error) {
 	whole := slices.Contains(f.codes, refusal.Code)
 	refusal.Findings = slices.DeleteFunc(refusal.Findings, func(finding errs.Finding) bool {
 		switch {
-		case finding.Field == f.Name && finding.File == "":
+		case finding.Field == f.Name:
 			f.Errors = append(f.Errors, finding.Message)
 		case whole || finding.File == f.Name:
 			f.Errors = append(f.Errors, finding.String())

@@ -92,7 +92,7 @@ func (v *visit) grantFields(needed []string) []field {
 // varFields sets apart the vars that a person seldom gives.
 func varFields(vars []wire.AppVar) (asked, optional []field) {
 	for _, declared := range vars {
-		if declared.Generated || strings.HasPrefix(declared.Default, "integration+") {
+		if declared.Generated || declared.Plug != "" {
 			optional = append(optional, varField(declared))
 		} else {
 			asked = append(asked, varField(declared))
@@ -104,12 +104,11 @@ func varFields(vars []wire.AppVar) (asked, optional []field) {
 // varField leaves a default to the server, which may work it out from other vars.
 func varField(declared wire.AppVar) field {
 	f := field{Name: "vars." + declared.Name, Label: declared.Name, Help: declared.Description, Placeholder: declared.Default, Required: declared.Required}
-	switch plug, connected := strings.CutPrefix(declared.Default, "integration+"); {
+	switch {
 	case declared.Generated:
 		f.Placeholder, f.Required = "Generated", false
-	case connected:
-		plug, _, _ = strings.Cut(plug, ":")
-		f.Placeholder, f.Required = "From the connection "+plug, false
+	case declared.Plug != "":
+		f.Placeholder, f.Required = "From the connection "+declared.Plug, false
 	case declared.Default != "":
 		f.Required = false
 	}

@@ -147,7 +147,7 @@ func (a *App) describeVars() []wire.AppVar {
 			Name: v.name, Type: v.kind, Description: v.description, Values: v.values, Pattern: textOf(v.at.Get("pattern")),
 			Required: v.required, Secret: v.secret, Generated: v.generator != nil,
 		}
-		if !v.secret {
+		if shown.Plug, _ = v.plugged(); !v.secret {
 			shown.Default = cmp.Or(v.fallback, &input.Node{}).Text
 		}
 		vars = append(vars, shown)

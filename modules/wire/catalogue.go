@@ -112,6 +112,7 @@ type AppVar struct {
 	Type        string   `json:"type"`
 	Description string   `json:"description,omitempty"`
 	Default     string   `json:"default,omitempty"`
+	Plug        string   `json:"plug,omitempty" doc:"The plug that supplies it, once that is connected."`
 	Values      []string `json:"values,omitempty"`
 	Pattern     string   `json:"pattern,omitempty" doc:"A regular expression for the whole value."`
 	Required    bool     `json:"required,omitempty"`

@@ -189,7 +189,9 @@ func TestItWorksByKeyboard(t *testing.T) {
 	b.tabTo("tenant")
 	b.leaving(func() { b.do(chromedp.KeyEvent("acme\tada\t" + password + kb.Enter)) })
 	enter("Catalogue")
-	b.do(chromedp.Blur(chromedp.CSS(`[name="search"]`)), chromedp.KeyEvent("/says hello"))
+	b.do(chromedp.Blur(chromedp.CSS(`[name="search"]`)), chromedp.KeyEvent("/"))
+	b.await(`document.activeElement.name === "search"`)
+	b.do(chromedp.KeyEvent(kb.Backspace + "says hello")) // the tool types the slash whatever the page says
 	b.await(`document.querySelectorAll(".apps li").length === 1`)
 	enter("hello")
 	b.tabTo("vars.greeting")

@@ -73,8 +73,8 @@ func acme(t *testing.T, flags ...string) *world.Server {
 	t.Helper()
 	server := (&world.Server{Flags: append(flags, world.SharedImages)}).Start(t)
 	server.Tenant(t, "acme")
+	server.Must(t, "quota", "set", "acme", "--memory", "2GiB", "--cpu", "1", "--stacks", "10")
 	server = server.In("acme", "production")
-	server.Must(t, "quota", "set", "acme", "--memory", "1GiB", "--cpu", "1", "--stacks", "10", "--env", "")
 	world.Decode[wire.User](t, server.Call(http.MethodPost, "/api/v1/tenants/acme/users", wire.UserRequest{Name: "ada", Role: "admin", Password: password}), http.StatusCreated)
 	files := shopFiles("1.0.0")
 	files["ledger/app.yaml"], files["ledger/compose.yaml"] = ledgerApp, ledgerCompose

@@ -17,6 +17,8 @@ import (
 
 func TestMain(m *testing.M) { world.Main(m) }
 
+const patience = 20 * time.Second
+
 // browser is a Chromium of its own, with one tab. Anything that a page writes to its console fails the test.
 type browser struct {
 	t   *testing.T
@@ -69,7 +71,7 @@ func (b *browser) expects(message string) bool {
 }
 
 func run[T any](b *browser, action chromedp.Action[T]) (T, error) {
-	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
 	return chromedp.Run(ctx, action)
 }
@@ -115,7 +117,7 @@ func evaluate[T any](b *browser, script string, args ...any) T {
 func (b *browser) await(script string, args ...any) {
 	b.t.Helper()
 	condition := fmt.Sprintf(script, args...)
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if held, _ := run(b, chromedp.Evaluate[bool]("Boolean("+condition+")")); held {
 			return
 		}

@@ -39,7 +39,7 @@ func installFromTheForm(b *browser) {
 	b.press("Back to the form")
 	b.press("Review the install")
 	b.sees("#plan", "service web", "volume orders")
-	b.sees(".gauge", "+96 MiB 32 MiB of 1 GiB")
+	b.sees(".gauge", "+96 MiB 32 MiB of 2 GiB")
 	b.press("Install shop")
 }
 

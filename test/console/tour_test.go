@@ -103,7 +103,7 @@ func TestEveryPageHoldsUpEmptyAndFull(t *testing.T) {
 func populate(t *testing.T, server *world.Server) {
 	t.Helper()
 	for _, command := range []string{
-		"env create staging", "tenant allow acme --domain example.com --port 30000-30099 --grant host-path:/srv/media", "token create --role deployer --name ci --expires 90d",
+		"env create staging", "tenant allow acme --domain example.com --ports 30000-30099 --grant host-path:/srv/media", "token create --role deployer --name ci --expires 90d",
 		"install hello --stack old", "install hello --stack handbook --host handbook.example.com", "stack stop handbook", "uninstall old",
 	} {
 		server.Must(t, strings.Fields(command)...)

@@ -132,7 +132,7 @@ class Log {
   }
 
   /** @param {Element | null} row */
-  static #timeOf = (row) => Number(row?.getAttribute("data-time"));
+  static #timeOf = (row) => Number(row?.getAttribute("data-time") ?? 0);
 
   /** @param {LogLine} line */
   add(line) {
