@@ -72,11 +72,18 @@ func benchmark(o options) (exitCode int) {
 		timings.print()
 		missed = missed || timings.missed()
 	}
-	if o.swarm { // last, since the engine stays in the swarm
+	if o.swarm { // late, since the engine stays in the swarm
 		log.Print("timing a swarm")
 		race := raceSwarm(o)
 		race.print()
 		missed = missed || race.missed()
+	}
+	if o.console { // last, since its containers stay
+		log.Print("timing the console")
+		if o.swarm {
+			world.Docker(console{}, "swarm", "leave", "--force")
+		}
+		missed = timeConsole(o) || missed
 	}
 	if missed {
 		return 1
