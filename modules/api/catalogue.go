@@ -84,7 +84,7 @@ func (h *handlers) getApp(ctx context.Context, c caller, in *appInput) (*reply[w
 	if err != nil {
 		return nil, err
 	}
-	view := h.viewApp(entry)
+	view := h.viewApp(&entry)
 	view.Declared = declared
 	return answer(view, nil)
 }
@@ -110,7 +110,7 @@ func (c caller) viewRepo(r repo.Repo) wire.Repo {
 	return view
 }
 
-func (h *handlers) viewApp(entry repo.Entry) wire.App {
+func (h *handlers) viewApp(entry *repo.Entry) wire.App {
 	view := wire.App{Name: entry.Name, Version: entry.Version, Repo: entry.Repo.Name, Description: entry.Description, Tags: entry.Tags}
 	if entry.Err != nil {
 		view.Error = h.coded(entry.Err)

@@ -50,7 +50,7 @@ func (h *handlers) getStack(ctx context.Context, c caller, in *Named) (*reply[wi
 		return nil, err
 	}
 	newer, err := h.Catalogue.Upgrades(ctx, c.Scope, 1)
-	replicas, unseen := h.Runtime.Observe(ctx, installed, "")
+	replicas, unseen := h.Runtime.ObserveAll(ctx, c.Scope, []stack.Stack{installed.Stack})
 	links, unread := h.Links.List(ctx, c.Scope, installed.Name)
 	view := h.viewStack(installed.Stack, replicas, newer)
 	view.Vars, view.Integrations, view.Storage = installed.Spec().ShownVars(), links, installed.Spec().Storage.Provider

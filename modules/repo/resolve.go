@@ -43,21 +43,32 @@ func (q Query) among(repos []Repo) []Repo {
 	})
 }
 
-// Apps returns every version of each app that an environment sees, whose name, description or tags hold every one of the words.
+// Apps returns the page that the query selects, of every version of each app that an environment sees.
 // Those with the words in their names come first.
-func (c *Catalogue) Apps(ctx context.Context, scope spec.Scope, q wire.AppQuery) (all []Entry, _ error) {
+func (c *Catalogue) Apps(ctx context.Context, scope spec.Scope, q wire.AppQuery) (all []*Entry, _ error) {
 	repos, err := c.visible(ctx, scope)
 	for _, repo := range repos {
 		entries, unread := c.all(ctx, repo)
-		if all = append(all, entries...); !errs.Is(unread, errs.InvalidRepo) { // the list of repos shows one whose folder is gone
+		for i := range entries {
+			all = append(all, &entries[i])
+		}
+		if !errs.Is(unread, errs.InvalidRepo) { // the list of repos shows one whose folder is gone
 			err = cmp.Or(err, unread)
 		}
 	}
+	slices.SortStableFunc(all, func(a, b *Entry) int {
+		if a.Name != b.Name {
+			return strings.Compare(a.Name, b.Name)
+		}
+		return preferred(*a, *b)
+	})
 	if q.Latest {
-		slices.SortStableFunc(all, func(a, b Entry) int { return cmp.Or(strings.Compare(a.Name, b.Name), preferred(a, b)) })
-		all = slices.CompactFunc(all, func(a, b Entry) bool { return a.Name == b.Name })
+		all = slices.CompactFunc(all, func(a, b *Entry) bool { return a.Name == b.Name })
 	}
-	words := strings.Fields(strings.ToLower(q.Search))
+	return q.Of(search(all, strings.Fields(strings.ToLower(q.Search)))), err
+}
+
+func search(all []*Entry, words []string) []*Entry {
 	lacking := func(text string) (count int) {
 		for _, word := range words {
 			if !strings.Contains(text, word) {
@@ -66,16 +77,11 @@ func (c *Catalogue) Apps(ctx context.Context, scope spec.Scope, q wire.AppQuery)
 		}
 		return count
 	}
-	all = slices.DeleteFunc(all, func(e Entry) bool {
-		return lacking(strings.ToLower(e.Name+" "+e.Description+" "+strings.Join(e.Tags, " "))) > 0
+	all = slices.DeleteFunc(all, func(e *Entry) bool {
+		return len(words) > 0 && lacking(strings.ToLower(e.Name+" "+e.Description+" "+strings.Join(e.Tags, " "))) > 0
 	})
-	slices.SortStableFunc(all, func(a, b Entry) int {
-		if order := cmp.Or(lacking(a.Name)-lacking(b.Name), strings.Compare(a.Name, b.Name)); order != 0 {
-			return order
-		}
-		return preferred(a, b)
-	})
-	return q.Of(all), err
+	slices.SortStableFunc(all, func(a, b *Entry) int { return lacking(a.Name) - lacking(b.Name) })
+	return all
 }
 
 // Resolve picks the app from the repo of the lowest priority, then the highest version.

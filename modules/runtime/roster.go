@@ -12,7 +12,7 @@ import (
 )
 
 // Beyond either of these, it is quicker to list the whole environment.
-const mostAskedByID, mostAskedByLabel = 500, 24
+const mostAskedByID, mostAskedByLabel = 500, 8
 
 // roster remembers the ids of each stack's containers, and nothing of their state. An engine can select containers by many ids,
 // but by only one stack's label, and takes a tenth of a second to list a thousand.
@@ -52,7 +52,7 @@ func (r *roster) of(node string, row stack.Stack) (ids []string, all bool) {
 	for _, service := range row.Summary.Services {
 		wanted += service.Replicas
 	}
-	return entry.ids, entry.whole && len(entry.ids) >= wanted
+	return entry.ids, entry.whole && (len(entry.ids) >= wanted || row.Status == stack.Down)
 }
 
 // learn takes all of the containers of some stacks.
@@ -85,18 +85,28 @@ func (r *roster) containers(ctx context.Context, t Target, rows []stack.Stack) (
 	if err != nil {
 		return nil, err
 	} else if len(unknown) > mostAskedByLabel {
-		found, err = t.engine().Containers(ctx, labels)
-		r.learn(t.Node, found)
-		return found, err
+		return r.list(ctx, t, labels, unknown...)
 	}
 	for _, id := range unknown {
 		labels[spec.LabelStackID] = id
-		own, err := t.engine().Containers(ctx, labels)
+		own, err := r.list(ctx, t, labels, id)
 		if err != nil {
 			return nil, err
 		}
-		r.learn(t.Node, own)
 		found = append(found, own...)
+	}
+	return found, nil
+}
+
+// list takes labels that select all the containers of those stacks, which may have none.
+func (r *roster) list(ctx context.Context, t Target, labels docker.Labels, stackIDs ...string) ([]docker.ContainerSummary, error) {
+	found, err := t.engine().Containers(ctx, labels)
+	if err != nil {
+		return nil, err
+	}
+	r.learn(t.Node, found)
+	for _, id := range stackIDs {
+		r.add(rosterKey{t.Node, id}, true)
 	}
 	return found, nil
 }
