@@ -59,12 +59,12 @@ func (c *crowd) addApps() {
 	}
 	maps.Copy(halves[0], crowdApp(crowdSize/2, "1.1.0"))
 	onDisk := wire.RepoRequest{Name: "on-disk", Source: world.Folder(console{}, "on-disk", halves[0])}
-	world.Decode[wire.Repo](console{}, c.operator.Call(http.MethodPost, c.operator.Scope()+"/repos", onDisk), http.StatusCreated)
 	files, err := bundle.FromFS(os.DirFS(world.Folder(console{}, "indexed", halves[1])))
 	must(err)
 	archive, err := files.Pack()
 	must(err)
 	world.Decode[wire.Repo](console{}, c.operator.Call(http.MethodPut, c.operator.Scope()+"/repos/indexed/archive", archive), http.StatusOK)
+	world.Decode[wire.Repo](console{}, c.operator.Call(http.MethodPost, c.operator.Scope()+"/repos", onDisk), http.StatusCreated)
 }
 
 func gatherCrowd() *crowd {
