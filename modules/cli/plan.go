@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/docker/go-units"
 
 	"shc/modules/cli/screen"
 	"shc/modules/wire"
@@ -46,11 +49,32 @@ func describePlan(plan wire.Plan) []screen.Line {
 		screen.Section("Changes:", describeChanges(plan.Changes)),
 		screen.Section("Interrupts:", texts(interrupted)),
 		screen.Section("Touches, and no rollback reverses:", texts(plan.Touches)),
+		screen.Section("Quota:", texts(describeTakes(plan.Takes))),
 		screen.Section("Notes:", texts(notes)),
 		screen.Section("Grants:", texts(plan.Grants)),
 		describeVars(plan.Vars),
 		screen.Section("URLs:", texts(plan.URLs)),
 	)
+}
+
+// describeTakes leaves out what stays the same.
+func describeTakes(takes *wire.Amounts) (lines []string) {
+	if takes == nil {
+		return nil
+	}
+	number := func(n float64) string { return fmt.Sprint(n) }
+	for _, amount := range []struct {
+		name  string
+		value float64
+		show  func(float64) string
+	}{{"cpu", *takes.CPU, number}, {"memory", float64(*takes.Memory), units.BytesSize}, {"disk", float64(*takes.Disk), units.BytesSize}, {"stacks", float64(*takes.Stacks), number}} {
+		if amount.value > 0 {
+			lines = append(lines, amount.name+" +"+amount.show(amount.value))
+		} else if amount.value < 0 {
+			lines = append(lines, amount.name+" -"+amount.show(-amount.value))
+		}
+	}
+	return lines
 }
 
 func describeVars(vars map[string]string) []screen.Line {

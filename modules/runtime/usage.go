@@ -3,9 +3,8 @@ package runtime
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
@@ -17,8 +16,8 @@ const (
 	usageInterval = time.Second
 	// A CPU limit acts in periods of 100 ms, so a shorter time would show a throttled container as idle or as too busy.
 	firstUsageInterval = 500 * time.Millisecond
-	// These are a tenant's stacks, and each one's containers, that engines are asked about at once.
-	meteredAtOnce, readAtOnce = 16, 32
+	// How many of a tenant's containers are read at once. Beyond that, lines come less often.
+	meteredAtOnce = 128
 )
 
 // gauge turns the readings of a stack's containers into rates.
@@ -51,11 +50,6 @@ func (g *gauge) run(ctx context.Context, publish func(wire.Usage)) error {
 }
 
 func (g *gauge) round(ctx context.Context) (wire.Usage, error) {
-	leave, err := g.metering.Enter(ctx, g.row.Tenant)
-	if err != nil {
-		return wire.Usage{}, err
-	}
-	defer leave()
 	row, err := g.stacks.Find(ctx, g.row.Scope, g.row.Name)
 	if err != nil {
 		return wire.Usage{}, err
@@ -69,19 +63,23 @@ func (g *gauge) round(ctx context.Context) (wire.Usage, error) {
 
 // read leaves a zero reading for a container that has just gone, or whose node is silent.
 func (g *gauge) read(ctx context.Context, replicas []Replica) []docker.Reading {
-	readings, group := make([]docker.Reading, len(replicas)), errgroup.Group{}
-	group.SetLimit(readAtOnce)
+	readings := make([]docker.Reading, len(replicas))
+	var reading sync.WaitGroup
 	for i, replica := range replicas {
-		group.Go(func() error {
+		leave, err := g.metering.Enter(ctx, g.row.Tenant)
+		if err != nil { // nobody watches any more
+			break
+		}
+		reading.Go(func() {
+			defer leave()
 			ctx, cancel := context.WithTimeout(ctx, observePatience)
 			defer cancel()
-			if reading, err := g.nodes.Host(replica.Node).Engine().Read(ctx, replica.ID); err == nil {
-				readings[i] = reading
+			if read, err := g.nodes.Host(replica.Node).Engine().Read(ctx, replica.ID); err == nil {
+				readings[i] = read
 			}
-			return nil
 		})
 	}
-	_ = group.Wait() // none fails
+	reading.Wait()
 	return readings
 }
 

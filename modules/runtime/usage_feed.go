@@ -56,7 +56,7 @@ func (fs *feeds) join(id string, run func(context.Context, func(wire.Usage)) err
 	defer fs.mu.Unlock()
 	f := fs.byStack[id]
 	if f == nil || f.err != nil {
-		ctx, stop := context.WithCancel(context.Background()) //nolint:gosec // the last watcher to leave stops it
+		ctx, stop := context.WithCancel(context.Background()) // the last watcher to leave stops it
 		f = &feed{stop: stop, next: make(chan struct{})}
 		fs.byStack[id] = f
 		go func() { fs.publish(f, nil, run(ctx, func(usage wire.Usage) { fs.publish(f, &usage, nil) })) }()

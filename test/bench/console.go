@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -74,7 +75,7 @@ func signIn(caller *world.Server) credential {
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	reply, err := http.DefaultTransport.RoundTrip(request)
 	must(err)
-	defer reply.Body.Close()
+	must(reply.Body.Close())
 	cookies := reply.Cookies()
 	at := slices.IndexFunc(cookies, func(c *http.Cookie) bool { return c.Name == "__Host-shc" })
 	if reply.StatusCode != http.StatusSeeOther || at < 0 {
@@ -91,9 +92,8 @@ func (c *crowd) fetch(path string, as credential) {
 	}
 	reply, err := http.DefaultTransport.RoundTrip(request)
 	must(err)
-	defer reply.Body.Close()
 	body, err := io.ReadAll(reply.Body)
-	if must(err); reply.StatusCode != http.StatusOK {
+	if must(errors.Join(err, reply.Body.Close())); reply.StatusCode != http.StatusOK {
 		log.Fatalf("%s answered %s:\n%.2000s", path, reply.Status, body)
 	}
 }

@@ -18,6 +18,7 @@ func TestAPlanSaysWhatItTakesOfTheQuota(t *testing.T) {
 		return req
 	}
 	expect.Takes(t, server, http.MethodPost, server.Scope()+"/stacks?", sized("64m", "[]", "10MiB"), "0.01 64 10 1")
+	requireWords(t, server.Must(t, "uninstall", "s", "--dry-run"), "cpu -0.01", "memory -64MiB", "stacks -1")
 	expect.Takes(t, server, http.MethodDelete, stack+"?", nil, "-0.01 -64 -10 -1")
 	expect.Takes(t, server, http.MethodPost, server.Scope()+"/stacks?", sized("64m", "['data:/data']", "10MiB"), "0.01 64 10 1")
 	smaller := sized("20m", "['data:/data']", "4MiB")

@@ -39,5 +39,5 @@ func readingOf(stats container.StatsResponse) Reading {
 		cache = memory.Stats["inactive_file"]
 	}
 	held := min(memory.Usage-min(cache, memory.Usage), mostBytes)
-	return Reading{stats.Read, time.Duration(stats.CPUStats.CPUUsage.TotalUsage), int64(held)} //nolint:gosec // 292 years
+	return Reading{stats.Read, time.Duration(stats.CPUStats.CPUUsage.TotalUsage), int64(held)}
 }
