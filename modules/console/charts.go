@@ -11,14 +11,15 @@ import (
 	"shc/modules/wire"
 )
 
-// A chart shows this much of the past, in a box of 100 by 100.
-const chartWindow = 60 * time.Second
+// A chart fills its box of 100 by 100 soon, and then takes in more of the past.
+const shortestWindow, chartWindow = 10 * time.Second, 2 * time.Minute
 
 // The style sheet has this many colours for lines.
 const chartColours = 8
 
 type chart struct {
 	Title, Top, Middle string
+	Seconds            int
 	Lines              []chartLine
 }
 
@@ -57,7 +58,9 @@ func chartOf(title string, samples []wire.Usage, top float64, value func(wire.Se
 			}
 		}
 	}
-	drawn := chart{Title: title, Top: show(top), Middle: show(top / 2)}
+	now := samples[len(samples)-1].Time
+	window := max(shortestWindow, now.Sub(samples[0].Time))
+	drawn := chart{Title: title, Top: show(top), Middle: show(top / 2), Seconds: int(window.Round(time.Second).Seconds())}
 	for colour, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		line, pen := chartLine{Name: name, Colour: colour % chartColours}, "M"
 		var path strings.Builder
@@ -67,8 +70,8 @@ func chartOf(title string, samples []wire.Usage, top float64, value func(wire.Se
 				line.Now, pen = "not running", "M"
 				continue
 			}
-			age, height := samples[len(samples)-1].Time.Sub(sample.Time), value(sample.Services[at])
-			fmt.Fprintf(&path, "%s%.1f %.1fh0", pen, 100-100*float64(age)/float64(chartWindow), 100-100*height/top) // h0 shows a lone point
+			age, height := now.Sub(sample.Time), value(sample.Services[at])
+			fmt.Fprintf(&path, "%s%.1f %.1fh0", pen, 100-100*float64(age)/float64(window), 100-100*height/top) // h0 shows a lone point
 			line.Now, pen = show(height), "L"
 		}
 		line.Path = path.String()

@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"strconv"
+	"strings"
 	"time"
 
 	"shc/modules/client"
@@ -31,6 +32,8 @@ type deploymentView struct {
 	Tree      []branch
 	CleanedUp []wire.Step
 	Leftovers []string
+	// Logged has the steps whose logs are worth a link: those of a failure or a job.
+	Logged []wire.StepLog
 	// Inspector is nil while no step is chosen.
 	Inspector *inspector
 }
@@ -78,6 +81,12 @@ func (v *visit) viewDeployment(d wire.Deployment) (_ *page, err error) {
 		if step.ID == chosen {
 			shown.Inspector, err = v.inspect(d.ID, step)
 		}
+	}
+	if err == nil && d.Finished() && (d.Error != nil || d.Task != "") {
+		shown.Logged, err = v.api.DeploymentLogs(v.ctx, d.ID)
+	}
+	if d.Error != nil && strings.Contains(d.Error.Next, "shc deployments logs") { // those links take its place
+		d.Error.Next = ""
 	}
 	return &page{template: "deployment", Title: capital(d.Kind) + " " + d.Stack, Data: &shown}, err
 }

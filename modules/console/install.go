@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -38,11 +37,8 @@ func appPage(v *visit) (*page, error) {
 	if parent, _, isVApp := strings.Cut(app.Name, "/"); isVApp {
 		name.Label, name.Value, name.Help, options = "Stack to extend", parent, "One that runs "+parent+".", group{}
 	}
-	asked, optional := varFields(app.Vars)
-	shown := installView{App: app, Form: v.fill(
-		group{Fields: []field{name}}, group{Title: "Connections", Fields: plugs}, group{Title: "Settings", Fields: asked},
-		group{Title: "Generated and connected settings", Folded: true, Fields: optional}, options,
-	)}
+	usual, further := varFields(app.Vars, varField)
+	shown := installView{App: app, Form: v.fill(group{Fields: []field{name}}, group{Title: "Connections", Fields: plugs}, usual, further, options)}
 	if err == nil {
 		shown.Quotas, err = v.bindingQuotas(nil)
 	}
@@ -90,15 +86,23 @@ func (v *visit) grantFields(needed []string) []field {
 }
 
 // varFields sets apart the vars that a person seldom gives.
-func varFields(vars []wire.AppVar) (asked, optional []field) {
+func varFields(vars []wire.AppVar, fieldOf func(wire.AppVar) field) (usual, further group) {
+	usual, further = group{Title: "Settings"}, group{Title: "Generated, connected and shared settings", Folded: true}
 	for _, declared := range vars {
 		if declared.Generated || declared.Plug != "" {
-			optional = append(optional, varField(declared))
+			further.Fields = append(further.Fields, fieldOf(declared))
 		} else {
-			asked = append(asked, varField(declared))
+			usual.Fields = append(usual.Fields, fieldOf(declared))
 		}
 	}
-	return asked, optional
+	if len(vars) > 0 {
+		further.Fields = append(further.Fields, sharedField())
+	}
+	return usual, further
+}
+
+func sharedField() field {
+	return field{Name: "secrets", Label: "Settings from shared secrets", Placeholder: "smtp_password=smtp", Help: "Each is VAR=SECRET, with spaces between."}
 }
 
 // varField leaves a default to the server, which may work it out from other vars.
@@ -166,7 +170,7 @@ func socketsOf(stacks []wire.Stack, offering string) (names []string) {
 func (v *visit) stackRequest() (wire.StackRequest, error) {
 	req := wire.StackRequest{
 		Name: v.Value("name"), Version: v.Value("version"), Hosts: v.words("hosts"), Ports: v.words("ports"), Allow: v.words("allow"),
-		Runtime: v.Value("runtime"), Disk: v.Value("disk"), Vars: v.under("vars."),
+		Runtime: v.Value("runtime"), Disk: v.Value("disk"), Vars: v.under("vars."), Secrets: map[string]string{},
 	}
 	maps.DeleteFunc(req.Vars, func(_, value string) bool { return value == "" })
 	for _, plug := range slices.Sorted(maps.Keys(v.under("plugs."))) {
@@ -176,11 +180,16 @@ func (v *visit) stackRequest() (wire.StackRequest, error) {
 	}
 	written, faults := input.Env(envFile, []byte(v.text(envFile)), nil)
 	maps.Copy(req.Vars, written)
+	for _, pair := range v.words("secrets") {
+		name, secret, paired := strings.Cut(pair, "=")
+		if req.Secrets[name] = secret; !paired {
+			faults = append(faults, errs.Finding{Field: "secrets", Message: fmt.Sprintf("%.60q is not VAR=SECRET", pair)})
+		}
+	}
 	if err := faulty(faults); err != nil || v.Value(composeFile) == "" {
 		return req, err
 	}
 	var err error
-	req.Folder = cmp.Or(req.Name, v.name())
 	req.Bundle, err = v.uploadCompose()
 	return req, err
 }
@@ -216,7 +225,7 @@ func envField() field {
 
 func composePage(v *visit) (*page, error) {
 	quotas, err := v.bindingQuotas(nil)
-	shown := installView{Quotas: quotas, Form: v.fill(group{Fields: []field{nameField(""), composeField(), envField()}}, v.installOptions(nil))}
+	shown := installView{Quotas: quotas, Form: v.fill(group{Fields: []field{nameField(""), composeField(), envField(), sharedField()}}, v.installOptions(nil))}
 	return &page{template: "install", Title: "Install a compose file", Data: shown}, err
 }
 
@@ -225,5 +234,6 @@ func composeOrder(v *visit) (order, error) {
 		return order{}, faulty([]errs.Finding{{Field: composeFile, Message: "paste a compose file here"}})
 	}
 	req, err := v.stackRequest()
+	req.Folder = req.Name
 	return order{client.Install(req), "Install"}, err
 }

@@ -22,12 +22,13 @@ func upgradePage(v *visit) (*page, error) {
 			return form{}, err
 		}
 		plugs, err := v.plugFields(app.Plugs, providersOf(*stack))
+		usual, further := presentVars(*stack, app.Vars)
 		routes := routeFields()
 		for i := range routes {
 			routes[i].Help += " They replace the present ones; leave it empty to keep those."
 		}
 		return v.fill(
-			sourceFields(*stack), group{Title: "Settings", Fields: presentVars(*stack, app.Vars)}, group{Title: "Connections", Fields: plugs},
+			sourceFields(*stack), group{Title: "Connections", Fields: plugs}, usual, further,
 			group{Title: "Images and replicas", Folded: stack.Listed, Fields: serviceFields(*stack)},
 			group{Title: "Hosts and ports", Folded: true, Fields: append(routes, v.grantFields(nil)...)},
 		), err
@@ -67,28 +68,22 @@ func sourceFields(stack wire.Stack) group {
 }
 
 // presentVars has a field for each var that the app declares, and for each other that the stack has.
-func presentVars(stack wire.Stack, declared []wire.AppVar) (fields []field) {
+func presentVars(stack wire.Stack, declared []wire.AppVar) (usual, further group) {
 	for _, name := range slices.Sorted(maps.Keys(stack.Vars)) {
 		if !strings.HasPrefix(name, "shc_") && !slices.ContainsFunc(declared, func(d wire.AppVar) bool { return d.Name == name }) {
 			declared = append(declared, wire.AppVar{Name: name})
 		}
 	}
-	for _, d := range declared {
+	return varFields(declared, func(d wire.AppVar) field {
 		f := varField(d)
-		switch value, has := stack.Vars[d.Name]; {
-		case value == spec.Masked:
-			f.Kind, f.Placeholder, f.Required = "password", "Unchanged", false
-		case has:
-			f.Value, f.Required = value, false
-			if f.Kind == "select" && value != "" && !slices.Contains(f.Options, option{value, value}) {
-				f.Options = append(f.Options, option{value, value})
-			}
-		default:
-			f.Required = false // only the newer version has it
+		value, has := stack.Vars[d.Name]
+		if f.Required = f.Required && !has; value == spec.Masked {
+			f.Kind, f.Placeholder = "password", "Unchanged"
+		} else if f.Value = value; f.Kind == "select" && value != "" && !slices.Contains(f.Options, option{value, value}) {
+			f.Options = append(f.Options, option{value, value})
 		}
-		fields = append(fields, f)
-	}
-	return fields
+		return f
+	})
 }
 
 func copyReplicas(stack wire.Stack, service wire.Service) string {
@@ -122,17 +117,24 @@ func upgradeOrder(v *visit) (order, error) {
 	}
 	asked, err := v.stackRequest()
 	req := wire.UpgradeRequest{StackRequest: asked, Pull: v.Value("pull") != "", ExpectedRevision: v.revision()}
-	for name, value := range v.under("vars.") {
-		if present := stack.Vars[name]; value == strings.ReplaceAll(present, "\r\n", "\n") && value != "" {
-			delete(req.Vars, name)
-		} else if _, written := req.Vars[name]; !written && present != "" && present != spec.Masked {
-			req.Unset = append(req.Unset, name)
-		}
+	if req.Bundle != "" {
+		req.Folder = stack.App
 	}
-	slices.Sort(req.Unset)
+	v.changeVars(stack, &req)
 	v.changeConnections(stack, &req)
 	err = cmp.Or(err, v.changeServices(stack, &req))
 	return order{client.Upgrade(stack.Name, req), "Upgrade"}, err
+}
+
+func (v *visit) changeVars(stack wire.Stack, req *wire.UpgradeRequest) {
+	for _, name := range slices.Sorted(maps.Keys(v.under("vars."))) {
+		present := stack.Vars[name]
+		if value, given := req.Vars[name]; given && value == strings.ReplaceAll(present, "\r\n", "\n") {
+			delete(req.Vars, name)
+		} else if !given && req.Secrets[name] == "" && present != "" && present != spec.Masked {
+			req.Unset = append(req.Unset, name)
+		}
+	}
 }
 
 func (v *visit) revision() int {

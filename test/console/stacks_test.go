@@ -104,7 +104,7 @@ func front(t *testing.T, server *world.Server, stack string) string {
 }
 
 func upgradeAndRollBack(b *browser, server *world.Server) {
-	secrets := server.Must(b.t, "stack", "show", "shop", "--reveal", "--transform", ".vars.admin_password")
+	secrets := server.Must(b.t, "secret", "show", "shop", "admin_password")
 	b.press("Upgrade")
 	b.fill("main", "vars.title", "", "vars.currency", "USD", "scale.web", "2")
 	b.press("Review the plan")
@@ -116,7 +116,7 @@ func upgradeAndRollBack(b *browser, server *world.Server) {
 	expect.Equal(b.t, "the page, whose var was emptied", front(b.t, server, "shop"), "Corner shop")
 	expect.Equal(b.t, "the vars", upgraded.Vars["currency"]+" "+upgraded.Vars["owner"], "USD ada@example.com")
 	expect.Equal(b.t, "web's replicas", upgraded.Services[0].Running, 2)
-	expect.Equal(b.t, "the secret", server.Must(b.t, "stack", "show", "shop", "--reveal", "--transform", ".vars.admin_password"), secrets)
+	expect.Equal(b.t, "the secret", server.Must(b.t, "secret", "show", "shop", "admin_password"), secrets)
 
 	b.press("Go to the stack")
 	b.press("Roll back")
@@ -200,6 +200,8 @@ func TestAPastedFileThatFailsIsSeenToRollBack(t *testing.T) {
 	b.await(`window.sameDocument && !document.querySelector('#rollback-steps [data-status="undo-running"]')`)
 	b.sees(".tree .undo", "undone")
 	b.lacks("#to-stack")
+	b.click("#logged a", "web")
+	b.sees("#log-tab", "the disk is on fire")
 	b.visit(inAcme + "/stacks")
 	b.sees("h2", "Nothing runs in production yet")
 }

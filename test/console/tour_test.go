@@ -20,12 +20,13 @@ const shotsVar = "SHC_TEST_SHOTS"
 
 const markup = `<img src=x onerror="window.ran=1"></textarea></pre><script>window.ran=1</script>`
 
-// flaws finds markup that became elements, controls that have no name, repeated ids, and a page wider than the window.
+// flaws finds markup that became elements, controls that have no name, repeated ids, and what is wider than the window.
 const flaws = `[
 	...document.querySelectorAll("main img:not(.brand img), body script"),
 	...[...document.querySelectorAll("a, button, summary")].filter(e => !e.textContent.trim()),
 	...[...document.querySelectorAll("input:not([type=hidden]), select, textarea")].filter(e => !e.labels.length && !e.ariaLabel),
 	...[...document.querySelectorAll("[id]")].filter(e => document.getElementById(e.id) !== e),
+	...[...document.querySelectorAll(".table")].filter(e => e.scrollWidth > e.clientWidth),
 ].map(e => e.outerHTML).concat(
 	window.ran ? ["markup has run"] : [],
 	document.querySelectorAll("h1").length === 1 ? [] : ["there is not one heading"],

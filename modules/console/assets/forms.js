@@ -55,7 +55,6 @@ document.addEventListener("paste", (event) => {
 });
 
 /** @type {HTMLElement | null} */ (document.querySelector('[aria-invalid="true"]'))?.focus();
-document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
 
 // The browser would drop the cookie, after the password had crossed the network in the clear.
 const warning = document.getElementById("insecure");
