@@ -75,6 +75,7 @@ show_page() {
 
 		hello is running at $url
 
+		  Console:        http://127.0.0.1:$api_port, with the token in .demo/data/admin.token
 		  More commands:  .demo/shc stack list
 		                  .demo/shc install hello --stack hi --var greeting=Hi
 		  Server log:     .demo/server.log

@@ -58,7 +58,7 @@ func refusedByHuma(status int, message string, causes ...error) huma.StatusError
 	refusal := errs.BadRequest.Newf("%s", message).Hint("/openapi.json describes the call")
 	switch {
 	case status == http.StatusRequestEntityTooLarge:
-		refusal = errs.TooLarge.Newf("the body is larger than %d MiB", maxBody>>20)
+		refusal = errs.TooLarge.Newf("the body is larger than the call takes: %d MiB with a token, and a few KiB without", maxBody>>20)
 	case status >= http.StatusInternalServerError:
 		return &problem{wire.NewProblem(internalError())}
 	}

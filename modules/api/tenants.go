@@ -58,18 +58,11 @@ func (h *handlers) createTenant(ctx context.Context, c caller, in *body[wire.Nam
 }
 
 func (h *handlers) listTenants(ctx context.Context, c caller, _ *struct{}) (*reply[[]wire.Tenant], error) {
-	all, err := tenant.List(h.DB.Read(ctx))
-	listed := []wire.Tenant{}
-	for _, t := range all {
-		if c.token.Sees(spec.Scope{Tenant: t.Name}) {
-			view, err := h.viewTenant(ctx, c, t.Name)
-			if err != nil {
-				return nil, err
-			}
-			listed = append(listed, view)
-		}
+	if c.Operator {
+		return answer(tenant.DescribeAll(h.DB.Read(ctx)))
 	}
-	return answer(listed, err)
+	own, err := h.viewTenant(ctx, c, c.token.Tenant)
+	return answer([]wire.Tenant{own}, err)
 }
 
 func (h *handlers) viewTenant(ctx context.Context, c caller, name string) (wire.Tenant, error) {

@@ -27,6 +27,11 @@ type Client struct {
 	identity *wire.Identity
 }
 
+// In returns a client of the same server and token, for another scope.
+func (c *Client) In(scope spec.Scope) *Client {
+	return &Client{URL: c.URL, Token: c.Token, Transport: c.Transport, Scope: scope}
+}
+
 // Whoami says whose token this is. It asks the server once.
 func (c *Client) Whoami(ctx context.Context) (wire.Identity, error) {
 	c.mu.Lock()

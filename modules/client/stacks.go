@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 
+	"shc/modules/bundle"
+	"shc/modules/spec"
 	"shc/modules/wire"
 )
 
@@ -15,6 +19,19 @@ func (c *Client) Upload(ctx context.Context, archive []byte) (string, error) {
 	upload := call{method: http.MethodPost, path: "/bundles", body: bytes.NewReader(archive), contentType: "application/gzip"}
 	stored, err := decode[wire.Bundle](c.sendScoped(ctx, upload))
 	return stored.Digest, err
+}
+
+// UploadFiles stores files that are in memory as a bundle, and returns its digest.
+func (c *Client) UploadFiles(ctx context.Context, files ...bundle.File) (string, error) {
+	folder, err := bundle.Assemble(files)
+	if err != nil {
+		return "", err
+	}
+	archive, err := folder.Pack()
+	if err != nil {
+		return "", err
+	}
+	return c.Upload(ctx, archive)
 }
 
 // UploadData streams a tar or a tar.gz, and returns its id for an import.
@@ -32,6 +49,11 @@ func Install(req wire.StackRequest) Change {
 
 func Upgrade(stack string, req wire.UpgradeRequest) Change {
 	return Change{call{method: http.MethodPatch, path: path("stacks", stack), value: req}}
+}
+
+// SecretAmong names those of the vars that the stack masks. An upgrade keeps their new values secret only if it says so.
+func SecretAmong(vars map[string]string, stack wire.Stack) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(vars)), func(name string) bool { return stack.Vars[name] != spec.Masked })
 }
 
 func Rollback(stack string, req wire.RollbackRequest) Change {

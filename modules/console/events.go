@@ -41,11 +41,11 @@ func (v *visit) stream(follow func(context.Context, events) error) (*page, error
 	if err == nil {
 		err = follow(ctx, sent)
 	}
-	switch refusal, coded := errors.AsType[*errs.Error](err); {
+	switch {
 	case err == nil:
 		_ = sent.send("end", "") // the visitor may be gone
-	case coded && refusal.Code != errs.Unavailable && refusal.Code != errs.RateLimited:
-		_ = sent.send("end", capital(refusal.Message)+".")
+	case ctx.Err() == nil && !errs.Is(err, errs.Unavailable) && !errs.Is(err, errs.RateLimited):
+		_ = sent.send("end", capital(v.coded(err).Message)+".")
 	}
 	return nil, nil
 }

@@ -38,7 +38,8 @@ func appPage(v *visit) (*page, error) {
 		name.Label, name.Value, name.Help, options = "Stack to extend", parent, "One that runs "+parent+".", group{}
 	}
 	usual, further := varFields(app.Vars, varField)
-	shown := installView{App: app, Form: v.fill(group{Fields: []field{name}}, group{Title: "Connections", Fields: plugs}, usual, further, options)}
+	version := field{Name: "version", Kind: "hidden", Value: app.Version} // the repo may be synced before the plan is confirmed
+	shown := installView{App: app, Form: v.fill(group{Fields: []field{name, version}}, group{Title: "Connections", Fields: plugs}, usual, further, options)}
 	if err == nil {
 		shown.Quotas, err = v.bindingQuotas(nil)
 	}
@@ -190,20 +191,8 @@ func (v *visit) stackRequest() (wire.StackRequest, error) {
 		return req, err
 	}
 	var err error
-	req.Bundle, err = v.uploadCompose()
+	req.Bundle, err = v.api.UploadFiles(v.ctx, bundle.File{Path: composeFile, Content: []byte(v.text(composeFile))})
 	return req, err
-}
-
-func (v *visit) uploadCompose() (digest string, _ error) {
-	files, err := bundle.Assemble([]bundle.File{{Path: composeFile, Content: []byte(v.text(composeFile))}})
-	if err != nil {
-		return "", err
-	}
-	archive, err := files.Pack()
-	if err != nil {
-		return "", err
-	}
-	return v.api.Upload(v.ctx, archive)
 }
 
 func appOrder(v *visit) (order, error) {

@@ -26,7 +26,7 @@ func membersPage(v *visit) (*page, error) {
 }
 
 func addMember(v *visit) (*page, error) {
-	_, err := v.in(v.chosenScope()).CreateUser(v.ctx, wire.UserRequest{Name: v.Value("name"), Role: v.Value("role"), Password: v.text("password")})
+	_, err := v.api.In(v.chosenScope()).CreateUser(v.ctx, wire.UserRequest{Name: v.Value("name"), Role: v.Value("role"), Password: v.text("password")})
 	return nil, err
 }
 
@@ -49,13 +49,13 @@ type tokensView struct {
 func tokensPage(v *visit) (*page, error) { return v.showTokens(wire.Token{}) }
 
 func (v *visit) showTokens(made wire.Token) (*page, error) {
-	tokens, err := v.in(v.Scope.Whole()).Tokens(v.ctx)
+	tokens, err := v.api.In(v.Scope.Whole()).Tokens(v.ctx)
 	slices.Reverse(tokens)
 	return &page{template: "tokens", Title: "Tokens", Data: tokensView{partOf(v, tokens), made}}, err
 }
 
 func createToken(v *visit) (*page, error) {
-	made, err := v.in(v.chosenScope()).CreateToken(v.ctx, wire.TokenRequest{Name: v.Value("name"), Role: v.Value("role"), Expires: v.Value("expires")})
+	made, err := v.api.In(v.chosenScope()).CreateToken(v.ctx, wire.TokenRequest{Name: v.Value("name"), Role: v.Value("role"), Expires: v.Value("expires")})
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func auditPage(v *visit) (*page, error) {
 		scope = spec.Scope{}
 	}
 	query := wire.AuditQuery{Actor: v.Value("actor"), Code: v.Value("code"), Since: v.Value("since"), Before: v.Value("before"), Limit: pageSize + 1}
-	events, err := v.in(scope).Audit(v.ctx, query)
+	events, err := v.api.In(scope).Audit(v.ctx, query)
 	shown := auditView{Events: events}
 	if len(events) > pageSize {
 		shown = auditView{events[:pageSize], v.With("before", events[pageSize-1].ID)}

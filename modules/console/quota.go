@@ -60,7 +60,10 @@ func viewQuota(q wire.Quota, takes *wire.Amounts) quotaView {
 // quotas returns the tenant's and the environment's.
 func (v *visit) quotas(takes *wire.Amounts) (views []quotaView, _ error) {
 	for _, scope := range []spec.Scope{v.Scope.Whole(), v.Scope} {
-		q, err := v.in(scope).Quota(v.ctx)
+		if scope.Environment != "" && len(v.Tenant().Environments) == 0 {
+			break
+		}
+		q, err := v.api.In(scope).Quota(v.ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -84,7 +87,7 @@ func quotaPage(v *visit) (*page, error) {
 }
 
 func setQuota(v *visit) (*page, error) {
-	_, err := v.in(v.chosenScope()).SetQuota(v.ctx, wire.QuotaRequest{
+	_, err := v.api.In(v.chosenScope()).SetQuota(v.ctx, wire.QuotaRequest{
 		CPU: v.Value("cpu"), Memory: v.Value("memory"), Disk: v.Value("disk"), Stacks: v.Value("stacks"), DefaultMemory: v.Value("default_memory"),
 	})
 	return nil, err

@@ -12,14 +12,12 @@ import (
 
 // enter finds out who the visitor is, where they may go, and what they may do where they are.
 func (c *console) enter(v *visit) (err error) {
-	for _, token := range c.cookies.read(v, sessionCookie).Tokens {
-		v.logins = append(v.logins, client.Within(c.api, v.r.RemoteAddr, token))
-	}
+	held := c.cookies.read(v, sessionCookie).Tokens
+	working, failure := c.tryTokens(v, held)
 	if v.logins == nil {
-		return errs.Unauthenticated.Newf("nobody is signed in")
-	}
-	if err := v.listTenants(); err != nil {
-		return err
+		return cmp.Or(failure, error(errs.Unauthenticated.Newf("nobody is signed in")))
+	} else if len(working) < len(held) { // each try of a revoked one is an audit event
+		c.cookies.set(v, sessionCookie, kept{Tokens: working})
 	}
 	asked := spec.Scope{Tenant: v.r.PathValue("tenant"), Environment: v.r.PathValue("environment")}
 	if v.Scope = asked; !v.sees(asked) {
@@ -31,30 +29,40 @@ func (c *console) enter(v *visit) (err error) {
 		return err
 	}
 	if v.calls, err = v.api.AllowedCalls(v.ctx); err == nil && asked.Tenant != "" && asked != v.Scope {
-		return errs.NotFound.Newf("there is no environment %.90q", asked.Path())
+		return cmp.Or(failure, error(errs.NotFound.Newf("there is no environment %.90q", asked.Path())))
 	}
 	return err
 }
 
-// listTenants joins what each of the logins sees.
-func (v *visit) listTenants() error {
-	for _, login := range v.logins {
+// tryTokens takes those that answer as the visitor's logins, so that trouble in one tenant does not shut them out of another.
+// It returns those that have not ended, and why one of them did not answer.
+func (c *console) tryTokens(v *visit, tokens []string) (working []string, failure error) {
+	for _, token := range tokens {
+		login := client.Within(c.api, v.r.RemoteAddr, token)
 		seen, err := login.Tenants(v.ctx)
-		if err != nil {
-			return err
-		} else if v.Tenants == nil {
-			v.Tenants = seen
+		if errs.Is(err, errs.Unauthenticated) {
 			continue
 		}
-		for _, tenant := range seen {
-			if known := v.tenant(tenant.Name); known != nil {
-				known.Environments = slices.Compact(slices.Sorted(slices.Values(append(known.Environments, tenant.Environments...))))
-			} else {
-				v.Tenants = append(v.Tenants, tenant)
-			}
+		if working, failure = append(working, token), cmp.Or(failure, err); err == nil {
+			v.logins = append(v.logins, login)
+			v.addTenants(seen)
 		}
 	}
-	return nil
+	return working, failure
+}
+
+func (v *visit) addTenants(seen []wire.Tenant) {
+	if v.Tenants == nil { // an operator sees many, and has one login
+		v.Tenants = seen
+		return
+	}
+	for _, tenant := range seen {
+		if known := v.tenant(tenant.Name); known != nil {
+			known.Environments = slices.Compact(slices.Sorted(slices.Values(append(known.Environments, tenant.Environments...))))
+		} else {
+			v.Tenants = append(v.Tenants, tenant)
+		}
+	}
 }
 
 func (v *visit) tenant(name string) *wire.Tenant {

@@ -40,15 +40,15 @@ func signInPage(v *visit) (*page, error) {
 	return &page{template: "signin", Title: "Sign in", Data: signInView{provider.Name, nextQuery(v.Value("next"))}}, err
 }
 
-func (c *console) refuseSignIn(v *visit, err error) (*page, error) {
-	v.Refusal = c.coded(err)
+func (v *visit) refuseSignIn(err error) (*page, error) {
+	v.Refusal = v.coded(err)
 	return signInPage(v)
 }
 
 func (c *console) signIn(v *visit) (*page, error) {
 	token, err := c.tokenOf(v)
 	if err != nil {
-		return c.refuseSignIn(v, err)
+		return v.refuseSignIn(err)
 	}
 	return c.admit(v, v.Value("next"), token)
 }
@@ -74,7 +74,7 @@ func (c *console) admit(v *visit, next string, tokens ...string) (*page, error) 
 // checkSignIn explains what would otherwise look like a wrong password.
 func (c *console) checkSignIn(v *visit) (*page, error) {
 	if c.cookies.read(v, sessionCookie).Tokens == nil {
-		return c.refuseSignIn(v, errs.Unauthenticated.Newf("your browser did not keep the console's cookie").
+		return v.refuseSignIn(errs.Unauthenticated.Newf("your browser did not keep the console's cookie").
 			Hint("open the console over HTTPS or on localhost, and allow its cookies"))
 	}
 	return v.redirect(localPath(v.Value("next")))
@@ -83,7 +83,7 @@ func (c *console) checkSignIn(v *visit) (*page, error) {
 func (c *console) beginOIDC(v *visit) (*page, error) {
 	flow, err := v.api.BeginOIDC(v.ctx)
 	if err != nil {
-		return c.refuseSignIn(v, err)
+		return v.refuseSignIn(err)
 	}
 	c.cookies.set(v, flowCookie, kept{State: flow.State, Verifier: flow.Verifier, Next: localPath(v.Value("next"))})
 	return v.redirect(flow.URL)
@@ -92,15 +92,15 @@ func (c *console) beginOIDC(v *visit) (*page, error) {
 func (c *console) finishOIDC(v *visit) (*page, error) {
 	flow := c.cookies.read(v, flowCookie)
 	if flow.State == "" || subtle.ConstantTimeCompare([]byte(flow.State), []byte(v.Value("state"))) == 0 {
-		return c.refuseSignIn(v, errs.LoginFailed.Newf("this sign-in took too long, or did not begin in this browser at this address").Hint("start it again"))
+		return v.refuseSignIn(errs.LoginFailed.Newf("this sign-in took too long, or did not begin in this browser at this address").Hint("start it again"))
 	}
 	flowCookie.clear(v.w)
 	if v.Value("code") == "" {
-		return c.refuseSignIn(v, errs.LoginFailed.Newf("the provider refused: %.300s", cmp.Or(v.Value("error_description"), v.Value("error"), "it gave no reason")))
+		return v.refuseSignIn(errs.LoginFailed.Newf("the provider refused: %.300s", cmp.Or(v.Value("error_description"), v.Value("error"), "it gave no reason")))
 	}
 	logins, err := v.api.FinishOIDC(v.ctx, wire.OIDCRequest{Code: v.Value("code"), Verifier: flow.Verifier})
 	if err != nil {
-		return c.refuseSignIn(v, err)
+		return v.refuseSignIn(err)
 	}
 	return c.admit(v, flow.Next, each(logins, func(login wire.Token) string { return login.Token })...)
 }

@@ -28,7 +28,7 @@ func upgradePage(v *visit) (*page, error) {
 			routes[i].Help += " They replace the present ones; leave it empty to keep those."
 		}
 		return v.fill(
-			sourceFields(*stack), group{Title: "Connections", Fields: plugs}, usual, further,
+			v.sourceFields(*stack), group{Title: "Connections", Fields: plugs}, usual, further,
 			group{Title: "Images and replicas", Folded: stack.Listed, Fields: serviceFields(*stack)},
 			group{Title: "Hosts and ports", Folded: true, Fields: append(routes, v.grantFields(nil)...)},
 		), err
@@ -52,12 +52,12 @@ func revisionField(stack wire.Stack) field {
 	return field{Name: "revision", Kind: "hidden", Value: strconv.Itoa(stack.Revision)}
 }
 
-func sourceFields(stack wire.Stack) group {
+func (v *visit) sourceFields(stack wire.Stack) group {
 	fields := []field{revisionField(stack)}
 	if stack.Upgrade != "" {
 		fields = append(fields, field{
-			Name: "version", Label: "Version", Kind: "select", Value: stack.Upgrade,
-			Options: []option{{stack.Upgrade, "Upgrade to " + stack.Upgrade}, {"", "Stay on " + stack.Version}},
+			Name: "version", Label: "Version", Kind: "select", Value: v.Value("version"),
+			Options: []option{{"", "Stay on " + stack.Version}, {stack.Upgrade, "Upgrade to " + stack.Upgrade}},
 		})
 	} else if !stack.Listed {
 		compose := composeField()
@@ -115,26 +115,42 @@ func upgradeOrder(v *visit) (order, error) {
 	if err != nil {
 		return order{}, err
 	}
+	app, err := v.appOf(stack)
+	if err != nil {
+		return order{}, err
+	}
 	asked, err := v.stackRequest()
 	req := wire.UpgradeRequest{StackRequest: asked, Pull: v.Value("pull") != "", ExpectedRevision: v.revision()}
 	if req.Bundle != "" {
 		req.Folder = stack.App
 	}
-	v.changeVars(stack, &req)
 	v.changeConnections(stack, &req)
+	v.changeVars(stack, app.Vars, &req)
 	err = cmp.Or(err, v.changeServices(stack, &req))
 	return order{client.Upgrade(stack.Name, req), "Upgrade"}, err
 }
 
-func (v *visit) changeVars(stack wire.Stack, req *wire.UpgradeRequest) {
+func (v *visit) changeVars(stack wire.Stack, declared []wire.AppVar, req *wire.UpgradeRequest) {
+	chosen, providers, plugOf := v.under("plugs."), providersOf(stack), map[string]string{}
+	for _, d := range declared {
+		plugOf[d.Name] = d.Plug
+	}
 	for _, name := range slices.Sorted(maps.Keys(v.under("vars."))) {
-		present := stack.Vars[name]
-		if value, given := req.Vars[name]; given && value == strings.ReplaceAll(present, "\r\n", "\n") {
+		value, given := req.Vars[name]
+		present, plug := stack.Vars[name], plugOf[name]
+		same := given && value == strings.ReplaceAll(present, "\r\n", "\n")
+		switch {
+		case providers[plug] != "" && chosen[plug] == "": // what the plug supplied is now the person's to give
+		case providers[plug] == "" && chosen[plug] != "" && present != "" && (same || !given): // and here the plug's
 			delete(req.Vars, name)
-		} else if !given && req.Secrets[name] == "" && present != "" && present != spec.Masked {
+			req.Unset = append(req.Unset, name)
+		case same:
+			delete(req.Vars, name)
+		case !given && req.Secrets[name] == "" && present != "" && present != spec.Masked:
 			req.Unset = append(req.Unset, name)
 		}
 	}
+	req.SecretVars = client.SecretAmong(req.Vars, stack)
 }
 
 func (v *visit) revision() int {
@@ -162,8 +178,8 @@ func (v *visit) changeServices(stack wire.Stack, req *wire.UpgradeRequest) error
 		}
 		if text := v.Value("scale." + service.Name); text != "" && text != copyReplicas(stack, service) {
 			replicas, err := strconv.Atoi(text)
-			if req.Scale[service.Name] = replicas; err != nil {
-				faults = append(faults, errs.Finding{Field: "scale." + service.Name, Message: "is not a whole number"})
+			if req.Scale[service.Name] = replicas; err != nil || replicas < 1 { // a stack lists no service that has none, so this form could not bring it back
+				faults = append(faults, errs.Finding{Field: "scale." + service.Name, Message: "must be a whole number, 1 or more"})
 			}
 		}
 	}

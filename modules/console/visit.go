@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"slices"
@@ -22,6 +23,7 @@ type visit struct {
 	w   http.ResponseWriter
 	r   *http.Request
 	ctx context.Context
+	log *slog.Logger
 	// api calls as the visitor, in Scope.
 	api *client.Client
 	// logins has a client for each of the visitor's tokens.
@@ -67,20 +69,15 @@ func (v *visit) Sent(form, name string) string {
 
 func (v *visit) Refused(form string) bool { return v.Refusal != nil && v.Value("do") == form }
 
-// in returns the visitor's client for another scope, such as the whole tenant.
-func (v *visit) in(scope spec.Scope) *client.Client {
-	return &client.Client{URL: v.api.URL, Token: v.api.Token, Transport: v.api.Transport, Scope: scope}
-}
-
 func (v *visit) redirect(to string) (*page, error) { return &page{redirect: to}, nil }
 
 // open registers a page that needs no sign-in.
 func (c *console) open(pattern string, handle handler) {
 	c.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{w: w, r: r, ctx: r.Context(), api: client.Within(c.api, r.RemoteAddr, "")}
+		v := &visit{w: w, r: r, ctx: r.Context(), log: c.log, api: client.Within(c.api, r.RemoteAddr, "")}
 		shown, err := v.handle(handle)
 		if err != nil {
-			shown = c.failure(v, err)
+			shown = v.failure(err)
 		}
 		if err := v.show(shown); err != nil {
 			c.log.Error("cannot render a page", "pattern", pattern, "error", err)
@@ -119,7 +116,7 @@ func (c *console) page(path string, show handler, forms actions) {
 		result, err := act(v)
 		switch {
 		case err != nil:
-			v.Refusal = c.coded(err)
+			v.Refusal = v.coded(err)
 			return show(v)
 		case result == nil:
 			return v.redirect(v.r.URL.RequestURI())
@@ -129,21 +126,21 @@ func (c *console) page(path string, show handler, forms actions) {
 }
 
 // coded keeps the text of an unexpected error for the log.
-func (c *console) coded(err error) *errs.Error {
+func (v *visit) coded(err error) *errs.Error {
 	if coded, ok := errors.AsType[*errs.Error](err); ok {
 		return coded
 	} else if !errors.Is(err, context.Canceled) {
-		c.log.Error("a page failed", "error", err)
+		v.log.Error("a page failed", "error", err)
 	}
 	return errs.Internal.Newf("the server failed").Hint("the server's log has the cause")
 }
 
-func (c *console) failure(v *visit, err error) *page {
+func (v *visit) failure(err error) *page {
 	if errs.Is(err, errs.Unauthenticated) {
 		sessionCookie.clear(v.w)
 		return &page{redirect: "/sign-in" + nextQuery(v.r.URL.RequestURI())}
 	}
-	coded := c.coded(err)
+	coded := v.coded(err)
 	v.Refusal = nil
 	return &page{template: "failure", status: coded.Code.Status(), Title: capital(cmp.Or(coded.Code.Title(), "failed")), Data: coded}
 }

@@ -19,7 +19,7 @@ const (
 // submitting is in the input of every tool that starts a deployment.
 type submitting struct {
 	WaitSeconds    *int   `json:"wait_seconds,omitempty" jsonschema:"How long to wait for the end: 45 by default, and at most 600. 0 returns at once."`
-	IdempotencyKey string `json:"idempotency_key,omitempty" jsonschema:"Any text. A repeat of the call with the same key gives the first one's deployment, and starts no other."`
+	IdempotencyKey string `json:"idempotency_key,omitempty" jsonschema:"Letters, digits and dashes. A repeat of the call with the same key gives the first one's deployment, and starts no other."`
 }
 
 func (s submitting) how() submitting { return s }
@@ -57,7 +57,7 @@ func (t tools) addChanges() {
 	add(t, "plan_install", reads, "Preview an install."+planned, plan[installing])
 	add(t, "plan_upgrade", reads, "Preview an upgrade."+planned, plan[upgrading])
 	add(t, "plan_rollback", reads, "Preview a rollback."+planned, plan[rollingBack])
-	add(t, "install", adds, "Install an app of the catalogue, or the text of a compose file, as a new stack, and give its URLs. A failed install leaves nothing behind."+awaited,
+	add(t, "install", adds, "Install an app of the catalogue, or the text of a compose file, as a new stack, and give its URLs. A failed install leaves nothing behind. An app named PARENT/CHILD is added to an existing stack."+awaited,
 		deploy[installInput])
 	add(t, "upgrade", destroys, "Change a stack's version, vars, hosts, replicas, images or compose file. What is omitted is kept: maps add to the stack's, and hosts and ports replace its own. "+
 		"For the newest version, set version to latest. Containers are replaced, and a new version may migrate data in ways that no rollback reverses."+awaited, deploy[upgradeInput])

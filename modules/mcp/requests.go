@@ -26,23 +26,12 @@ type settings struct {
 }
 
 // request uploads the files, if there are any, as a folder of that name.
-func (s settings) request(ctx context.Context, c call, folder string) (wire.StackRequest, error) {
-	req := wire.StackRequest{
-		Repo: s.Repo, Version: s.Version, Vars: s.Vars, Secrets: s.Secrets, Hosts: s.Hosts, Ports: s.Ports,
-		Integrate: s.Integrate, Scale: s.Scale, Images: s.Images, Disk: s.Disk,
+func (s settings) request(ctx context.Context, c call, folder string) (req wire.StackRequest, err error) {
+	req = wire.StackRequest{
+		Repo: s.Repo, Version: s.Version, Vars: s.Vars, Secrets: s.Secrets, Integrate: s.Integrate, Scale: s.Scale, Images: s.Images, Disk: s.Disk,
+		// A model may send an empty list to mean nothing, which the API would take for "remove them all".
+		Hosts: append([]string(nil), s.Hosts...), Ports: append([]string(nil), s.Ports...),
 	}
-	if s.Compose == "" && len(s.Files) == 0 {
-		return req, nil
-	}
-	archive, err := s.pack()
-	if err == nil {
-		req.Folder = folder
-		req.Bundle, err = c.Upload(ctx, archive)
-	}
-	return req, err
-}
-
-func (s settings) pack() ([]byte, error) {
 	var files []bundle.File
 	if s.Compose != "" {
 		files = append(files, bundle.File{Path: "compose.yaml", Content: []byte(s.Compose)})
@@ -50,11 +39,11 @@ func (s settings) pack() ([]byte, error) {
 	for _, path := range slices.Sorted(maps.Keys(s.Files)) {
 		files = append(files, bundle.File{Path: path, Content: []byte(s.Files[path])})
 	}
-	folder, err := bundle.Assemble(files)
-	if err != nil {
-		return nil, err
+	if files != nil {
+		req.Folder = folder
+		req.Bundle, err = c.UploadFiles(ctx, files...)
 	}
-	return folder.Pack()
+	return req, err
 }
 
 type installing struct {
@@ -85,7 +74,12 @@ type upgrading struct {
 }
 
 func (in upgrading) change(ctx context.Context, c call) (client.Change, error) {
-	req, err := in.request(ctx, c, in.Stack)
+	stack, err := c.Stack(ctx, in.Stack)
+	if err != nil {
+		return client.Change{}, err
+	}
+	req, err := in.request(ctx, c, stack.App)
+	req.SecretVars = client.SecretAmong(req.Vars, stack)
 	return client.Upgrade(in.Stack, wire.UpgradeRequest{StackRequest: req, Tag: in.Tag, Pull: in.Pull, Unset: in.Unset, ExpectedRevision: in.ExpectedRevision}), err
 }
 

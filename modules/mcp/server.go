@@ -73,8 +73,7 @@ type place struct {
 }
 
 func (p place) client(api *client.Client) *client.Client {
-	scope := spec.Scope{Tenant: cmp.Or(p.Tenant, api.Scope.Tenant), Environment: cmp.Or(p.Environment, api.Scope.Environment)}
-	return &client.Client{URL: api.URL, Token: api.Token, Transport: api.Transport, Scope: scope}
+	return api.In(spec.Scope{Tenant: cmp.Or(p.Tenant, api.Scope.Tenant), Environment: cmp.Or(p.Environment, api.Scope.Environment)})
 }
 
 type placed interface {

@@ -34,12 +34,16 @@ func listsOf(a *wire.Allowances) map[string]*[]string {
 func Allowed(query *gorm.DB, tenant string) (wire.Allowances, error) {
 	var rows []allowance
 	err := query.Where("tenant = ?", tenant).Order("value").Find(&rows).Error
+	return allowancesOf(rows), err
+}
+
+func allowancesOf(rows []allowance) wire.Allowances {
 	allowed := wire.Allowances{Grants: []string{}, Domains: []string{}, Ports: []string{}, Registries: []string{}, RepoHosts: []string{}}
 	lists := listsOf(&allowed)
 	for _, row := range rows {
 		*lists[row.Kind] = append(*lists[row.Kind], row.Value)
 	}
-	return allowed, err
+	return allowed
 }
 
 // rowsOf checks each value, and gives it its one spelling.

@@ -67,6 +67,10 @@ func TestGroupsOfTheProviderGiveRoles(t *testing.T) {
 		b.leaving(func() { b.click(fmt.Sprintf("#places a[href=%q]", place), "") })
 		b.sees(".who", "viewer")
 	}
+	server.Query(t, "DELETE FROM access_tokens WHERE kind = 'login' AND tenant = 'default'")
+	b.visit(inAcme + "/stacks")
+	b.sees(".who", "deployer")
+	b.lacks(`#places a[href^="/t/default"]`)
 
 	b.leaving(func() { b.click("#sections button", "Sign out") })
 	expect.Equal(t, "the logins that are left", server.Query(t, "SELECT count(*) FROM access_tokens WHERE kind = 'login'")[0], "0")
@@ -154,7 +158,9 @@ func TestTheCookieIsOfNoUseElsewhere(t *testing.T) {
 	expect.Words(t, signedIn.Header.Get("Set-Cookie"), "__Host-shc=", "Path=/;", "HttpOnly", "Secure", "SameSite=Lax")
 
 	cookie := signedIn.Cookies()[0]
-	status := func(method, path string, header http.Header) int { return ask(t, server, method, path, cookie, header).Status }
+	status := func(method, path string, header http.Header) int {
+		return ask(t, server, method, path, cookie, header).Status
+	}
 	expect.Equal(t, "a page", status(http.MethodGet, inAcme+"/stacks", nil), http.StatusOK)
 	expect.Equal(t, "the API", status(http.MethodGet, "/api/v1/whoami", http.Header{"Authorization": {"Bearer " + cookie.Value}}), http.StatusUnauthorized)
 	expect.Equal(t, "a frame on a sibling", status(http.MethodGet, inAcme+"/stacks", http.Header{"Sec-Fetch-Site": {"same-site"}, "Sec-Fetch-Dest": {"iframe"}}), http.StatusForbidden)

@@ -42,6 +42,7 @@ func TestAnOperatorSetsUpATenantAndRemovesIt(t *testing.T) {
 
 	b.visit(inAcme + "/environments")
 	b.agree("main button", "Remove")
+	b.visit(inAcme + "/quota")
 	b.visit(inAcme + "/")
 	b.sees("h2", "No environments")
 	b.fill("main", "name", "staging")

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"shc/modules/spec"
 	"shc/modules/wire"
 	"shc/test/expect"
 	"shc/test/world"
@@ -17,7 +18,7 @@ version: 1.0.0
 vars:
   banner: {default: none}
   heading: {default: "Notes of ${shc_stack}"}
-  mail_password: {secret: true, default: ""}
+  mail_password: {default: ""}
   database_url: {secret: true, default: "integration+db://url"}
 plugs:
   db: {interface: ledger, required: true}
@@ -33,14 +34,24 @@ func TestAnUpgradeChangesOnlyWhatItsFormChanged(t *testing.T) {
 	server.Call(http.MethodPut, server.Scope()+"/secrets/smtp", wire.SecretRequest{Value: "from the shelf"})
 
 	b := asAda(t, server)
-	b.visit(inAcme + "/stacks/notes/upgrade")
-	b.fill("main", "plugs.db", "second/db", "secrets", "mail_password=smtp")
-	b.press("Review the plan")
-	b.press("Upgrade notes")
-	b.ends("succeeded")
+	change := func(fields ...string) {
+		t.Helper()
+		b.visit(inAcme + "/stacks/notes/upgrade")
+		b.fill("main", fields...)
+		b.press("Review the plan")
+		b.press("Upgrade notes")
+		b.ends("succeeded")
+	}
+	change("plugs.db", "second/db", "secrets", "mail_password=smtp")
 	expect.Equal(t, "the var that was left alone", expect.Stack(t, server, "notes").Vars["banner"], banner)
 	expect.Words(t, server.Must(t, "secret", "show", "notes"), "from the shelf")
 	expect.Equal(t, "the provider", server.Must(t, "stack", "show", "notes", "--transform", `.integrations[] | select(.status == "connected") | .provider`), "second\n")
+
+	change("plugs.db", "", "vars.database_url", "ledger://elsewhere", "vars.mail_password", "typed anew")
+	expect.Words(t, server.Must(t, "secret", "show", "notes"), "ledger://elsewhere", "typed anew")
+	expect.Equal(t, "a var that only its source made secret", expect.Stack(t, server, "notes").Vars["mail_password"], spec.Masked)
+	change("plugs.db", "first/db")
+	expect.Words(t, server.Must(t, "secret", "show", "notes", "database_url"), "@")
 
 	b.visit(inAcme + "/stacks/notes/upgrade")
 	b.press("Review the plan")

@@ -12,13 +12,14 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"shc/modules/wire"
+	"shc/test/expect"
 	"shc/test/world"
 )
 
 // Where to keep a screenshot of every page, for a person to look at.
 const shotsVar = "SHC_TEST_SHOTS"
 
-const markup = `<img src=x onerror="window.ran=1"></textarea></pre><script>window.ran=1</script>`
+const markup = `<img src=x onerror="window.ran=1"></textarea></pre><script>window.ran=1</script>100%&c++#`
 
 // flaws finds markup that became elements, controls that have no name, repeated ids, and what is wider than the window.
 const flaws = `[
@@ -138,8 +139,11 @@ func installShop(b *browser, server *world.Server) {
 
 	server.Must(b.t, "repo", "add", "next", world.Folder(b.t, "next", shopFiles("1.1.0")))
 	b.visit(inAcme + "/stacks/shop/upgrade")
+	expect.Equal(b.t, "the version of a form that was left alone", evaluate[string](b, `document.querySelector('[name="version"]').value`), "")
+	b.press("Upgrade to 1.1.0")
 	b.fill("main", "images.worker", "registry.invalid/worker:2")
 	b.press("Review the plan")
+	b.sees("h1", "1.1.0")
 	b.examine("review-upgrade")
 	b.visit(inAcme + "/compose")
 	b.fill("main", "name", "broken", "compose.yaml", "services:\n  web: {image: "+world.Image+", command: [sh, -c, 'echo no such table: orders; exit 1']}\n")

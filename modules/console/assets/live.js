@@ -60,6 +60,13 @@ function replace(parts) {
 /** A row must not change under a question about it. */
 const asking = () => document.querySelector("dialog[open]") !== null;
 
+/** @type {(() => void) | undefined} */
+let afterAsking;
+document.querySelector("dialog")?.addEventListener("close", ({ target }) => {
+  if (target instanceof HTMLDialogElement && !target.returnValue) afterAsking?.();
+  afterAsking = undefined;
+});
+
 /** @type {AbortController | undefined} */
 let loading;
 
@@ -77,6 +84,7 @@ async function load(address, wanted) {
     if (reply.redirected || (wanted && !reply.ok)) location.assign(address);
     if (reply.redirected || !reply.ok || asking()) return false;
     history.replaceState(null, "", address);
+    if (wanted) source?.close(); // its events are about the old query
     replace(page.querySelectorAll("[data-part]"));
     return true;
   } catch {
@@ -89,18 +97,25 @@ async function load(address, wanted) {
 
 /** @type {EventSource | undefined} */
 let source;
+/** @type {Log | undefined} */
+let log;
 
 function follow() {
   source?.close();
   const live = /** @type {HTMLElement | null} */ (document.querySelector("[data-live]"));
+  log?.drop();
   if (!live || document.hidden) return; // a browser has only six connections to a server
   const own = (source = new EventSource(live.dataset.live ?? ""));
   const say = (/** @type {string} */ text) => live.querySelector(":scope > .note")?.replaceChildren(text);
   const again = () => setTimeout(() => source === own && follow(), refreshMilliseconds);
   const box = document.getElementById("log");
-  const log = box && new Log(box);
+  log = box ? new Log(box) : undefined;
   own.addEventListener("begin", () => (say(""), log?.resume()));
-  own.addEventListener("parts", (event) => asking() || replace(parse(JSON.parse(event.data)).body.children));
+  own.addEventListener("parts", (event) => {
+    const draw = () => replace(parse(JSON.parse(event.data)).body.children);
+    if (asking()) afterAsking = draw;
+    else draw();
+  });
   own.addEventListener("line", (event) => log?.add(JSON.parse(event.data)));
   own.addEventListener("end", (event) => {
     own.close();
@@ -124,6 +139,11 @@ class Log {
   /** @param {HTMLElement} box */
   constructor(box) {
     this.box = box;
+  }
+
+  /** Forgets the lines that are yet to be drawn. */
+  drop() {
+    this.#waiting = [];
   }
 
   /** A stream starts with past lines, which an earlier one may have shown. */
