@@ -31,10 +31,10 @@ func (inspector) Tabs() []string { return []string{"overview", "options", "outpu
 
 // PartsHeading says what the step's parts are.
 func (i inspector) PartsHeading() string {
-	switch i.Kind {
-	case "image.get":
+	switch {
+	case i.Kind == "image.get":
 		return "Layer"
-	case "service.await", "service.check":
+	case slices.ContainsFunc(i.Parts, func(part wire.Part) bool { return part.Condition }):
 		return "Condition"
 	}
 	return "Resource"

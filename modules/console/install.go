@@ -49,7 +49,7 @@ func appPage(v *visit) (*page, error) {
 func nameField(name string) field {
 	return field{
 		Name: "name", Label: "Stack name", Value: name, Required: true, Help: "Lower-case letters, digits and dashes.",
-		codes: []errs.Code{errs.InvalidName, errs.StackExists, errs.StackNotFound, errs.DataKept},
+		codes: []errs.Code{errs.InvalidName, errs.StackExists, errs.DataKept},
 	}
 }
 

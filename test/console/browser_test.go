@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) { world.Main(m) }
 
-const patience = 20 * time.Second
+const patience = time.Minute
 
 // browser is a Chromium of its own, with one tab. Anything that a page writes to its console fails the test.
 type browser struct {

@@ -32,7 +32,7 @@ var leastCaller = map[string]string{
 }
 
 // These are about the caller or the whole installation, whichever tenant that is.
-const aboutTheCaller = "log-in webhook whoami log-out change-password list-tenants create-tenant list-zones set-zone remove-zone " + onNodes + " " + onOIDC
+const aboutTheCaller = "log-in webhook whoami list-allowed-calls log-out change-password list-tenants create-tenant list-zones set-zone remove-zone " + onNodes + " " + onOIDC
 
 const onOIDC = "get-oidc-provider begin-oidc-login finish-oidc-login"
 
