@@ -115,6 +115,7 @@ func manageSources(b *browser, server *world.Server) {
 }
 
 func TestAnOperatorSeesAndDrainsANode(t *testing.T) {
+	world.OneIn(t, 2)
 	server := world.Serve(t)
 	server.Install(t, wire.StackRequest{App: "hello"})
 	b := open(t, server.URL).signInWithToken(server.Token)

@@ -73,6 +73,9 @@ func (b *browser) tour(state, menu string, more ...string) {
 	for _, path := range append(paths, more...) {
 		b.visit(path)
 		b.await(`!document.body.innerText.includes("Measuring…")`)
+		if os.Getenv(shotsVar) != "" { // a chart is worth seeing once it has filled
+			b.await(`[...document.querySelectorAll(".chart h2")].every(h => parseInt(h.innerText.match(/\d+/)) > 12)`)
+		}
 		b.examine(state + strings.NewReplacer("/", "-", "?", "-").Replace(strings.TrimPrefix(strings.TrimPrefix(path, inAcme), "/t/default/production")))
 	}
 }
