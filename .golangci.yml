@@ -61,7 +61,7 @@ linters:
       # Tests start programs, listen in namespaces of their own, share files with containers, use made-up secrets and seed their samples.
       - linters: [gosec]
         path: (^test/|_test\.go$)
-        text: 'G(101|102|107|111|112|114|122|204|301|302|306|404|70\d):'
+        text: 'G(101|102|107|111|112|114|122|124|204|301|302|306|404|70\d):'
 
 formatters:
   enable: [gofmt, goimports]

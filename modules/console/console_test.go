@@ -25,8 +25,8 @@ func TestASignInLeadsOnlyToTheConsole(t *testing.T) {
 }
 
 func TestAChartHasAGapWhereAServiceDidNotRun(t *testing.T) {
-	at := func(seconds time.Duration, services ...wire.ServiceUsage) wire.Usage {
-		return wire.Usage{Time: time.Time{}.Add(seconds * time.Second), Services: services}
+	at := func(seconds int64, services ...wire.ServiceUsage) wire.Usage {
+		return wire.Usage{Time: time.Unix(seconds, 0), Services: services}
 	}
 	web := func(mebibytes int64) wire.ServiceUsage {
 		return wire.ServiceUsage{Name: "web", Memory: mebibytes << 20}

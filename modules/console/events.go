@@ -16,7 +16,7 @@ type events struct{ w http.ResponseWriter }
 func (e events) send(name string, data any) error {
 	encoded, err := json.Marshal(data)
 	if err == nil {
-		_, err = fmt.Fprintf(e.w, "event: %s\ndata: %s\n\n", name, encoded) //nolint:gosec // JSON, and not a page
+		_, err = fmt.Fprintf(e.w, "event: %s\ndata: %s\n\n", name, encoded)
 	}
 	return errors.Join(err, http.NewResponseController(e.w).Flush())
 }

@@ -56,7 +56,7 @@ func (v *visit) show(p *page) error {
 	if p == nil {
 		return nil
 	} else if p.redirect != "" {
-		http.Redirect(v.w, v.r, p.redirect, http.StatusSeeOther) //nolint:gosec // it is the console's own, or the provider's
+		http.Redirect(v.w, v.r, p.redirect, http.StatusSeeOther)
 		return nil
 	}
 	text, err := render(p.template, view{v, p})
@@ -69,7 +69,7 @@ func (v *visit) show(p *page) error {
 func sendHTML(w http.ResponseWriter, status int, text []byte) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = w.Write(text) //nolint:gosec // the templates have escaped it, and the visitor may be gone
+	_, _ = w.Write(text) // the visitor may be gone
 }
 
 // assetVersion changes with any asset, so that browsers may keep each for good.

@@ -22,9 +22,9 @@ func TestSigningInAndOut(t *testing.T) {
 	server := acme(t)
 	b := open(t, server.URL)
 	b.visit(inAcme + "/quota")
-	b.signIn("acme", "ada", "not her password")
+	b.signIn("not her password")
 	b.sees(".alert", "The tenant, user or password is wrong")
-	b.signIn("acme", "ada", password)
+	b.signIn(password)
 	b.sees("h1", "Quota")
 	b.lacks(`#sections a[href$="/nodes"], main form`)
 
@@ -131,7 +131,7 @@ func TestASiblingHostCannotUseOrReplaceTheCookie(t *testing.T) {
 	app := server.Install(t, wire.StackRequest{App: "hello"}).URLs[0]
 	b := open(t, strings.Replace(server.URL, "127.0.0.1", "console.shc.localhost", 1))
 	b.visit("/")
-	before := b.signIn("acme", "ada", password).cookie()
+	before := b.signIn(password).cookie()
 
 	b.expect("CORS", "403", "net::ERR", "404")
 	b.do(chromedp.Navigate(app))

@@ -41,14 +41,14 @@ func TestAnOperatorSetsUpATenantAndRemovesIt(t *testing.T) {
 	b.sees("h2", "No events")
 
 	b.visit(inAcme + "/environments")
-	b.agree("main button", "Remove")
+	b.agree("Remove")
 	b.visit(inAcme + "/quota")
 	b.visit(inAcme + "/")
 	b.sees("h2", "No environments")
 	b.fill("main", "name", "staging")
 	b.press("Create")
 	b.visit("/t/acme/staging/tenants?search=acme")
-	b.agree("main button", "Remove")
+	b.agree("Remove")
 	b.sees(".switcher", "default / production")
 	expect.Equal(t, "the tenants", server.Must(t, "tenant", "list", "--transform", ".[].name"), "default\nsystem\n")
 }
@@ -73,7 +73,7 @@ func manageMembers(b *browser, server *world.Server) {
 	ada.fill("main", "current", password, "password", "her own password")
 	ada.press("Change it")
 	expect.Equal(b.t, "a login with the new password", logIn("her own password"), http.StatusCreated)
-	b.agree("main button", "Remove")
+	b.agree("Remove")
 	ada.visit(inAcme + "/stacks")
 	ada.sees("h1", "Sign in")
 
@@ -82,7 +82,7 @@ func manageMembers(b *browser, server *world.Server) {
 	b.press("Create")
 	made := server.As(evaluate[string](b, `document.getElementById("secret").innerText`))
 	expect.Equal(b.t, "the token's rights", made.Must(b.t, "whoami", "--transform", `.role + " " + .environment`), "deployer production\n")
-	b.agree("main button", "Revoke")
+	b.agree("Revoke")
 	expect.Equal(b.t, "a call with the revoked token", made.Call(http.MethodGet, "/api/v1/whoami", nil).Status, http.StatusUnauthorized)
 }
 
@@ -100,7 +100,7 @@ func manageSources(b *browser, server *world.Server) {
 	b.sees(".apps li:first-child", "app50")
 	b.lacks(`[rel="next"]`)
 	b.visit(inAcme + "/repos")
-	b.agree("main button", "Remove")
+	b.agree("Remove")
 	expect.Equal(b.t, "how many repos are left", server.Must(b.t, "repo", "list", "--transform", "length"), "1\n")
 
 	b.visit(inAcme + "/secrets")
@@ -109,8 +109,8 @@ func manageSources(b *browser, server *world.Server) {
 	b.fill("#add-registry", "name", "registry.example.com", "user", "acme", "password", "not shown")
 	b.press("Set the login")
 	b.sees("td", "smtp", "registry.example.com")
-	b.agree("main button", "Remove")
-	b.agree("main button", "Remove")
+	b.agree("Remove")
+	b.agree("Remove")
 	b.lacks("table")
 }
 
@@ -125,7 +125,7 @@ func TestAnOperatorSeesAndDrainsANode(t *testing.T) {
 	b.sees("#secret", "shc agent --join ")
 	b.press("local")
 	b.sees("tr", "hello", "32 MiB")
-	b.agree("main button", "Drain")
+	b.agree("Drain")
 	b.sees(".alert", "default/production/hello stays")
 	b.press("Let it take work")
 	b.sees("h1", "ready")

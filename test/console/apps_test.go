@@ -84,9 +84,10 @@ func acme(t *testing.T, flags ...string) *world.Server {
 
 const inAcme = "/t/acme/production"
 
-func (b *browser) signIn(tenant, user, secret string) *browser {
+// signIn tries a password of ada's.
+func (b *browser) signIn(secret string) *browser {
 	b.t.Helper()
-	b.fill("#by-password", "tenant", tenant, "user", user, "password", secret)
+	b.fill("#by-password", "tenant", "acme", "user", "ada", "password", secret)
 	b.leaving(func() { b.click("#by-password button", "Sign in") })
 	return b
 }
@@ -95,7 +96,7 @@ func asAda(t *testing.T, server *world.Server) *browser {
 	t.Helper()
 	b := open(t, server.URL)
 	b.visit("/")
-	return b.signIn("acme", "ada", password)
+	return b.signIn(password)
 }
 
 // release lets a script go on that waits for /tmp/go in the service's container.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -168,21 +169,21 @@ func (b *browser) press(text string) {
 }
 
 // agree presses a button that asks first.
-func (b *browser) agree(selector, text string) {
+func (b *browser) agree(text string) {
 	b.t.Helper()
-	b.click(selector, text)
+	b.click("main button", text)
 	b.leaving(func() { b.click("dialog .danger", text) })
 }
 
 // fill sets fields inside an element, by pairs of name and value.
 func (b *browser) fill(within string, pairs ...string) {
 	b.t.Helper()
-	for i := 0; i < len(pairs); i += 2 {
+	for pair := range slices.Chunk(pairs, 2) {
 		evaluate[bool](b, `{
 			const field = document.querySelector(%q), value = %q;
 			if ((field.value = value) !== field.value) throw new Error("the field does not take " + value);
 			field.dispatchEvent(new Event("input", {bubbles: true}))
-		}`, fmt.Sprintf("%s [name=%q]", within, pairs[i]), pairs[i+1])
+		}`, fmt.Sprintf("%s [name=%q]", within, pair[0]), pair[1])
 	}
 }
 

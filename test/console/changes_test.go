@@ -92,7 +92,7 @@ func TestAPullIsInspectedAndAnUpgradeCancelled(t *testing.T) {
 	b.press("Review the plan")
 	b.press("Upgrade site")
 	b.sees(`li[data-status="running"] > div:has(progress)`, "wait for")
-	b.agree("main button", "Cancel the deployment")
+	b.agree("Cancel the deployment")
 	b.ends("cancelled, rolled back")
 	expect.Equal(t, "the stack", expect.Stack(t, server, "site").Status, "running")
 }

@@ -132,7 +132,7 @@ func upgradeAndRollBack(b *browser, server *world.Server) {
 }
 
 func stopAndUninstall(b *browser, server *world.Server) {
-	b.agree("main button", "Stop")
+	b.agree("Stop")
 	b.ends("succeeded")
 	b.press("Go to the stack")
 	b.sees("h1", "stopped")

@@ -45,10 +45,10 @@ func TestAnAppIsInstalledChangedAndRemoved(t *testing.T) {
 		expect.Equal(t, "the revision", use[wire.Stack](t, m, "show_stack", args{"stack": "hello"}).Revision, 3)
 		expect.Equal(t, "the oldest deployment", use[page](t, m, "list_deployments", args{"stack": "hello", "offset": 2}).Items[0].ID, installed.ID)
 
-		server.Upgrade(t, "hello", wire.UpgradeRequest{Vars: map[string]string{"greeting": "private"}, SecretVars: []string{"greeting"}, Hosts: []string{"hello.example.com"}})
+		server.Upgrade(t, "hello", wire.UpgradeRequest{Vars: map[string]string{"greeting": "private"}, SecretVars: []string{"greeting"}, Hosts: []string{"hello.production." + expect.Stack(t, server, "hello").Tenant + ".localhost/kept"}})
 		planned := use[wire.Plan](t, m, "plan_upgrade", args{"stack": "hello", "vars": args{"greeting": "still private"}, "hosts": []string{}})
 		expect.Equal(t, "a new value of a masked var", planned.Vars["greeting"], "********")
-		expect.Words(t, planned.URLs[0], "hello.example.com")
+		expect.Words(t, strings.Join(planned.URLs, " "), "/kept")
 
 		m.deploy(t, "uninstall", args{"stack": "hello"})
 		m.refused(t, errs.StackNotFound, "show_stack", args{"stack": "hello"})
