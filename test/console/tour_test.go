@@ -98,11 +98,33 @@ func TestEveryPageHoldsUpEmptyAndFull(t *testing.T) {
 	b.visit(inAcme + "/stacks/shop")
 	b.tour("full", ".tabs", inAcme+"/stacks/shop/upgrade", inAcme+"/stacks/shop/rollback", inAcme+"/stacks/shop/uninstall", inAcme+"/stacks/shop/jobs?runs=report")
 
+	examineWhatOpens(b)
 	b.expect("404")
 	if status := b.status(inAcme + "/stacks/nothing"); status != http.StatusNotFound {
 		t.Errorf("a stack that does not exist answered %d", status)
 	}
 	b.examine("missing")
+}
+
+func examineWhatOpens(b *browser) {
+	b.visit(inAcme + "/stacks/shop/logs")
+	b.sees("#log", "order 1 is packed")
+	b.click(".switcher", "")
+	b.examine("switcher")
+	b.click("main button", "Stop")
+	b.sees("dialog", "Stop shop?")
+	b.examine("question")
+	b.visit("/reference")
+	b.click("#list-audit-events summary", "")
+	b.sees("#list-audit-events", "the role admin", "Only events at most this old", "list of AuditEvent", `curl -X GET "$SHC_URL/api/v1/audit"`)
+	b.examine("reference-call")
+	b.sees("#Stack", "revision", "list of Service")
+
+	b.visit(inAcme + "/stacks")
+	b.do(chromedp.EmulateViewport(390, 800))
+	b.click(".burger", "Menu")
+	b.sees("#sections a", "Audit log")
+	b.examine("menu")
 }
 
 func populate(t *testing.T, server *world.Server) {
