@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"shc/modules/platform/errs"
+	"shc/modules/platform/input"
 	"shc/modules/sso"
 )
 
@@ -77,8 +78,9 @@ func (o *oidcOptions) readSecret() error {
 	if err != nil {
 		return errs.BadRequest.Newf("cannot read --oidc-client-secret-file %q: %v", o.secretFile, errs.WithoutPath(err))
 	}
+	text, faults := input.Text(o.secretFile, text)
 	if o.ClientSecret = strings.TrimSpace(string(text)); o.ClientSecret == "" {
-		return errs.BadRequest.Newf("--oidc-client-secret-file %q is empty", o.secretFile)
+		return errs.BadRequest.Newf("--oidc-client-secret-file %q holds no secret", o.secretFile).With(faults...)
 	}
 	return nil
 }

@@ -2,6 +2,8 @@ package server
 
 import (
 	"net/netip"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -55,6 +57,19 @@ func TestOIDCIsReadFromTheEnvironment(t *testing.T) {
 	o, err := readOIDC(t, "--oidc-issuer=http://[::1]:5556/dex", "--oidc-client-id=shc")
 	if err != nil || len(o.Rules) != 2 || o.Rules[0].Group != "cn=a,dc=b" || o.Rules[1].Group != "All staff" || o.ClientSecret != "hush" {
 		t.Errorf("got %+v, %v", o.Settings, err)
+	}
+}
+
+func TestTheClientSecretIsReadAsEditorsSaveIt(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "secret")
+	for _, saved := range []string{"hush\n", "\ufeffhush\r\n", "\xff\xfeh\x00u\x00s\x00h\x00"} {
+		if err := os.WriteFile(file, []byte(saved), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		o, err := readOIDC(t, "--oidc-issuer=https://id.example.com", "--oidc-client-id=shc", "--oidc-role=dev=viewer", "--oidc-client-secret-file="+file)
+		if err != nil || o.ClientSecret != "hush" {
+			t.Errorf("%q gives %q, %v", saved, o.ClientSecret, err)
+		}
 	}
 }
 
