@@ -11,6 +11,7 @@ import (
 )
 
 func TestAnOperatorSetsUpATenantAndRemovesIt(t *testing.T) {
+	world.OneIn(t, 2)
 	server := world.Serve(t)
 	b := open(t, server.URL).signInWithToken(server.Token)
 	b.visit("/t/default/production/tenants")

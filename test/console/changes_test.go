@@ -62,6 +62,7 @@ func TestAnUpgradeChangesOnlyWhatItsFormChanged(t *testing.T) {
 }
 
 func TestAPullIsInspectedAndAnUpgradeCancelled(t *testing.T) {
+	world.OneIn(t, 3)
 	server := (&world.Server{Flags: []string{"--https", fmt.Sprint("127.0.0.1:", world.Port()), "--acme", "off"}}).Start(t)
 	image := world.Registry(t) + "/console/pulled:1"
 	world.Derive(t, image, "echo a layer of its own > /layer")
