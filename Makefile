@@ -48,20 +48,24 @@ bench: packages $(filter $(OWN_COMPOSE) $(OWN_TRAEFIK),$(COMPOSE) $(TRAEFIK))
 packages:
 	@scripts/install-test-packages.sh
 
+# The command of test/world/programs.go, which then finds its programs current.
 compile:
-	go build ./...
+	go build -ldflags=-s -o bin/test/ ./cmd/shc ./test/cmd/...
 
 tidy-check:
 	go mod tidy -diff
 
 test-tools: packages compile $(VAULT) $(filter $(OWN_COMPOSE) $(OWN_TRAEFIK),$(COMPOSE) $(TRAEFIK))
 
+# lint runs all of go vet, and the part that go test runs would analyse every dependency a second time.
 GO_TEST = SHC_TEST_VAULT='$(abspath $(VAULT))' SHC_TEST_TRAEFIK='$(abspath $(TRAEFIK))' SHC_TEST_COMPOSE='$(abspath $(COMPOSE))' \
-	go test -count=1 -timeout $(TEST_TIMEOUT)
+	go test -vet=off -count=1 -timeout $(TEST_TIMEOUT)
 
-# Three at a time, so that neither sweep of faults waits for the catalogue's tests.
+# Packages start in the order given, three at a time, and one named twice runs once.
+LONGEST := ./test/faults/sqlite ./test/faults/postgres ./test/catalogue ./test/console ./test/deploy
+
 go-test: test-tools
-	$(GO_TEST) -p 3 $$(go list ./... | grep -Ev '/test/(e2e|cluster)$$')
+	$(GO_TEST) -p 3 $(LONGEST) $$(go list ./test/... ./... | grep -Ev '/test/(e2e|cluster)$$')
 
 cluster: test-tools
 	$(GO_TEST) ./test/cluster

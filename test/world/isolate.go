@@ -69,9 +69,7 @@ func runInside() (code int, err error) {
 		return 1, err
 	}
 	defer func() { err = errors.Join(err, tidy(dir)) }()
-	build := exec.Command("go", "build", "-ldflags=-s", "-o", filepath.Join(dir, "bin")+"/", "shc/cmd/shc", "shc/test/cmd/...")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	if err := errors.Join(os.Chmod(dir, 0o755), build.Run()); err != nil {
+	if err := errors.Join(os.Chmod(dir, 0o755), buildPrograms(filepath.Join(dir, "bin"))); err != nil {
 		return 1, err
 	}
 	settings := slices.DeleteFunc(os.Environ(), func(entry string) bool {
