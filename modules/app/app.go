@@ -20,6 +20,7 @@ import (
 	"shc/modules/network"
 	"shc/modules/node"
 	"shc/modules/platform/db"
+	"shc/modules/platform/disk"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/limit"
 	"shc/modules/platform/steps"
@@ -68,6 +69,8 @@ type Parts struct {
 	// LocalImages are the patterns of the node's own images that every tenant may use.
 	LocalImages []string
 	Providers   storage.Providers
+	// Floor is the free disk below which new work is refused.
+	Floor disk.Floor
 	// Advertise is the URL at which agents reach the API, or empty.
 	Advertise string
 	// NodePatience is how long a deployment waits for a node before it names it, and may be deleted.

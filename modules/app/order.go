@@ -288,6 +288,9 @@ func (s *Service) prepare(ctx context.Context, o *Order) (*prepared, error) {
 	if err == nil && o.Deploy != nil && p.admitted != nil {
 		err = s.review(ctx, o, p)
 	}
+	if err == nil {
+		err = s.holdToFloor(ctx, o, p)
+	}
 	awaited, silent := errors.AsType[awaitedError](err)
 	if _, coded := errors.AsType[*errs.Error](err); err != nil && !silent && (!coded || errs.Is(err, errs.NodeAway) || errs.Is(err, errs.NoFirewall)) {
 		awaited.node = s.lostNode(ctx, o)

@@ -32,6 +32,9 @@ func (s *Service) Upload(ctx context.Context, caller Caller, archive io.Reader) 
 
 // UploadData stores an archive for an import, and returns its id.
 func (s *Service) UploadData(ctx context.Context, caller Caller, archive io.Reader) (string, error) {
+	if err := s.RequireDisk(ctx); err != nil {
+		return "", err
+	}
 	id, err := s.Uploads.Keep(ctx, caller.Scope, archive)
 	if err != nil {
 		return "", err
@@ -54,8 +57,8 @@ func (s *Service) keep(ctx context.Context, caller Caller, files *bundle.Bundle)
 }
 
 func (s *Service) requireBundleRoom(ctx context.Context, caller Caller) error {
-	if caller.Operator {
-		return nil
+	if err := s.RequireDisk(ctx); err != nil || caller.Operator {
+		return err
 	}
 	if unused, err := s.Stacks.UnusedBundleBytes(ctx, caller.Tenant); err != nil || unused <= maxUnusedBundles {
 		return err

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"shc/modules/placement"
+	"shc/modules/platform/disk"
 	"shc/modules/platform/docker"
 	"shc/modules/spec"
 )
@@ -28,6 +29,8 @@ type Machine interface {
 	// WriteFiles and RemoveFiles take paths inside the node's data directory.
 	WriteFiles(dir string, files []spec.File) error
 	RemoveFiles(paths ...string) error
+	// EngineSpace measures the filesystem that holds the engine's images and volumes.
+	EngineSpace(context.Context) (disk.Space, error)
 	// Has reports whether the node has a file, at an absolute path.
 	Has(path string) bool
 	// Resolve follows the symbolic links in each of the absolute paths.

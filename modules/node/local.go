@@ -16,6 +16,7 @@ import (
 
 	"github.com/vishvananda/netlink"
 
+	"shc/modules/platform/disk"
 	"shc/modules/platform/docker"
 	"shc/modules/spec"
 )
@@ -29,6 +30,8 @@ const mostAddresses = 64
 type Local struct {
 	engine  *docker.Client
 	dataDir string
+	// engineRoot is known once Facts has been called.
+	engineRoot string
 
 	importing sync.Mutex
 }
@@ -44,6 +47,7 @@ func OpenLocal(engine *docker.Client, dataDir string) (*Local, error) {
 func (l *Local) Facts(ctx context.Context) (Facts, error) {
 	info, err := l.engine.Info(ctx)
 	addresses, unread := ownAddresses()
+	l.engineRoot = info.Root
 	return Facts{
 		OS: info.OS, Arch: info.Arch, CPU: int64(info.CPUs) * 1000, Memory: info.Memory, Labels: info.Labels, Addresses: addresses,
 		DataDir: l.dataDir, User: fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()),
@@ -68,6 +72,9 @@ func ownAddresses() (own []netip.Addr, _ error) {
 
 // Engine returns the node's engine.
 func (l *Local) Engine() *docker.Client { return l.engine }
+
+// EngineSpace measures the engine's filesystem.
+func (l *Local) EngineSpace(context.Context) (disk.Space, error) { return disk.SpaceAt(l.engineRoot) }
 
 // Dial opens a TCP connection from the node.
 func (l *Local) Dial(ctx context.Context, address string) (net.Conn, error) {

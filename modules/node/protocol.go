@@ -75,6 +75,7 @@ const (
 	callDial        = "dial"
 	callReady       = "ready"
 	callSelfImage   = "self-image"
+	callEngineSpace = "engine-space"
 	callRoutes      = "routes"
 	callWriteFiles  = "write-files"
 	callRemoveFiles = "remove-files"
@@ -164,6 +165,8 @@ func (l *Local) answer(ctx context.Context, req request, log io.Writer) (any, er
 		return nil, errors.Join(conn.Close(), l.engine.Ping(ctx))
 	case callSelfImage:
 		return l.SelfImage(ctx)
+	case callEngineSpace:
+		return l.EngineSpace(ctx)
 	case callRoutes:
 		return l.Routes()
 	case callWriteFiles:

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"shc/modules/platform/disk"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/link"
@@ -92,6 +93,12 @@ func (r *remote) Engine() *docker.Client { return r.engine }
 
 func (r *remote) SelfImage(ctx context.Context) (string, error) {
 	return brief[string](ctx, r, callSelfImage, nil)
+}
+
+func (r *remote) EngineSpace(ctx context.Context) (disk.Space, error) {
+	ctx, cancel := context.WithTimeout(ctx, link.Patience)
+	defer cancel()
+	return call[disk.Space](ctx, r, callEngineSpace, nil, io.Discard)
 }
 
 func (r *remote) Dial(ctx context.Context, address string) (net.Conn, error) {

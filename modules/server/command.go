@@ -40,6 +40,7 @@ type options struct {
 
 	providers          storage.Providers
 	uploadLimit        int64
+	minFreeDisk        int64
 	nodePatience       time.Duration
 	builds             build.Limits
 	firewall           string
@@ -87,6 +88,7 @@ func Command(intercept steps.Interceptor) *cobra.Command {
 	flags.StringVar(&o.providers.NFS, "storage-nfs", "", "`HOST:/EXPORT[,OPTION...]`, for the storage provider nfs")
 	flags.DurationVar(&o.nodePatience, "node-patience", 15*time.Minute, "how long a deployment waits for a silent node before it names it, and may be deleted")
 	sizeVar(flags, &o.uploadLimit, "upload-limit", 10<<30, "the `size` that an archive to import may have; a tenant may hold twice that")
+	sizeVar(flags, &o.minFreeDisk, "min-free-disk", 1<<30, "the `size` that must be free in the data directory and on a node's engine for new work to be taken")
 	sizeVar(flags, &o.builds.Memory, "build-memory", 2<<30, "the `size` of the memory that a build may use")
 	flags.DurationVar(&o.builds.Time, "build-timeout", 30*time.Minute, "how long a build may take")
 	flags.DurationVar(&o.drain, "drain", 30*time.Second, "how long a stop waits for deployments; the next start takes up the rest")

@@ -27,6 +27,7 @@ import (
 	"shc/modules/network"
 	"shc/modules/node"
 	"shc/modules/platform/db"
+	"shc/modules/platform/disk"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
@@ -112,7 +113,7 @@ func (s *server) wire(ctx context.Context, instance string) (*app.Service, error
 		Catalogue: repo.New(s.database, sealer, apps.FS(), s.allowed(func(a wire.Allowances) []string { return a.RepoHosts })),
 		Stacks:    stack.NewStore(s.database, sealer), Data: storage.NewStore(s.database, sealer),
 		Shelf: secret.NewShelf(s.database, secrets), Sealer: sealer, LocalImages: s.localImages,
-		Uploads: storage.NewUploads(s.dir.file("uploads"), s.uploadLimit),
+		Uploads: storage.NewUploads(s.dir.file("uploads"), s.uploadLimit), Floor: disk.Floor(s.minFreeDisk),
 	}
 	networks := network.New(s.database, s.pools)
 	p.Networks, p.Builder = networks, build.New(s.builds, nodes, networks)

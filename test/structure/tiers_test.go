@@ -32,6 +32,7 @@ var exceptions = map[edge]string{
 	{"platform/steps", "platform/errs"}:   "a step's failure is stored with its code",
 	{"platform/steps", "platform/limit"}:  "each tenant's runs wait in a line",
 	{"platform/control", "platform/disk"}: "the last configuration is kept in a file",
+	{"platform/disk", "platform/errs"}:    "a disk below the floor is a refusal with a code",
 	{"manifest", "importer"}:              "a scan finds templates among a repo's apps",
 	{"plan", "placement"}:                 "a rollout counts the room for its extra replicas",
 	{"client", "bundle"}:                  "an exported app comes as one",

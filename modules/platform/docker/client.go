@@ -120,6 +120,8 @@ type Info struct {
 	// SwarmID is the engine's id in its swarm, if it is in one.
 	SwarmID string
 	Manager bool
+	// Root is where it keeps images, containers and volumes.
+	Root string
 }
 
 // Info asks the engine about its machine.
@@ -132,7 +134,7 @@ func (c *Client) Info(ctx context.Context) (Info, error) {
 	}
 	// Unlike Info, this names the architecture as images do.
 	version, err := c.api.ServerVersion(ctx)
-	return Info{version.Version, version.Os, version.Arch, info.NCPU, info.MemTotal, info.Labels, info.Swarm.NodeID, info.Swarm.ControlAvailable}, err
+	return Info{version.Version, version.Os, version.Arch, info.NCPU, info.MemTotal, info.Labels, info.Swarm.NodeID, info.Swarm.ControlAvailable, info.DockerRootDir}, err
 }
 
 // StartedAt is when the engine last started without its containers, by its own clock: it then makes its default bridge

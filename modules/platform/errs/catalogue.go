@@ -30,6 +30,7 @@ const (
 	NotAllowed    Code = "X403017NOTOWN"
 	NoFirewall    Code = "X403018FIREWL"
 	NotGranted    Code = "X403019SEGGRT"
+	DiskLow       Code = "X403330NODISK"
 
 	NotFound      Code = "X404001NOTFND"
 	AppNotFound   Code = "X404002APPNOF"
@@ -52,6 +53,8 @@ const (
 	PlanConflict  Code = "X409016PLNCNF"
 	SegmentInUse  Code = "X409017SEGUSE"
 	SourceInUse   Code = "X409020SRCUSE"
+	VolumeLost    Code = "X409331VOLLST"
+	StackAhead    Code = "X409332STKNEW"
 
 	TooLarge    Code = "X413001TOOBIG"
 	RateLimited Code = "X429001TOOMNY"
@@ -78,6 +81,7 @@ const (
 	StackUninstalled    Code = "A200101STKUNI"
 	StackStopped        Code = "A200102STKSTP"
 	StackStarted        Code = "A200103STKSTA"
+	StackHealed         Code = "A200333STKHEL"
 	StackEntered        Code = "A200104STKEXE"
 	DeploymentCancelled Code = "A200105DEPCAN"
 	BundleUploaded      Code = "A200106BDLADD"
@@ -163,6 +167,7 @@ func Catalogue() []Entry {
 		{NotAllowed, "Not the tenant's", "The host name, port, private registry or private repo host has not been given to the tenant."},
 		{NoFirewall, "No firewall", "The node cannot enforce its firewall, and the operator has not waived it."},
 		{NotGranted, "Segment not granted", "The virtual network has no such segment, or does not grant it to the stack."},
+		{DiskLow, "Disk low", "The data directory or a node's engine has less free room than `--min-free-disk`, so new work is refused."},
 		{NotFound, "Not found", "The object does not exist, or belongs to another tenant."},
 		{AppNotFound, "No such app", "No visible repo has the app at that version."},
 		{StackNotFound, "No such stack", "The environment has no stack of that name."},
@@ -183,6 +188,8 @@ func Catalogue() []Entry {
 		{PlanConflict, "Plan has conflicts", "A deploy changes a volume's definition, or needs a name or a port that something else has."},
 		{SegmentInUse, "Segment in use", "The change would take a segment from a stack that has joined it."},
 		{SourceInUse, "Source in use", "A running container mounts the volume or folder that is to be imported. The findings name each one."},
+		{VolumeLost, "Volume lost", "A stack's volume has gone from its node, and shc will not start the app on an empty one unasked."},
+		{StackAhead, "Newer than the database", "A stack runs a revision that the database does not have, as after a restore from an older backup. It is left alone."},
 		{TooLarge, "Too large", "The input is past a stated limit."},
 		{RateLimited, "Too many calls", "The caller is past a limit on calls, failed logins or work in progress. `Retry-After` says how long to wait."},
 		{Internal, "Internal error", "The server failed. Its log has the cause."},
@@ -204,6 +211,7 @@ func Catalogue() []Entry {
 		{StackUninstalled, "Stack uninstalled", "Audit event."},
 		{StackStopped, "Stack stopped", "Audit event."},
 		{StackStarted, "Stack started", "Audit event."},
+		{StackHealed, "Stack healed", "shc brought back what a stack had lost."},
 		{StackEntered, "Command run in a stack", "Audit event."},
 		{DeploymentCancelled, "Deployment cancelled", "Audit event."},
 		{BundleUploaded, "Bundle uploaded", "Audit event."},
