@@ -69,7 +69,7 @@ func New(apps *app.Service, follows *gitpush.Service, access Access, log *slog.L
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, h.problem(errs.BadRequest.Newf("%.200s takes no %.20s", r.URL.Path, r.Method).Hint("/openapi.json lists the calls")))
 	})
-	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) })
+	router.Get("/healthz", alive)
 	router.Get("/readyz", h.ready)
 	router.Get(root+wire.NodeLinkPath, h.linkNode)
 	for name, schema := range manifest.Schemas() {

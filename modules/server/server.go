@@ -75,6 +75,10 @@ func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Inter
 		return err
 	}
 	defer s.dir.Close()
+	if s.database, err = s.openDatabase(ctx); err != nil {
+		return err
+	}
+	defer s.database.Close()
 	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", o.listen); err != nil {
 		return fmt.Errorf("the API cannot listen; choose another address with --listen: %w", err)
 	}
@@ -84,11 +88,7 @@ func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Inter
 		return fmt.Errorf("reach Docker, which must run on this machine (DOCKER_HOST says where): %w", err)
 	}
 	defer s.engine.Close()
-	if s.database, err = s.dir.openDatabase(ctx, o.db); err != nil {
-		return err
-	}
-	defer s.database.Close()
-	return s.serve(ctx)
+	return s.whileLocked(ctx, s.serve)
 }
 
 func (s *server) wire(ctx context.Context, instance string) (*app.Service, error) {

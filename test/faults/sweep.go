@@ -105,6 +105,18 @@ func breakAt(target moment, answer string) func(moment) string {
 // killAt kills the server that long into the step, or at the step's end if that comes first.
 // With failing, that action fails first.
 func killAt(name string, a action, direction string, delay time.Duration, failing *action) fault {
+	return interruptAt(name, a, direction, delay, failing, func(t *testing.T, r *rig, release func()) {
+		t.Helper()
+		r.Signal(syscall.SIGKILL)
+		release()
+		r.Start(t)
+	})
+}
+
+// interruption ends the server's run, lets go of the step, and returns when the server is back.
+type interruption func(t *testing.T, r *rig, release func())
+
+func interruptAt(name string, a action, direction string, delay time.Duration, failing *action, interrupt interruption) fault {
 	return fault{name, a.change, func(t *testing.T, r *rig, try attempt) wire.Deployment {
 		t.Helper()
 		due, dead := make(chan struct{}, 2), make(chan struct{})
@@ -126,10 +138,7 @@ func killAt(name string, a action, direction string, delay time.Duration, failin
 		case <-time.After(2 * time.Minute):
 			t.Fatalf("the step was never reached: %+v", r.Deployment(t, id).Error)
 		}
-		r.Signal(syscall.SIGKILL)
-		close(dead)
-		r.follow(nil)
-		r.Start(t)
+		interrupt(t, r, func() { close(dead); r.follow(nil) })
 		deployment := r.Ended(t, id)
 		requireExcused(t, deployment, a, failing != nil)
 		return deployment

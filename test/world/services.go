@@ -33,10 +33,24 @@ var startPostgres = sync.OnceValue(func() error {
 	if _, err := output(postgresCommand("initdb", "-D", dir, "-U", "shc", "-A", "trust", "-E", "UTF8", "--locale", "C", "--no-sync")); err != nil {
 		return err
 	}
-	return startDaemon(postgresCommand("postgres", "-D", dir, "-k", dir, "-h", "127.0.0.1"), func() bool {
+	return runPostgres()
+})
+
+func runPostgres() error {
+	return startDaemon(postgresCommand("postgres", "-D", home("postgres"), "-k", home("postgres"), "-h", "127.0.0.1"), func() bool {
 		return postgresCommand("pg_isready", "-h", "127.0.0.1", "-U", "shc").Run() == nil
 	})
-})
+}
+
+// StopPostgres stops it in one of pg_ctl's modes: fast, or immediate for a crash. The test's end starts it, if start has not.
+func StopPostgres(t T, mode string) (start func()) {
+	t.Helper()
+	_, err := output(postgresCommand("pg_ctl", "stop", "-D", home("postgres"), "-m", mode))
+	must(t, err)
+	start = sync.OnceFunc(func() { must(t, runPostgres()) })
+	t.Cleanup(start)
+	return start
+}
 
 // Postgres returns the URL of a new, empty database.
 func Postgres(t T) string {

@@ -10,6 +10,7 @@ import (
 	"math"
 	"net/url"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/glebarez/sqlite"
@@ -19,12 +20,20 @@ import (
 	"gorm.io/gorm/logger"
 )
 
+const writeTimeout = time.Minute
+
+// ErrNewerSchema refuses a database that a later release has migrated.
+var ErrNewerSchema = errors.New("use a newer shc")
+
 // DB is a migrated database.
 type DB struct {
 	orm *gorm.DB
 	// writer queues SQLite's writers, which would otherwise sleep and poll. It is nil on PostgreSQL.
 	writer chan struct{}
-	unlock func() error
+	// lock is nil on SQLite, whose data directory is locked.
+	lock *lock
+	// bells has a channel for each Topic.
+	bells sync.Map
 }
 
 // OpenSQLite opens or creates the database in the file at path.
@@ -51,13 +60,16 @@ func OpenSQLite(ctx context.Context, path string, migrations fs.FS) (*DB, error)
 
 // OpenPostgres connects to the database at dsn and keeps other servers off it.
 func OpenPostgres(ctx context.Context, dsn string, migrations fs.FS) (*DB, error) {
-	d, err := open(postgres.Open(dsn))
+	held, err := takeLock(ctx, dsn)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.lockPostgres(ctx); err != nil {
-		return nil, errors.Join(err, d.Close())
+	d, err := open(postgres.Open(dsn))
+	if err != nil {
+		held.release()
+		return nil, err
 	}
+	d.lock = held
 	return d.migrated(ctx, goose.DialectPostgres, migrations)
 }
 
@@ -74,28 +86,7 @@ func open(dialect gorm.Dialector) (*DB, error) {
 	}
 	pool.SetMaxOpenConns(16)
 	pool.SetMaxIdleConns(8)
-	return &DB{orm: orm, unlock: func() error { return nil }}, nil
-}
-
-func (d *DB) lockPostgres(ctx context.Context) error {
-	const serverLock = 0x736863 // "shc"
-	pool, err := d.orm.DB()
-	if err != nil {
-		return err
-	}
-	conn, err := pool.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	d.unlock = conn.Close
-	// PostgreSQL takes a moment to notice that a killed server is gone.
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	_, err = conn.ExecContext(ctx, "SELECT pg_advisory_lock($1)", serverLock)
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return errors.New("another shc server is using this database")
-	}
-	return err
+	return &DB{orm: orm}, nil
 }
 
 func (d *DB) migrated(ctx context.Context, dialect goose.Dialect, migrations fs.FS) (*DB, error) {
@@ -119,7 +110,7 @@ func (d *DB) migrate(ctx context.Context, dialect goose.Dialect, migrations fs.F
 		return err
 	}
 	if stored > known {
-		return fmt.Errorf("its schema is version %d, and this shc knows only %d: use a newer shc", stored, known)
+		return fmt.Errorf("its schema is version %d, and this shc knows only %d: %w", stored, known, ErrNewerSchema)
 	}
 	_, err = provider.Up(ctx)
 	return err
@@ -139,9 +130,18 @@ func (d *DB) Write(ctx context.Context, change func(tx *gorm.DB) error) error {
 		}
 	}
 	// A commit that a caller's hang-up cut short would have an unknown outcome.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()
-	return d.orm.WithContext(ctx).Transaction(change)
+	var announced []Topic
+	defer func() { d.ring(announced) }() // after an error too, since a commit that is not confirmed may have happened
+	return d.orm.WithContext(context.WithValue(ctx, topicsKey{}, &announced)).Transaction(func(tx *gorm.DB) error {
+		if d.lock != nil {
+			if err := d.lock.fence(tx); err != nil {
+				return err
+			}
+		}
+		return change(tx)
+	})
 }
 
 // Ping checks that the database answers.
@@ -153,7 +153,9 @@ func (d *DB) Close() error {
 	if err != nil {
 		return err
 	}
-	_ = d.unlock() // closing the pool ends the session, and the lock with it
+	if d.lock != nil {
+		defer d.lock.release()
+	}
 	return pool.Close()
 }
 
