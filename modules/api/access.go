@@ -23,6 +23,8 @@ type rule struct {
 	Role auth.Role `json:"role"`
 	// WholeTenant shuts out tokens that are for one environment.
 	WholeTenant bool `json:"whole_tenant,omitempty"`
+	// System shuts out the tokens of every tenant but system, which is the operators' own.
+	System bool `json:"system,omitempty"`
 }
 
 // The OpenAPI document shows each call's rule under this key, which is also where guard reads it.
@@ -31,12 +33,13 @@ const ruleKey = "x-access"
 const noToken auth.Role = "none"
 
 var (
-	anyone       = rule{Role: noToken}
-	viewers      = rule{Role: auth.Viewer}
-	deployers    = rule{Role: auth.Deployer}
-	admins       = rule{Role: auth.Admin}
-	tenantAdmins = rule{Role: auth.Admin, WholeTenant: true}
-	operators    = rule{Role: auth.Operator}
+	anyone        = rule{Role: noToken}
+	viewers       = rule{Role: auth.Viewer}
+	deployers     = rule{Role: auth.Deployer}
+	admins        = rule{Role: auth.Admin}
+	tenantAdmins  = rule{Role: auth.Admin, WholeTenant: true}
+	operators     = rule{Role: auth.Operator}
+	systemViewers = rule{Role: auth.Viewer, System: true}
 )
 
 // visit is one call, with what is known of who makes it.
@@ -123,6 +126,8 @@ func (v *visit) require(access rule) error {
 	switch {
 	case !v.token.Role.Includes(access.Role):
 		return errs.Forbidden.Newf("this needs the role %s, and the token has %s", access.Role, v.token.Role)
+	case access.System && v.token.Tenant != spec.SystemScope().Tenant:
+		return errs.Forbidden.Newf("this needs a token that sees the installation").Hint("an operator makes one with: shc token create --tenant system --role viewer")
 	case access.WholeTenant && v.token.Environment != "":
 		return errs.Forbidden.Newf("this needs a token for the whole of tenant %s, and not only for %s", v.token.Tenant, v.token.Environment)
 	}

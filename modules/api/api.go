@@ -101,6 +101,8 @@ func New(apps *app.Service, follows *gitpush.Service, access Access, log *slog.L
 	h.routeCertificates()
 	h.routeZones()
 	h.routeNodes()
+	h.routeMetrics()
+	h.routeReceivers()
 	return router
 }
 
@@ -142,6 +144,7 @@ func (h *handlers) logRequests(next http.Handler) http.Handler {
 				h.log.Error("a request panicked", "path", r.URL.Path, "panic", cause, "trace", string(debug.Stack()))
 				writeProblem(counted, h.problem(internalError()))
 			}
+			h.countRequest(r, counted.Status(), time.Since(began))
 			level := slog.LevelInfo
 			if r.Method == http.MethodGet && counted.Status() < http.StatusBadRequest {
 				level = slog.LevelDebug

@@ -9,6 +9,7 @@ var chapters = map[string]string{
 	"apps": "Catalogue", "repos": "Catalogue", "volumes": "Storage and networks", "networks": "Storage and networks",
 	"certificates": "Certificates and DNS", "hosts": "Certificates and DNS", "zones": "Certificates and DNS",
 	"secrets": "Secrets", "registries": "Secrets", "nodes": "Nodes", "join-tokens": "Nodes",
+	"metrics": "Monitoring", "receivers": "Monitoring",
 	"whoami": "Access", "login": "Access", "tokens": "Access", "users": "Access", "audit": "Access",
 }
 

@@ -37,10 +37,7 @@ func (h *handlers) listStacks(ctx context.Context, c caller, in *stacksInput) (*
 		return nil, err
 	}
 	replicas, err := h.Runtime.ObserveAll(ctx, c.Scope, rows)
-	byStack := map[string][]runtime.Replica{}
-	for _, replica := range replicas {
-		byStack[replica.StackID] = append(byStack[replica.StackID], replica)
-	}
+	byStack := runtime.ByStack(replicas)
 	return answer(each(rows, func(row stack.Stack) wire.Stack { return h.viewStack(row, byStack[row.ID], newer) }), err)
 }
 
@@ -77,18 +74,16 @@ func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica, newer 
 	}
 	view.Services = each(row.Summary.Services, func(summary stack.ServiceSummary) wire.Service {
 		summary.Replicas *= len(view.Nodes)
-		service, whole := viewService(summary, replicas)
-		if !whole && row.Status == stack.Running {
-			view.Status = string(stack.Degraded)
-		}
-		return service
+		return viewService(summary, replicas)
 	})
+	if runtime.Degraded(row, replicas) {
+		view.Status = string(stack.Degraded)
+	}
 	return view
 }
 
-func viewService(summary stack.ServiceSummary, replicas []runtime.Replica) (view wire.Service, whole bool) {
-	view = wire.Service{Name: summary.Name, Image: summary.Image, Replicas: summary.Replicas, Containers: []wire.Container{}}
-	well := 0
+func viewService(summary stack.ServiceSummary, replicas []runtime.Replica) wire.Service {
+	view := wire.Service{Name: summary.Name, Image: summary.Image, Replicas: summary.Replicas, Containers: []wire.Container{}}
 	for _, r := range replicas {
 		if r.Service != summary.Name {
 			continue
@@ -97,9 +92,6 @@ func viewService(summary stack.ServiceSummary, replicas []runtime.Replica) (view
 		if r.Running() {
 			view.Running++
 		}
-		if r.Running() && !r.Unhealthy || r.Finished && summary.MayFinish {
-			well++
-		}
 	}
-	return view, well >= summary.Replicas
+	return view
 }

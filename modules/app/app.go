@@ -17,8 +17,10 @@ import (
 	"shc/modules/ingress"
 	"shc/modules/integration"
 	"shc/modules/job"
+	"shc/modules/metrics"
 	"shc/modules/network"
 	"shc/modules/node"
+	"shc/modules/notify"
 	"shc/modules/platform/db"
 	"shc/modules/platform/disk"
 	"shc/modules/platform/errs"
@@ -66,6 +68,8 @@ type Parts struct {
 	Sealer       *secret.Sealer
 	Zones        *zone.Service
 	Certificates *certificate.Service
+	Metrics      *metrics.Registry
+	Receivers    *notify.Service
 	// LocalImages are the patterns of the node's own images that every tenant may use.
 	LocalImages []string
 	Providers   storage.Providers
@@ -118,6 +122,7 @@ type Service struct {
 	amending                                      sync.Mutex
 	admitting, opening, keys, removing, deploying *limit.Gate
 	meter                                         meter
+	census                                        census
 }
 
 // New defines the verbs' own kinds of step, and what their ends mean.
@@ -129,6 +134,7 @@ func New(parts Parts) *Service {
 	s.hooks = action.New(s.Steps, s.Stacks, s.Nodes, s.Runtime, s.setVars)
 	s.Links = integration.New(s.Steps, s.DB, s.Stacks, s.Sealer, s.hooks, s.Runtime, s.Nodes)
 	s.Runtime.Overlaid = s.Links.Overlaid
+	s.monitor()
 	s.defineRecords()
 	s.defineRevisions()
 	s.planLater = steps.Define(s.Steps, steps.Kind[steps.None]{Name: "plan", Do: s.doPlan})

@@ -36,6 +36,9 @@ type Rights struct {
 // OperatorRights reach everything.
 func OperatorRights() Rights { return Rights{Operator, spec.SystemScope().Whole()} }
 
+// scraperRights read the installation's metrics, and change nothing.
+func scraperRights() Rights { return Rights{Viewer, spec.SystemScope().Whole()} }
+
 // Sees reports whether the holder may know that a tenant or an environment exists.
 func (r Rights) Sees(scope spec.Scope) bool {
 	return r.Role == Operator || r.Holds(scope) || scope.Holds(r.Scope)
@@ -53,8 +56,8 @@ func (r Rights) checkIssue(wanted Rights) error {
 		return errs.BadRequest.Newf("there is no role %.40q", wanted.Role).Hint("the roles are viewer, deployer, admin and operator")
 	case !r.Cover(wanted):
 		return errs.Forbidden.Newf("%s in %s is more than you hold, which is %s in %s", wanted.Role, wanted.Path(), r.Role, r.Path())
-	case (wanted.Role == Operator || wanted.Tenant == system) && wanted != OperatorRights():
-		return errs.BadRequest.Newf("operators belong to the whole of tenant %s, and nobody else does", system)
+	case (wanted.Role == Operator || wanted.Tenant == system) && wanted != OperatorRights() && wanted != scraperRights():
+		return errs.BadRequest.Newf("operators belong to the whole of tenant %s, and besides them only viewers do", system)
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"shc/modules/notify"
 	"shc/modules/platform/db"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
@@ -197,7 +198,9 @@ func (s *Service) order(ctx context.Context, scope spec.Scope, host string) {
 	case ctx.Err() != nil:
 	case err != nil:
 		s.log.Warn("cannot get a certificate", "host", host, "error", err)
-		s.setFailure(ctx, failure{host, causeOf(err), failed.Failures + 1, db.Now().Add(min(firstRetry<<min(failed.Failures, 10), slowestRetry))})
+		retry := db.Now().Add(min(firstRetry<<min(failed.Failures, 10), slowestRetry))
+		event := notify.Event{Type: notify.CertificateFailed, Scope: scope, Subject: host, Message: causeOf(err)}
+		s.setFailure(ctx, failure{host, event.Message, failed.Failures + 1, retry}, event)
 	default:
 		s.log.Info("got a certificate", "host", host, "expires", found.Leaf.NotAfter)
 		s.mu.Lock()
@@ -216,13 +219,18 @@ func causeOf(err error) string {
 }
 
 // setFailure clears the host's if it has no Cause.
-func (s *Service) setFailure(ctx context.Context, failed failure) {
+func (s *Service) setFailure(ctx context.Context, failed failure, events ...notify.Event) {
 	s.mu.Lock()
 	if s.failures[failed.Host] = failed; failed.Cause == "" {
 		delete(s.failures, failed.Host)
 	}
 	s.mu.Unlock()
 	err := s.db.Write(ctx, func(tx *gorm.DB) error {
+		for _, event := range events {
+			if err := notify.Record(tx, event); err != nil {
+				return err
+			}
+		}
 		if failed.Cause == "" {
 			return tx.Delete(&failed).Error
 		}

@@ -36,7 +36,7 @@ func (s *session) root() *cobra.Command {
 	root := group("shc", "Run Docker Compose apps for many tenants",
 		s.validate(), s.plan(), s.deploy(), s.down(), s.follows(), s.network(),
 		s.install(), s.upgrade(), s.rollback(), s.uninstall(), s.stack(), s.deployments(), s.run(), s.job(), s.integration(), s.volume(), s.repo(), s.app(),
-		s.node(), s.tenant(), s.environment(), s.quota(), s.user(), s.token(), s.secret(), s.registry(), s.certificate(), s.dns(), s.audit(),
+		s.node(), s.tenant(), s.environment(), s.quota(), s.user(), s.token(), s.secret(), s.registry(), s.certificate(), s.dns(), s.notify(), s.audit(),
 		s.login(), s.logout(), s.contexts(), s.whoami(), s.mcp(), s.version())
 	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, version()
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return misuse(cmd, "%v", err) })

@@ -55,7 +55,7 @@ func (s *session) printTenant(t wire.Tenant, err error) error {
 	return s.out.print(t, screen.Fields(
 		[]string{"Name:", t.Name}, []string{"Status:", mark(t.Removing, "removing")}, field("Environments:", t.Environments),
 		field("Grants:", t.Allowed.Grants), field("Domains:", t.Allowed.Domains), field("Ports:", t.Allowed.Ports), field("Private registries:", t.Allowed.Registries),
-		field("Private repo hosts:", t.Allowed.RepoHosts),
+		field("Private repo hosts:", t.Allowed.RepoHosts), field("Private receivers:", t.Allowed.NotifyHosts),
 	)...)
 }
 
@@ -68,6 +68,7 @@ func (s *session) changeAllowances(verb, short string, change func(*client.Clien
 	cmd.Flags().StringSliceVar(&a.Ports, "ports", nil, "ports of the node, as `FIRST[-LAST]`; repeatable")
 	cmd.Flags().StringSliceVar(&a.Registries, "registry", nil, "a registry on a private address, as `HOST[:PORT]`; repeatable")
 	cmd.Flags().StringSliceVar(&a.RepoHosts, "repo-host", nil, "a server of repos on a private address, as `HOST[:PORT]`; repeatable")
+	cmd.Flags().StringSliceVar(&a.NotifyHosts, "notify-host", nil, "a receiver of notifications on a private address, as `HOST[:PORT]`; repeatable")
 	return cmd
 }
 

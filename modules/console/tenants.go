@@ -72,6 +72,7 @@ func allowancesOf(a *wire.Allowances) []allowance {
 		{"ports", "Ports", "The nodes' ports that stacks may publish.", "30000-30099", &a.Ports},
 		{"registries", "Private registries", "Image registries on private addresses.", "registry.internal:5000", &a.Registries},
 		{"repo_hosts", "Private repo hosts", "Servers of repos on private addresses.", "git.internal", &a.RepoHosts},
+		{"notify_hosts", "Private receivers", "Receivers of notifications on private addresses.", "chat.internal", &a.NotifyHosts},
 	}
 }
 

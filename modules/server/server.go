@@ -24,8 +24,10 @@ import (
 	"shc/modules/ingress"
 	"shc/modules/manifest"
 	"shc/modules/mcp"
+	"shc/modules/metrics"
 	"shc/modules/network"
 	"shc/modules/node"
+	"shc/modules/notify"
 	"shc/modules/platform/db"
 	"shc/modules/platform/disk"
 	"shc/modules/platform/docker"
@@ -115,6 +117,8 @@ func (s *server) wire(ctx context.Context, instance string) (*app.Service, error
 		Shelf: secret.NewShelf(s.database, secrets), Sealer: sealer, LocalImages: s.localImages,
 		Uploads: storage.NewUploads(s.dir.file("uploads"), s.uploadLimit), Floor: disk.Floor(s.minFreeDisk),
 	}
+	p.Metrics = metrics.New()
+	p.Receivers = &notify.Service{DB: s.database, Sealer: sealer, PrivateHosts: s.allowed(func(a wire.Allowances) []string { return a.NotifyHosts })}
 	networks := network.New(s.database, s.pools)
 	p.Networks, p.Builder = networks, build.New(s.builds, nodes, networks)
 	p.Firewall = ingress.NewFirewall(p.Nodes, networks, s.fence, s.log)
@@ -187,6 +191,9 @@ func (s *server) serve(ctx context.Context) error {
 	running.Go(func() { s.sweep(background, service, machine.accounts) })
 	running.Go(func() { service.RunSchedules(ctx, s.log) })
 	running.Go(func() { service.SyncRepos(ctx, s.log) })
+	running.Go(func() { service.Receivers.Run(background, s.log) })
+	running.Go(func() { service.ReportLostNodes(ctx, s.log) })
+	service.ExpectDeployments()
 	access := api.Access{Accounts: machine.accounts, Authenticate: machine.authenticate, CallsPerSecond: s.callsPerSecond, Provider: s.provider()}
 	router := api.New(service, follows, access, s.log)
 	router.Handle("/mcp", mcp.Handler(router, s.log))

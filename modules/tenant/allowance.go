@@ -17,17 +17,18 @@ import (
 )
 
 const (
-	grant    = "grant"
-	domain   = "domain"
-	ports    = "ports"
-	registry = "registry"
-	repoHost = "repo host"
+	grant      = "grant"
+	domain     = "domain"
+	ports      = "ports"
+	registry   = "registry"
+	repoHost   = "repo host"
+	notifyHost = "notify host"
 )
 
 type allowance struct{ Tenant, Kind, Value string }
 
 func listsOf(a *wire.Allowances) map[string]*[]string {
-	return map[string]*[]string{grant: &a.Grants, domain: &a.Domains, ports: &a.Ports, registry: &a.Registries, repoHost: &a.RepoHosts}
+	return map[string]*[]string{grant: &a.Grants, domain: &a.Domains, ports: &a.Ports, registry: &a.Registries, repoHost: &a.RepoHosts, notifyHost: &a.NotifyHosts}
 }
 
 // Allowed returns what the operator has allowed the tenant.
@@ -38,7 +39,7 @@ func Allowed(query *gorm.DB, tenant string) (wire.Allowances, error) {
 }
 
 func allowancesOf(rows []allowance) wire.Allowances {
-	allowed := wire.Allowances{Grants: []string{}, Domains: []string{}, Ports: []string{}, Registries: []string{}, RepoHosts: []string{}}
+	allowed := wire.Allowances{Grants: []string{}, Domains: []string{}, Ports: []string{}, Registries: []string{}, RepoHosts: []string{}, NotifyHosts: []string{}}
 	lists := listsOf(&allowed)
 	for _, row := range rows {
 		*lists[row.Kind] = append(*lists[row.Kind], row.Value)
@@ -57,7 +58,7 @@ func rowsOf(tenant string, given wire.Allowances) (rows []allowance, err error) 
 		}
 	}
 	if len(rows) == 0 {
-		return nil, errs.BadRequest.Newf("name a grant, a domain, ports, a registry or a repo host")
+		return nil, errs.BadRequest.Newf("name a grant, a domain, ports, a registry, a repo host or a notify host")
 	}
 	return rows, nil
 }
@@ -73,10 +74,10 @@ func spell(kind, text string) (string, error) {
 			return "", errs.BadRequest.Newf("%.260q is not a domain such as example.com", text)
 		}
 		return name, nil
-	case repoHost:
+	case repoHost, notifyHost:
 		parsed, err := url.Parse("//" + strings.ToLower(text))
 		if err != nil || parsed.Host != strings.ToLower(text) || parsed.Hostname() == "" {
-			return "", errs.BadRequest.Newf("a repo host is HOST or HOST:PORT, with no scheme, login or path")
+			return "", errs.BadRequest.Newf("a %s is HOST or HOST:PORT, with no scheme, login or path", kind)
 		}
 		return parsed.Host, nil
 	case ports:

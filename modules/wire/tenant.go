@@ -24,11 +24,12 @@ type Environment struct {
 
 // Allowances are what the operator lets a tenant's members use.
 type Allowances struct {
-	Grants     []string `json:"grants" required:"false" doc:"Standing grants, for each of the tenant's stacks."`
-	Domains    []string `json:"domains" required:"false" doc:"Each allows itself and every name under it."`
-	Ports      []string `json:"ports" required:"false" doc:"The node's ports, each N or FIRST-LAST."`
-	Registries []string `json:"registries" required:"false" doc:"Registries on private addresses, each HOST or HOST:PORT."`
-	RepoHosts  []string `json:"repo_hosts" required:"false" doc:"Servers of repos on private addresses, each HOST or HOST:PORT."`
+	Grants      []string `json:"grants" required:"false" doc:"Standing grants, for each of the tenant's stacks."`
+	Domains     []string `json:"domains" required:"false" doc:"Each allows itself and every name under it."`
+	Ports       []string `json:"ports" required:"false" doc:"The node's ports, each N or FIRST-LAST."`
+	Registries  []string `json:"registries" required:"false" doc:"Registries on private addresses, each HOST or HOST:PORT."`
+	RepoHosts   []string `json:"repo_hosts" required:"false" doc:"Servers of repos on private addresses, each HOST or HOST:PORT."`
+	NotifyHosts []string `json:"notify_hosts" required:"false" doc:"Receivers of notifications on private addresses, each HOST or HOST:PORT."`
 }
 
 // QuotaRequest changes the limits that it names. Each may be none.

@@ -27,14 +27,16 @@ var leastCaller = map[string]string{
 		set-secret remove-secret reveal-secrets upload-certificate remove-certificate retry-certificate run sync-repo deploy get-bundle sync-follow export-app`,
 	"environment admin": `create-token list-tokens revoke-token create-user list-users remove-user set-password list-audit-events add-repo upload-repo remove-repo
 		set-network remove-network set-follow remove-follow`,
-	"tenant admin": "create-environment remove-environment set-registry remove-registry",
-	"operator":     "create-tenant remove-tenant allow disallow set-tenant-quota set-environment-quota list-zones set-zone remove-zone " + onNodes,
+	"tenant admin": "create-environment remove-environment set-registry remove-registry list-tenant-receivers add-tenant-receiver remove-tenant-receiver test-tenant-receiver",
+	"operator":     "create-tenant remove-tenant allow disallow set-tenant-quota set-environment-quota list-zones set-zone remove-zone " + onNodes + " " + onMonitoring,
 }
 
 // These are about the caller or the whole installation, whichever tenant that is.
-const aboutTheCaller = "log-in webhook whoami list-allowed-calls log-out change-password list-tenants create-tenant list-zones set-zone remove-zone " + onNodes + " " + onOIDC
+const aboutTheCaller = "log-in webhook whoami list-allowed-calls log-out change-password list-tenants create-tenant list-zones set-zone remove-zone " + onNodes + " " + onOIDC + " " + onMonitoring
 
 const onOIDC = "get-oidc-provider begin-oidc-login finish-oidc-login"
+
+const onMonitoring = "metrics list-receivers add-receiver remove-receiver test-receiver"
 
 const onNodes = "list-nodes list-node-stacks create-join-token change-node activate-node drain-node remove-node"
 

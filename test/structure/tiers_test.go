@@ -12,7 +12,7 @@ var platform = []string{"platform/control", "platform/db", "platform/disk", "pla
 var tiers = [][]string{
 	0: {"bundle", "spec", "wire", "client"},
 	1: {"manifest", "importer", "policy", "placement", "plan", "narrate"},
-	2: {"stack", "repo", "quota", "storage", "network", "secret", "node", "tenant", "auth", "audit", "lint"},
+	2: {"stack", "repo", "quota", "storage", "network", "secret", "node", "tenant", "auth", "audit", "lint", "notify", "metrics"},
 	3: {"action", "runtime", "ingress", "zone", "build", "project", "sso"},
 	4: {"certificate", "job", "integration"},
 	5: {"app"},

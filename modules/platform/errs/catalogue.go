@@ -69,6 +69,7 @@ const (
 	StackFailed    Code = "X500907STKFAL"
 	DNSFailed      Code = "X500908DNSFAL"
 	PushFailed     Code = "X500909IMGPSH"
+	NotDelivered   Code = "X500370NOTDLV"
 	BuildFailed    Code = "X500910BLDFAL"
 
 	Unavailable Code = "X503001UNAVLB"
@@ -129,6 +130,8 @@ const (
 	NetworkRemoved      Code = "A200201NETREM"
 	FollowSet           Code = "A200210FOLSET"
 	FollowRemoved       Code = "A200211FOLREM"
+	ReceiverAdded       Code = "A200371RCVADD"
+	ReceiverRemoved     Code = "A200372RCVREM"
 )
 
 // Entry describes one code.
@@ -201,6 +204,7 @@ func Catalogue() []Entry {
 		{HookFailed, "Hook failed", "A command of a hook, job, workflow or socket exited with an error. The exit code and output are attached."},
 		{StackFailed, "Stack failed to start", "A service crashed or never became ready. The exit code and output are attached."},
 		{DNSFailed, "DNS provider failed", "The zone's provider could not be reached, or refused a change."},
+		{NotDelivered, "Notification not delivered", "A receiver did not answer a test with a status from 200 to 299."},
 		{PushFailed, "Push failed", "An action could not push an image to its registry."},
 		{BuildFailed, "Build failed", "An image could not be built, or its build passed its time or memory. The end of the log is attached."},
 		{Unavailable, "Unavailable", "The server is stopping, or cannot reach its engine, database or OpenID Connect provider."},
@@ -249,6 +253,8 @@ func Catalogue() []Entry {
 		{CertificateSet, "Certificate uploaded", "Audit event."},
 		{CertificateRemoved, "Certificate removed", "Audit event."},
 		{CertificateRetried, "Certificate ordered again", "Audit event."},
+		{ReceiverAdded, "Receiver added", "Audit event."},
+		{ReceiverRemoved, "Receiver removed", "Audit event."},
 		{ZoneSet, "DNS zone set", "Audit event."},
 		{ZoneRemoved, "DNS zone removed", "Audit event."},
 		{NodeInvited, "Join token created", "Audit event."},

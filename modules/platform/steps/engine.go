@@ -44,6 +44,7 @@ type Engine struct {
 	places    Places
 	kinds     map[string]kind
 	endings   map[string]Ending
+	observer  *Observer
 	// queues are by subject, unfinished and lines by tenant, and turns by Node.Turn.
 	queues, unfinished, lines, turns *limit.Gate
 

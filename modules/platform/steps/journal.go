@@ -145,16 +145,23 @@ func (r *activeRun) end(outcome func(*Run)) error {
 	row := snap.Run
 	outcome(&row)
 	b.run = &row
+	observed := r.engine.observer != nil && snap.FinishedAt == nil
 	err := r.commit(func(tx *gorm.DB) error {
 		if ending := r.engine.endings[row.Kind]; ending != nil {
 			if err := ending(tx, row); err != nil {
 				return err
 			}
 		}
-		return b.write(tx)
+		if err := b.write(tx); err != nil || !observed {
+			return err
+		}
+		return r.engine.observer.Ending(tx, row)
 	})
 	if err != nil {
 		return err
+	}
+	if observed {
+		r.engine.observer.Ended(row)
 	}
 	if row.LockKey == nil { // before anyone hears of the end, and asks for the next
 		leave(r.queued)
