@@ -175,7 +175,7 @@ func (f *Firewall) run(ctx context.Context, host node.Host, rules wire.FirewallR
 	req.Host.NetworkMode, req.Host.UsernsMode = "host", "host"
 	id, err := firewallOf(host).create(ctx, req)
 	if err == nil {
-		err = host.Engine().Start(ctx, id)
+		err = firewallOf(host).start(ctx, id)
 	}
 	if err != nil {
 		return fmt.Errorf("start the firewall: %w", err)

@@ -45,7 +45,7 @@ func (s *Service) runGateway(ctx context.Context, host node.Host) error {
 		err = joinAllShared(ctx, host, id)
 	}
 	if err == nil {
-		err = engine.Start(ctx, id)
+		err = gatewayOf(host).start(ctx, id)
 	}
 	if docker.IsPortTaken(err) {
 		taken := errs.PortTaken.Newf("the gateway's port %d is taken; choose another with --http, such as --http :8080", s.Port)

@@ -47,7 +47,10 @@ func (c sidecar) request(ctx context.Context, flags ...string) (docker.Container
 	}, err
 }
 
-// create keeps a running container that matches the request, and replaces any other.
+// retiring is the name under which a container serves on while its successor is made.
+func (c sidecar) retiring() string { return c.name() + "-old" }
+
+// create keeps a running container that matches the request, and otherwise makes one for start to put in its place.
 func (c sidecar) create(ctx context.Context, req docker.ContainerRequest) (id string, err error) {
 	described, err := json.Marshal(req)
 	if err != nil {
@@ -56,15 +59,40 @@ func (c sidecar) create(ctx context.Context, req docker.ContainerRequest) (id st
 	hash, engine := fmt.Sprintf("%.16x", sha256.Sum256(described)), c.host.Engine()
 	req.Config.Labels[spec.LabelHash] = hash
 	old, err := engine.Owned(ctx, req.Name, req.Owner)
-	if err == nil && (old.Config.Labels[spec.LabelHash] != hash || !old.State.Running) {
-		// A stopped one may still list a network that is gone.
-		err = cmp.Or(engine.Stop(ctx, old.ID, 10*time.Second), engine.Remove(ctx, old.ID))
+	switch {
+	case err != nil:
+	case !old.State.Running: // it may still list a network that is gone
+		err = engine.Remove(ctx, old.ID)
+	case old.Config.Labels[spec.LabelHash] != hash:
+		if err = c.ifRetiring(ctx, engine.Remove); err == nil { // one that a crash left
+			err = engine.Rename(ctx, old.ID, c.retiring())
+		}
 	}
 	if err != nil && !docker.IsNotFound(err) {
 		return "", err
 	}
 	id, _, err = engine.EnsureContainer(ctx, req)
 	return id, err
+}
+
+// start does as little as it can between the old container's end and the new one's start, since only one can hold the ports.
+func (c sidecar) start(ctx context.Context, id string) error {
+	engine := c.host.Engine()
+	err := c.ifRetiring(ctx, func(ctx context.Context, old string) error { return engine.Stop(ctx, old, 10*time.Second) })
+	if err != nil {
+		return err
+	}
+	return cmp.Or(engine.Start(ctx, id), c.ifRetiring(ctx, engine.Remove))
+}
+
+func (c sidecar) ifRetiring(ctx context.Context, act func(ctx context.Context, id string) error) error {
+	old, err := c.host.Engine().Owned(ctx, c.retiring(), c.owner())
+	if docker.IsNotFound(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return act(ctx, old.ID)
 }
 
 // onceUp repeats send until the program that has just been started answers.

@@ -48,6 +48,10 @@ func benchmark(o options) (exitCode int) {
 		race.print(o)
 		missed = missed || race.missed()
 	}
+	if o.replacement {
+		log.Print("replacing shc under load")
+		timeReplacement(o).print()
+	}
 	if o.repos {
 		log.Print("timing repos")
 		timings := timeRepos(o, server)

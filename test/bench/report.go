@@ -47,6 +47,9 @@ func verdict(ratio, target float64) string {
 func printReport(o options, engine docker.Info, results []result) {
 	fmt.Printf("Engine %s on %s/%s, %d cores (%s), %.0f GiB. Seconds: median (least–most), runs: %d.\n\n",
 		engine.Version, engine.OS, engine.Arch, engine.CPUs, processor(), float64(engine.Memory)/(1<<30), o.runs)
+	if len(results) == 0 {
+		return
+	}
 	fmt.Printf("| Scenario | shc | Compose %s | Bare Engine API | Compose ÷ shc | Target |\n|---|---|---|---|---|---|\n", o.composeVersion)
 	for _, r := range results {
 		fmt.Printf("| %s | %s | %s | %s | %.2fx | %s |\n", r.title, r.shc, r.compose, r.floor, r.ratio(), verdict(r.ratio(), r.target))

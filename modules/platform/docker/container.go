@@ -189,6 +189,13 @@ func (c *Client) Start(ctx context.Context, id string) error {
 	return c.api.ContainerStart(ctx, id, container.StartOptions{})
 }
 
+// Rename gives a container another name, and leaves it running.
+func (c *Client) Rename(ctx context.Context, id, name string) error {
+	ctx, cancel := changing(ctx)
+	defer cancel()
+	return c.api.ContainerRename(ctx, id, name)
+}
+
 // SetRestart changes a container's restart policy.
 func (c *Client) SetRestart(ctx context.Context, id string, policy RestartMode) error {
 	ctx, cancel := changing(ctx)
