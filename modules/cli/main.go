@@ -4,12 +4,12 @@ package cli
 import (
 	"context"
 	"io"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"shc/modules/cli/screen"
 	"shc/modules/platform/errs"
+	"shc/modules/wire"
 )
 
 // Streams are the process's standard streams.
@@ -21,10 +21,7 @@ type Streams struct {
 // Main runs a command and returns its exit code. programs are the commands that are not clients.
 func Main(ctx context.Context, args []string, streams Streams, programs ...*cobra.Command) int {
 	s := &session{in: streams.In, out: printer{Screen: screen.New(streams.Out)}, err: screen.New(streams.Err)}
-	root := s.root()
-	for _, program := range programs {
-		root.AddCommand(withCodedMisuse(program))
-	}
+	root := s.root(programs)
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
@@ -32,13 +29,19 @@ func Main(ctx context.Context, args []string, streams Streams, programs ...*cobr
 	return s.report(root.ExecuteContext(ctx))
 }
 
-func (s *session) root() *cobra.Command {
+// Tree returns every command, for writing their manual.
+func Tree(programs ...*cobra.Command) *cobra.Command { return new(session).root(programs) }
+
+func (s *session) root(programs []*cobra.Command) *cobra.Command {
 	root := group("shc", "Run Docker Compose apps for many tenants",
 		s.validate(), s.plan(), s.deploy(), s.down(), s.follows(), s.network(),
 		s.install(), s.upgrade(), s.rollback(), s.uninstall(), s.stack(), s.deployments(), s.run(), s.job(), s.integration(), s.volume(), s.repo(), s.app(),
 		s.node(), s.tenant(), s.environment(), s.quota(), s.user(), s.token(), s.secret(), s.registry(), s.certificate(), s.dns(), s.notify(), s.audit(),
 		s.login(), s.logout(), s.contexts(), s.whoami(), s.mcp(), s.version())
-	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, version()
+	for _, program := range programs {
+		root.AddCommand(withCodedMisuse(program))
+	}
+	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, wire.Version()
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return misuse(cmd, "%v", err) })
 	flags := root.PersistentFlags()
 	flags.StringVar(&s.scope.Tenant, "tenant", "", "the tenant (default: SHC_TENANT, else the token's)")
@@ -87,14 +90,6 @@ func (s *session) version() *cobra.Command {
 	return s.offline("version", "Print shc's version", func(context.Context, []string) error {
 		return s.out.print(struct {
 			Version string `json:"version"`
-		}{version()}, screen.Text("shc version "+version()))
+		}{wire.Version()}, screen.Text("shc version "+wire.Version()))
 	})
-}
-
-// version is the one that the go command stamps from the checkout's tag or commit.
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(devel)"
 }

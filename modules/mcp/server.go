@@ -30,13 +30,9 @@ type tools struct {
 }
 
 func newServer(log *slog.Logger) *sdk.Server {
-	version := "(devel)"
-	if build, ok := debug.ReadBuildInfo(); ok {
-		version = cmp.Or(build.Main.Version, version)
-	}
 	// The tools never change, so no client needs to hold a stream open to hear of it.
 	options := &sdk.ServerOptions{Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}}
-	t := tools{sdk.NewServer(&sdk.Implementation{Name: "shc", Version: version}, options), log}
+	t := tools{sdk.NewServer(&sdk.Implementation{Name: "shc", Version: wire.Version()}, options), log}
 	t.addApps()
 	t.addStacks()
 	t.addChanges()

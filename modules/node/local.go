@@ -81,8 +81,11 @@ func (l *Local) Dial(ctx context.Context, address string) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "tcp", address)
 }
 
-// Routes returns the node's IPv4 routes, without the default route and the halves of it that VPNs add.
-func (l *Local) Routes() ([]netip.Prefix, error) {
+// Routes returns LocalRoutes.
+func (l *Local) Routes() ([]netip.Prefix, error) { return LocalRoutes() }
+
+// LocalRoutes returns this machine's IPv4 routes, without the default route and the halves of it that VPNs add.
+func LocalRoutes() ([]netip.Prefix, error) {
 	routes, err := netlink.RouteList(nil, netlink.FAMILY_V4)
 	// An interrupted dump may miss a route that is just being added; the engine catches those overlaps.
 	if err != nil && !errors.Is(err, netlink.ErrDumpInterrupted) {

@@ -229,3 +229,10 @@ func Instance(ctx context.Context, database *db.DB) (string, error) {
 	})
 	return row.Name, err
 }
+
+// StoredInstance is like Instance, but writes nothing. It is empty before the first start.
+func StoredInstance(ctx context.Context, database *db.DB) (string, error) {
+	var row installation
+	err := database.Read(ctx).Limit(1).Find(&row).Error
+	return row.Name, err
+}

@@ -55,10 +55,12 @@ func OpenSealer(ctx context.Context, database *db.DB, store Store) (*Sealer, err
 	if known.Fingerprint == "" {
 		return sealer, database.Write(ctx, func(tx *gorm.DB) error { return tx.Create(&found).Error })
 	} else if known != found {
-		return nil, lostKey().Hint("give the --vault and --vault-mount that this installation last ran with, or restore their data")
+		return nil, lostKey().Hint(findKeyHint)
 	}
 	return sealer, nil
 }
+
+const findKeyHint = "give the --vault and --vault-mount that this installation last ran with, or restore their data"
 
 func lostKey() *errs.Error {
 	return errs.SecretsAway.Newf("the secret store does not hold this installation's key")

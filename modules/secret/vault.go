@@ -36,8 +36,8 @@ type Vault struct {
 // The client would resolve a .. before Vault could refuse it.
 var plainPath = regexp.MustCompile(`^[a-z0-9]+(/[a-z0-9]+)*$`)
 
-// OpenVault logs in. The library also reads VAULT_CACERT, VAULT_NAMESPACE and their like.
-func OpenVault(ctx context.Context, settings VaultSettings, instance string, log *slog.Logger) (*Vault, error) {
+// The library also reads VAULT_CACERT, VAULT_NAMESPACE and their like.
+func newVaultClient(settings VaultSettings) (*vault.Client, error) {
 	config := vault.DefaultConfig()
 	config.Address, config.AgentAddress, config.Timeout = settings.URL, "", 10*time.Second
 	// By default a sealed Vault takes seconds to fail each call.
@@ -48,6 +48,15 @@ func OpenVault(ctx context.Context, settings VaultSettings, instance string, log
 	client, err := vault.NewClient(config)
 	if err != nil {
 		return nil, errs.BadRequest.Newf("--vault is not a URL such as https://vault.example.com:8200")
+	}
+	return client, nil
+}
+
+// OpenVault logs in.
+func OpenVault(ctx context.Context, settings VaultSettings, instance string, log *slog.Logger) (*Vault, error) {
+	client, err := newVaultClient(settings)
+	if err != nil {
+		return nil, err
 	}
 	v := &Vault{client, strings.Trim(settings.Mount, "/"), "shc/" + instance, log, &vaultSession{client: client, VaultSettings: settings}}
 	if err := v.session.logIn(ctx, client.Token()); err != nil {

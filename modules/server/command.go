@@ -47,16 +47,7 @@ type options struct {
 	openPorts, blocked []string
 }
 
-// Command returns `shc serve`. intercept stands around every step, and is nil outside tests.
-func Command(intercept steps.Interceptor) *cobra.Command {
-	var o options
-	cmd := &cobra.Command{
-		Use:   "serve",
-		Short: "Run the server",
-		Long:  "Run the server, on the engine that DOCKER_HOST names.\nEach flag is also read from SHC_<FLAG>, such as SHC_DATA_DIR.",
-		Args:  cobra.NoArgs,
-	}
-	flags := cmd.Flags()
+func (o *options) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.dataDir, "data-dir", client.DataDir(), "where the database, keys and stacks' directories are kept")
 	flags.StringVar(&o.listen, "listen", client.DefaultAddress, "the address of the API")
 	flags.StringVar(&o.http, "http", ":80", "the address at which the gateway serves apps")
@@ -93,7 +84,18 @@ func Command(intercept steps.Interceptor) *cobra.Command {
 	flags.DurationVar(&o.builds.Time, "build-timeout", 30*time.Minute, "how long a build may take")
 	flags.DurationVar(&o.drain, "drain", 30*time.Second, "how long a stop waits for deployments; the next start takes up the rest")
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info, warn or error")
+}
 
+// Command returns `shc serve`. intercept stands around every step, and is nil outside tests.
+func Command(intercept steps.Interceptor) *cobra.Command {
+	var o options
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the server",
+		Long:  "Run the server, on the engine that DOCKER_HOST names.\nEach flag is also read from SHC_<FLAG>, such as SHC_DATA_DIR.",
+		Args:  cobra.NoArgs,
+	}
+	o.register(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := readEnvironment(cmd.LocalNonPersistentFlags()); err != nil {
 			return err

@@ -14,6 +14,8 @@ import (
 	"shc/modules/platform/errs"
 )
 
+const databaseFile, keyFile = "shc.db", "secret.key"
+
 // dataDir is the data directory, which one server holds at a time.
 type dataDir struct{ *disk.Dir }
 
@@ -27,7 +29,7 @@ func (d *dataDir) file(name string) string { return filepath.Join(d.Path, name) 
 func (d *dataDir) openDatabase(ctx context.Context, url string) (*db.DB, error) {
 	switch {
 	case url == "":
-		return db.OpenSQLite(ctx, d.file("shc.db"), migrations.Files)
+		return db.OpenSQLite(ctx, d.file(databaseFile), migrations.Files)
 	case strings.HasPrefix(url, "postgres://") || strings.HasPrefix(url, "postgresql://"):
 		return db.OpenPostgres(ctx, url, migrations.Files)
 	}

@@ -64,13 +64,19 @@ type server struct {
 	engine   *docker.Client
 }
 
-func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Interceptor) (err error) {
-	s := &server{options: o, log: log, intercept: intercept}
+// readOptions checks the flags, and opens nothing.
+func (s *server) readOptions() error {
 	var badSite, badPools, badFence error
+	o := s.options
 	s.site, badSite = o.site()
 	s.pools, badPools = o.pools()
 	s.fence, badFence = o.firewallSettings()
-	if err := cmp.Or(badSite, badPools, badFence, o.checkLimits(), o.providers.Check(), s.readTLS(), s.oidc.read()); err != nil {
+	return cmp.Or(badSite, badPools, badFence, o.checkLimits(), o.providers.Check(), s.readTLS(), s.oidc.read())
+}
+
+func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Interceptor) (err error) {
+	s := &server{options: o, log: log, intercept: intercept}
+	if err := s.readOptions(); err != nil {
 		return err
 	}
 	if s.dir, err = openDataDir(o.dataDir); err != nil {
@@ -209,6 +215,7 @@ func (s *server) serve(ctx context.Context) error {
 	for _, listener := range listeners {
 		go func() { failed <- web.Serve(listener) }()
 	}
+	s.tellSystemd(ctx)
 	select {
 	case err = <-failed:
 	case <-ctx.Done():

@@ -63,8 +63,11 @@ func New(engine *steps.Engine, database *db.DB, stacks *stack.Store, shelf *secr
 }
 
 // List returns the zones by name.
-func (s *Service) List(ctx context.Context) (zones []Zone, err error) {
-	err = s.db.Read(ctx).Order("name").Find(&zones).Error
+func (s *Service) List(ctx context.Context) ([]Zone, error) { return All(s.db.Read(ctx)) }
+
+// All is List, for a caller with no Service.
+func All(query *gorm.DB) (zones []Zone, err error) {
+	err = query.Order("name").Find(&zones).Error
 	return zones, err
 }
 

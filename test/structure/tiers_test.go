@@ -16,7 +16,7 @@ var tiers = [][]string{
 	3: {"action", "runtime", "ingress", "zone", "build", "project", "sso"},
 	4: {"certificate", "job", "integration"},
 	5: {"app"},
-	6: {"backup", "gitpush", "heal"},
+	6: {"backup", "doctor", "gitpush", "heal"},
 	7: {"api", "console", "mcp"},
 	8: {"cli", "server", "agent", "gateway", "firewall", "toolbox"},
 }

@@ -24,6 +24,9 @@ const (
 	settleTimeout = 15 * time.Second
 )
 
+// DefaultHost is where the engine is without DOCKER_HOST.
+const DefaultHost = client.DefaultDockerHost
+
 // ErrNotOurs says that an object with the wanted name lacks our labels.
 var ErrNotOurs = errors.New("the name is taken by something that shc did not make for this purpose")
 
