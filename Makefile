@@ -13,11 +13,16 @@ VAULT_VERSION := 2.0.1
 VAULT := .tools/vault-$(VAULT_VERSION)/bin/vault
 TEST_TIMEOUT := 30m
 
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
 MAKEFLAGS += --no-print-directory
-.PHONY: build demo demo-stop test test-all lint docs bench packages compile tidy-check go-test e2e-first e2e-rest cluster test-tools
+.PHONY: build dist demo demo-stop test test-all lint docs bench packages compile tidy-check go-test e2e-first e2e-rest cluster test-tools
 
 build:
 	go build -o bin/shc ./cmd/shc
+
+dist:
+	@scripts/dist.sh dist $(PLATFORMS)
 
 demo: build
 	@scripts/demo.sh

@@ -30,6 +30,7 @@ missing_packages() {
 	[[ -d /usr/share/wordpress ]] || echo wordpress
 	have npm || echo npm
 	/usr/bin/python3 -m pip --version &>/dev/null || echo python3-pip
+	have systemd-analyze || echo systemd # the package's units run under it, in namespaces
 	have ip || echo iproute2
 	have iptables || echo iptables
 	have unshare || echo util-linux
