@@ -93,8 +93,8 @@ func (i *Inspection) openPostgres(ctx context.Context, dsn string) error {
 	}
 	return pool.QueryRowContext(ctx, `SELECT
 		EXISTS (SELECT FROM pg_locks JOIN pg_database d ON d.oid = database
-			WHERE locktype = 'advisory' AND granted AND datname = current_database()),
+			WHERE locktype = 'advisory' AND granted AND objid = $1 AND datname = current_database()),
 		CASE WHEN current_setting('transaction_read_only') = 'on' THEN 'is read-only, as a standby is'
 			WHEN NOT COALESCE(has_schema_privilege(current_schema(), 'CREATE'), FALSE) THEN 'does not let ' || current_user || ' create tables'
-			ELSE '' END`).Scan(&i.Locked, &i.Unwritable)
+			ELSE '' END`, serverLock).Scan(&i.Locked, &i.Unwritable)
 }
