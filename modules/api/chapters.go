@@ -8,7 +8,7 @@ var chapters = map[string]string{
 	"deployments": "Deployments", "follows": "Deploying on push", "webhooks": "Deploying on push",
 	"apps": "Catalogue", "repos": "Catalogue", "volumes": "Storage and networks", "networks": "Storage and networks",
 	"certificates": "Certificates and DNS", "hosts": "Certificates and DNS", "zones": "Certificates and DNS",
-	"secrets": "Secrets", "registries": "Secrets", "nodes": "Nodes", "join-tokens": "Nodes",
+	"secrets": "Secrets", "registries": "Secrets", "nodes": "Nodes", "join-tokens": "Nodes", "leftovers": "Nodes",
 	"metrics": "Monitoring", "receivers": "Monitoring",
 	"whoami": "Access", "login": "Access", "tokens": "Access", "users": "Access", "audit": "Access",
 }

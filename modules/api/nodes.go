@@ -33,6 +33,10 @@ func (h *handlers) routeNodes() {
 		func(ctx context.Context, _ caller, in *placedInput) (*reply[[]wire.Placed], error) {
 			return answer(h.PlacedOn(ctx, in.Name, in.Page))
 		})
+	route(h, operation(operators, http.MethodGet, root+"/leftovers", "list-leftovers", "List what the nodes have that the database cannot account for"),
+		func(ctx context.Context, _ caller, _ *struct{}) (*reply[[]wire.NodeLeftover], error) {
+			return answer(h.Leftovers(ctx))
+		})
 	route(h, creation(operators, root+"/join-tokens", "create-join-token", "Make a token with which one machine can join"),
 		func(ctx context.Context, c caller, in *struct{ Body *wire.JoinTokenRequest }) (*reply[wire.JoinToken], error) {
 			return answer(h.Invite(ctx, c.Caller, *cmp.Or(in.Body, &wire.JoinTokenRequest{})))

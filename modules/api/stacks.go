@@ -37,8 +37,9 @@ func (h *handlers) listStacks(ctx context.Context, c caller, in *stacksInput) (*
 		return nil, err
 	}
 	replicas, err := h.Runtime.ObserveAll(ctx, c.Scope, rows)
+	spent, unread := h.Stacks.Finished(ctx, rows)
 	byStack := runtime.ByStack(replicas)
-	return answer(each(rows, func(row stack.Stack) wire.Stack { return h.viewStack(row, byStack[row.ID], newer) }), err)
+	return answer(each(rows, func(row stack.Stack) wire.Stack { return h.viewStack(row, byStack[row.ID], spent, newer) }), cmp.Or(err, unread))
 }
 
 func (h *handlers) getStack(ctx context.Context, c caller, in *Named) (*reply[wire.Stack], error) {
@@ -49,12 +50,13 @@ func (h *handlers) getStack(ctx context.Context, c caller, in *Named) (*reply[wi
 	newer, err := h.Catalogue.Upgrades(ctx, c.Scope, 1)
 	replicas, unseen := h.Runtime.ObserveAll(ctx, c.Scope, []stack.Stack{installed.Stack})
 	links, unread := h.Links.List(ctx, c.Scope, installed.Name)
-	view := h.viewStack(installed.Stack, replicas, newer)
+	spent, unknown := h.Stacks.Finished(ctx, []stack.Stack{installed.Stack})
+	view := h.viewStack(installed.Stack, replicas, spent, newer)
 	view.Vars, view.Integrations, view.Storage = installed.Spec().ShownVars(), links, installed.Spec().Storage.Provider
-	return answer(view, cmp.Or(err, unseen, unread))
+	return answer(view, cmp.Or(err, unseen, unread, unknown))
 }
 
-func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica, newer func(repo.Query, string) string) wire.Stack {
+func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica, spent map[stack.ServiceKey]int, newer func(repo.Query, string) string) wire.Stack {
 	view := wire.Stack{
 		Name: row.Name, Tenant: row.Tenant, Environment: row.Environment, Status: string(row.Status), Revision: row.Revision,
 		App: row.App, Version: row.Version, Runtime: row.Runtime, Node: row.Node, Nodes: row.Nodes(), CreatedBy: row.CreatedBy, CreatedAt: row.CreatedAt.UTC(),
@@ -76,7 +78,7 @@ func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica, newer 
 		summary.Replicas *= len(view.Nodes)
 		return viewService(summary, replicas)
 	})
-	if runtime.Degraded(row, replicas) {
+	if runtime.Degraded(row, replicas, spent) {
 		view.Status = string(stack.Degraded)
 	}
 	return view

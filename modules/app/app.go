@@ -45,6 +45,7 @@ const (
 	KindStop      = "stop"
 	KindStart     = "start"
 	KindRestart   = "restart"
+	KindHeal      = "heal"
 	// KindRun is that of an order for a job or a workflow, until the stack has said which.
 	KindRun = "run"
 )
@@ -111,13 +112,19 @@ type Service struct {
 	Links *integration.Service
 	// Follower is set before any step runs.
 	Follower Follower
-	hooks    *action.Runner
+	// Healer is set before any agent links.
+	Healer Healer
+	hooks  *action.Runner
 
 	recorded                                              steps.Maker[recordOptions]
 	revised                                               steps.Maker[revisionOptions]
 	takeDown, passHooks, deleteSecrets, settle, planLater steps.Maker[steps.None]
 	storeSecrets, dropSecrets                             steps.Maker[secretsOptions]
 	lowerDisk                                             steps.Maker[diskOptions]
+
+	images imageGuard
+	// outdated has, by node, whether that runs something newer than the database.
+	outdated sync.Map
 
 	amending                                      sync.Mutex
 	admitting, opening, keys, removing, deploying *limit.Gate
@@ -145,6 +152,7 @@ func New(parts Parts) *Service {
 	} {
 		s.Steps.OnEnd(kind, s.releasingUploads(recordingFailure(ending)))
 	}
+	s.Steps.OnEnd(KindHeal, endHeal)
 	return s
 }
 

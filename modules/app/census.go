@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -78,11 +79,12 @@ func (s *Service) degradedIn(ctx context.Context, scope spec.Scope) (count int, 
 		return 0, err
 	}
 	replicas, err := s.Runtime.ObserveAll(ctx, scope, rows)
+	finished, unread := s.Stacks.Finished(ctx, rows)
 	byStack := runtime.ByStack(replicas)
 	for _, row := range rows {
-		if runtime.Degraded(row, byStack[row.ID]) {
+		if runtime.Degraded(row, byStack[row.ID], finished) {
 			count++
 		}
 	}
-	return count, err
+	return count, cmp.Or(err, unread)
 }

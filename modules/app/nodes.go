@@ -21,7 +21,6 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/quota"
 	"shc/modules/spec"
-	"shc/modules/stack"
 	"shc/modules/storage"
 	"shc/modules/wire"
 )
@@ -163,7 +162,7 @@ func (s *Service) Greeter(log *slog.Logger) node.Greeter {
 		if err := s.catchUp(ctx, host); err != nil && ctx.Err() == nil {
 			log.Error("cannot bring a node up to date", "error", err)
 		}
-		s.Ingress.FollowHealth(ctx, host.Name, log)
+		s.Healer.Tend(ctx, host.Name)
 	}}
 }
 
@@ -181,23 +180,12 @@ func joining(tx *gorm.DB, name string, returning bool) error {
 // catchUp does what the node has missed. What moved off it goes first, since that may be writing to a provider's volumes.
 func (s *Service) catchUp(ctx context.Context, host node.Host) error {
 	s.Certificates.Relink(host.Name)
-	failures := []error{s.removeStrays(ctx, host), s.Ingress.StartGateway(ctx, host.Name)}
+	look, err := s.Look(ctx, host.Name)
+	if err == nil {
+		_, err = s.RemoveStrays(ctx, look) // the healer reports the rest
+	}
+	unstarted := s.Ingress.StartGateway(ctx, host.Name)
 	s.Firewall.Start(ctx, host.Name)
 	_, unlisted := s.Nodes.Members(ctx) // which finds it in the swarm
-	rows, err := s.Stacks.All(ctx)
-	for _, row := range rows {
-		if !row.OnSwarm() && slices.Contains(row.Nodes(), host.Name) && (row.Status == stack.Running || row.Status == stack.Created) {
-			failures = append(failures, s.revive(ctx, row, host))
-		}
-	}
-	return errors.Join(append(failures, unlisted, err)...)
-}
-
-// revive starts what a restart of the node's engine left stopped.
-func (s *Service) revive(ctx context.Context, row stack.Stack, host node.Host) error {
-	installed, err := s.Stacks.Open(ctx, row)
-	if err == nil && s.Runtime.StoppedWithEngine(ctx, installed.On(host.Name)) {
-		_, err = s.Submit(ctx, Order{Scope: row.Scope, Actor: "shc", Operator: true, Kind: KindStart, Name: row.Name, Revives: host.Name})
-	}
-	return err
+	return errors.Join(err, unstarted, unlisted)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 
 	"gorm.io/gorm"
@@ -40,8 +41,8 @@ type Order struct {
 	Adds bool `json:"adds,omitempty"`
 	// Moves marks an upgrade that only takes the stack off the nodes that are drained or removed.
 	Moves bool `json:"moves,omitempty"`
-	// Revives marks a start that is only for what a restart of that node's engine has stopped.
-	Revives string `json:"revives,omitempty"`
+	// Heals is the node of a heal. Earlier releases stored such an order as a start.
+	Heals string `json:"revives,omitempty"`
 	// Live is the deployment whose deletion takes the stack down.
 	Live    string `json:"live,omitempty"`
 	Timeout string `json:"timeout,omitempty"`
@@ -138,9 +139,12 @@ type reservingError struct{ error }
 func (e reservingError) Unwrap() error { return e.error }
 
 func (s *Service) submit(ctx context.Context, o *Order, run steps.Run, within time.Duration) (steps.Snapshot, error) {
+	defer s.images.plan(o)()
 	p, err := s.prepare(ctx, o)
 	if err != nil {
 		return steps.Snapshot{}, err
+	} else if p.waits && o.Heals != "" { // what looks like damage may be that deployment's work
+		return steps.Snapshot{}, ErrBusy
 	}
 	run.Kind, run.Task, run.Subject, run.SubjectID = o.Kind, o.Task, p.row.Name, p.row.ID
 	if !p.waits && p.lacking == nil && p.awaits == "" {
@@ -259,11 +263,14 @@ func (s *Service) doPlan(ctx context.Context, step *steps.Step, _ steps.None) er
 
 // planOnce grafts the order's tree, or gets what its plan lacks.
 func (s *Service) planOnce(ctx context.Context, step *steps.Step, o *Order) (grafted bool, _ error) {
+	planned := sync.OnceFunc(s.images.plan(o))
+	defer planned()
 	p, err := s.prepare(ctx, o)
 	switch {
 	case err != nil:
 		return false, err
 	case p.awaits != "":
+		planned()
 		if err := step.Await(ctx, p.awaits); !errors.Is(err, steps.ErrGone) {
 			o.nodes = nil // a cancel is not the node's doing
 			return false, err
@@ -337,6 +344,8 @@ func (s *Service) admit(ctx context.Context, o *Order) (*prepared, error) {
 	}[o.Kind]
 	if o.Moves {
 		verb = s.prepareMove
+	} else if o.Heals != "" {
+		verb = s.prepareHeal
 	}
 	p, err := verb(ctx, o, installed)
 	if _, silent := errors.AsType[awaitedError](err); silent && !o.holder {

@@ -22,8 +22,6 @@ func (s *Service) preparePower(ctx context.Context, o *Order, installed *stack.I
 		return nil, errs.Conflict.Newf("stack %s is %s, so it cannot %s", name, installed.Status, o.Kind).Hint("deploy it with `shc upgrade %s` or `shc rollback %[1]s`", name)
 	case len(st.Order()) == 0:
 		return nil, errs.Conflict.Newf("stack %s has no services to %s", name, o.Kind)
-	case o.Revives != "":
-		return s.prepareRevival(o, installed), nil
 	case len(s.unstopped(installed.Gateways())) == 0:
 		return nil, errs.NodeAway.Newf("node %s has stopped", installed.Node).Hint("move the stack with: shc upgrade %s", name)
 	case o.Kind != KindStop && !o.Operator:
@@ -43,15 +41,6 @@ func placed(nodeName string, nodes []steps.Node) []steps.Node {
 		nodes[i] = node.At(cmp.Or(node.Place, nodeName))
 	}
 	return nodes
-}
-
-// prepareRevival does nothing to a stack that was stopped or moved while the order waited.
-func (s *Service) prepareRevival(o *Order, installed *stack.Installed) *prepared {
-	check := s.Runtime.Check(installed.On(o.Revives)).At(o.Revives)
-	if installed.Status != stack.Running || check.IsZero() {
-		return &prepared{row: stack.Stack{ID: installed.ID, Name: installed.Name}, tree: s.nothingToDo(o)}
-	}
-	return &prepared{row: installed.Stack, tree: steps.Sequence("start "+installed.Name+" after its engine's restart", check)}
 }
 
 func (s *Service) powerSteps(kind string, installed *stack.Installed) []steps.Node {

@@ -40,6 +40,15 @@ type present struct {
 
 func (now *present) split() bool { return now.Revision != now.goods[0] }
 
+// lastRevision counts those that only the containers know of, as after a restore from an older backup, since their names are taken.
+func (now *present) lastRevision() int {
+	last := now.LastRevision
+	for _, seen := range slices.Concat(slices.Collect(maps.Values(now.seen))...) {
+		last = max(last, seen.Generation)
+	}
+	return last
+}
+
 // digests returns those that the stack's image references stand for.
 func (now *present) digests() map[string]string {
 	return overlay(now.good.Terms.Images, digestsOf(now.Current), false)
@@ -253,7 +262,7 @@ func errBeyondApproval(name string, grants []spec.Grant) error {
 // prepareRevision plans the way from what the stack has to an admitted revision.
 func (s *Service) prepareRevision(ctx context.Context, o *Order, now *present, revision stack.Revision, from source) (*prepared, error) {
 	row := now.Stack
-	row.Revision, revision.From = row.LastRevision+1, now.goods[0]
+	row.Revision, revision.From = now.lastRevision()+1, now.goods[0]
 	a := &admission{
 		Installed: &stack.Installed{Stack: row, Current: revision, Previous: &now.good},
 		bundle:    from.files, kept: now.kept, record: withRevision(now.kept, revision.Spec), hooked: !o.Request.SkipHooks && !o.Rollback.SkipHooks,

@@ -1,4 +1,4 @@
-// Package audit records who did what, and who was refused. Nothing changes or deletes an event.
+// Package audit records who did what, and who was refused. Nothing changes an event, and only its age deletes one.
 package audit
 
 import (
@@ -54,4 +54,10 @@ func List(query *gorm.DB, scope spec.Scope, since time.Time, q wire.AuditQuery) 
 	query = query.Where("created_at >= ?", since.UTC()).Where(&Event{Actor: q.Actor, Code: errs.Code(q.Code)})
 	err = query.Order("created_at DESC, id DESC").Limit(q.Limit).Find(&events).Error
 	return events, err
+}
+
+// Expire deletes at most limit events from before the cutoff.
+func Expire(tx *gorm.DB, cutoff time.Time, limit int) (int64, error) {
+	deleted := tx.Where("id IN (?)", tx.Model(&Event{}).Select("id").Where("created_at < ?", cutoff).Limit(limit)).Delete(&Event{})
+	return deleted.RowsAffected, deleted.Error
 }

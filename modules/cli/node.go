@@ -21,6 +21,7 @@ func (s *session) node() *cobra.Command {
 	return group("node", "Manage the machines that run stacks",
 		s.joinToken(),
 		s.command("list", "List the nodes, and the swarm's workers", s.listNodes),
+		s.command("leftovers", "List what the nodes have that the database cannot account for", s.listLeftovers),
 		s.command("label NODE KEY=VALUE|KEY-...", "Set a node's labels; KEY- takes one off", s.labelNode),
 		s.command("address NODE IP", "Set the public address that a node's hosts get in DNS; none takes it away", func(ctx context.Context, args []string) error {
 			change := wire.NodeChange{Address: new(strings.TrimPrefix(args[1], "none"))}
@@ -60,6 +61,22 @@ func (s *session) listNodes(ctx context.Context, _ []string) error {
 			n.Name, n.Status, cmp.Or(mark(n.Agent, "yes"), "no"), n.Swarm, n.Address, fmt.Sprintf("%g/%g", n.Free.CPU, n.Size.CPU), memory, strings.Join(spec.Environ(n.Labels), " "),
 		}
 	}, "NAME", "STATUS", "AGENT", "SWARM", "ADDRESS", "FREE CPU", "FREE MEMORY", "LABELS")...)
+}
+
+func (s *session) listLeftovers(ctx context.Context, _ []string) error {
+	left, err := s.server.Leftovers(ctx)
+	if err != nil {
+		return err
+	}
+	lines := screen.Table(left, func(l wire.NodeLeftover) []string {
+		return []string{l.Node, l.Tenant + "/" + l.Environment + "/" + l.Stack, l.Reason, strings.Join(l.Objects, ", ")}
+	}, "NODE", "STACK", "REASON", "OBJECTS")
+	for i, l := range left {
+		if !slices.ContainsFunc(left[:i], func(earlier wire.NodeLeftover) bool { return earlier.Reason == l.Reason }) {
+			lines = append(lines, screen.Text(l.Reason+": "+l.Advice))
+		}
+	}
+	return s.out.print(left, lines...)
 }
 
 func (s *session) labelNode(ctx context.Context, args []string) error {

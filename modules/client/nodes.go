@@ -11,6 +11,10 @@ func (c *Client) Nodes(ctx context.Context) ([]wire.Node, error) {
 	return decode[[]wire.Node](c.send(ctx, call{method: http.MethodGet, path: "/nodes"}))
 }
 
+func (c *Client) Leftovers(ctx context.Context) ([]wire.NodeLeftover, error) {
+	return decode[[]wire.NodeLeftover](c.send(ctx, call{method: http.MethodGet, path: "/leftovers"}))
+}
+
 func (c *Client) JoinToken(ctx context.Context, req wire.JoinTokenRequest) (wire.JoinToken, error) {
 	return decode[wire.JoinToken](c.send(ctx, call{method: http.MethodPost, path: "/join-tokens", value: req}))
 }

@@ -140,21 +140,7 @@ func (f *Firewall) observe(ctx context.Context, host node.Host) (wire.FirewallRu
 	} else if overlays {
 		rules.Bridges, rules.Discard = append(rules.Bridges, network.SwarmBridge), spec.LatchTarget
 	}
-	for _, c := range containers {
-		for _, port := range c.Ports {
-			address, _ := netip.ParseAddr(port.IP) // one that is not published has none
-			if address.IsUnspecified() {
-				address = netip.Addr{}
-			}
-			if port.PublicPort != 0 && !address.IsLoopback() && (port.PublicPort < spec.FirstLatch || port.PrivatePort != spec.LatchTarget) {
-				rules.Open = append(rules.Open, wire.OpenPort{Address: address, Number: port.PublicPort, Protocol: port.Type})
-			}
-		}
-	}
-	slices.SortFunc(rules.Open, func(a, b wire.OpenPort) int {
-		return cmp.Or(cmp.Compare(a.Number, b.Number), strings.Compare(a.Protocol, b.Protocol), a.Address.Compare(b.Address))
-	})
-	published := slices.Compact(rules.Open)
+	published := publishedBy(containers)
 	rules.Open = slices.Concat(f.Open, published)
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -163,6 +149,31 @@ func (f *Firewall) observe(ctx context.Context, host node.Host) (wire.FirewallRu
 	}
 	f.seen[host.Name], f.published[host.Name] = rules, published
 	return rules, nil
+}
+
+func publishedBy(containers []docker.ContainerSummary) (open []wire.OpenPort) {
+	for _, c := range containers {
+		for _, port := range c.Ports {
+			address, _ := netip.ParseAddr(port.IP) // one that is not published has none
+			if address.IsUnspecified() {
+				address = netip.Addr{}
+			}
+			if port.PublicPort != 0 && !address.IsLoopback() && (port.PublicPort < spec.FirstLatch || port.PrivatePort != spec.LatchTarget) {
+				open = append(open, wire.OpenPort{Address: address, Number: port.PublicPort, Protocol: port.Type})
+			}
+		}
+	}
+	slices.SortFunc(open, func(a, b wire.OpenPort) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), strings.Compare(a.Protocol, b.Protocol), a.Address.Compare(b.Address))
+	})
+	return slices.Compact(open)
+}
+
+// LagsBehind reports whether the node's containers publish other ports than at the last Sync, as after a restart by the engine.
+func (f *Firewall) LagsBehind(nodeName string, containers []docker.ContainerSummary) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return !f.Waived && !slices.Equal(f.published[nodeName], publishedBy(containers))
 }
 
 func (f *Firewall) run(ctx context.Context, host node.Host, rules wire.FirewallRules) error {

@@ -47,6 +47,8 @@ type Service struct {
 type view struct {
 	loopback  netip.Addr
 	unhealthy []netip.Addr
+	// unsent says that the gateway has yet to hear of unhealthy.
+	unsent bool
 }
 
 func (s *Service) viewOf(host node.Host) *view {

@@ -2,12 +2,10 @@ package ingress
 
 import (
 	"context"
-	"log/slog"
 	"net/netip"
 	"reflect"
 	"slices"
 	"strconv"
-	"time"
 
 	"gorm.io/gorm"
 
@@ -129,40 +127,28 @@ func (s *Service) send(ctx context.Context, host node.Host) error {
 	return s.onHosts(ctx, host.Describe().Name, hosts)
 }
 
-// FollowHealth keeps the gateway's requests from containers that fail their health checks, until ctx ends.
-func (s *Service) FollowHealth(ctx context.Context, nodeName string, log *slog.Logger) {
-	changed, stop := s.nodes.Host(nodeName).Engine().Watch(docker.AnyHealth)
-	defer stop()
-	for ctx.Err() == nil {
-		if err := s.lookAtHealth(ctx, s.nodes.Host(nodeName)); err != nil && ctx.Err() == nil {
-			log.Warn("cannot tell the gateway which replicas are unhealthy", "error", err)
-		}
-		select {
-		case <-changed:
-		case <-time.After(30 * time.Second): // the engine may drop events
-		case <-ctx.Done():
-		}
-	}
-}
-
-func (s *Service) lookAtHealth(ctx context.Context, host node.Host) error {
-	found, err := host.Engine().Unhealthy(ctx, docker.Labels{spec.LabelInstance: host.Instance(), spec.LabelRole: spec.RoleService})
+// AvoidUnhealthy keeps the gateway's requests from those of the node's containers that fail their health checks.
+func (s *Service) AvoidUnhealthy(ctx context.Context, nodeName string, containers []docker.ContainerSummary) error {
 	var addresses []netip.Addr
-	for _, c := range found {
+	for _, c := range containers {
+		if c.Labels[spec.LabelRole] != spec.RoleService || !docker.IsUnhealthy(c) {
+			continue
+		}
 		scope := spec.Scope{Tenant: c.Labels[spec.LabelTenant], Environment: c.Labels[spec.LabelEnvironment]}
-		if endpoint := c.NetworkSettings.Networks[network.SharedName(host, scope)]; endpoint != nil {
+		if endpoint := c.NetworkSettings.Networks[network.SharedName(s.nodes.Host(nodeName), scope)]; endpoint != nil {
 			address, _ := netip.ParseAddr(endpoint.IPAddress) // one that has just stopped has none, which matches nothing
 			addresses = append(addresses, address)
 		}
 	}
-	if slices.SortFunc(addresses, netip.Addr.Compare); err != nil {
-		return err
-	}
-	return s.withGateway(ctx, host.Name, func(host node.Host) error {
-		if slices.Equal(addresses, s.viewOf(host).unhealthy) {
+	slices.SortFunc(addresses, netip.Addr.Compare)
+	return s.withGateway(ctx, nodeName, func(host node.Host) error {
+		v := s.viewOf(host)
+		if slices.Equal(addresses, v.unhealthy) && !v.unsent {
 			return nil
 		}
-		s.viewOf(host).unhealthy = addresses
-		return s.send(ctx, host)
+		v.unhealthy = addresses
+		err := s.send(ctx, host)
+		v.unsent = err != nil
+		return err
 	})
 }

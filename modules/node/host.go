@@ -29,6 +29,8 @@ type Machine interface {
 	// WriteFiles and RemoveFiles take paths inside the node's data directory.
 	WriteFiles(dir string, files []spec.File) error
 	RemoveFiles(paths ...string) error
+	// Serves reports whether the engine runs, and is not stopping.
+	Serves(context.Context) bool
 	// EngineSpace measures the filesystem that holds the engine's images and volumes.
 	EngineSpace(context.Context) (disk.Space, error)
 	// Has reports whether the node has a file, at an absolute path.

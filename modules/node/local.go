@@ -73,6 +73,18 @@ func ownAddresses() (own []netip.Addr, _ error) {
 // Engine returns the node's engine.
 func (l *Local) Engine() *docker.Client { return l.engine }
 
+// ready opens a new connection, since a stopping engine still serves those that it has.
+func (l *Local) ready(ctx context.Context) error {
+	conn, err := l.engine.Dial(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(conn.Close(), l.engine.Ping(ctx))
+}
+
+// Serves reports whether the engine runs, and is not stopping.
+func (l *Local) Serves(ctx context.Context) bool { return l.ready(ctx) == nil }
+
 // EngineSpace measures the engine's filesystem.
 func (l *Local) EngineSpace(context.Context) (disk.Space, error) { return disk.SpaceAt(l.engineRoot) }
 

@@ -157,12 +157,8 @@ func with[In, Out any](req request, act func(In) (Out, error)) (out Out, _ error
 
 func (l *Local) answer(ctx context.Context, req request, log io.Writer) (any, error) {
 	switch req.Call {
-	case callReady: // a stopping engine still serves the connections that it has, so this opens a new one
-		conn, err := l.engine.Dial(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return nil, errors.Join(conn.Close(), l.engine.Ping(ctx))
+	case callReady:
+		return nil, l.ready(ctx)
 	case callSelfImage:
 		return l.SelfImage(ctx)
 	case callEngineSpace:

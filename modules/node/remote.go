@@ -158,12 +158,17 @@ func (r *remote) Ended() <-chan struct{} { return r.session.Ended() }
 
 // Lasts ends a link that has lost its engine, so that the node shows as away until its agent links again.
 func (r *remote) Lasts(ctx context.Context) bool {
-	asking, cancel := context.WithTimeout(ctx, link.Patience)
-	defer cancel()
-	_, err := call[any](asking, r, callReady, nil, io.Discard)
-	if err != nil && ctx.Err() == nil {
+	serves := r.Serves(ctx)
+	if !serves && ctx.Err() == nil {
 		_ = r.session.Close() // it is lost either way
 	}
+	return serves
+}
+
+func (r *remote) Serves(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, link.Patience)
+	defer cancel()
+	_, err := call[any](ctx, r, callReady, nil, io.Discard)
 	return err == nil
 }
 

@@ -19,6 +19,7 @@ import (
 const (
 	defaultStopGrace = 10 * time.Second
 	replicasAtOnce   = 8
+	unlessStopped    = "unless-stopped"
 )
 
 // composeDriver runs each replica as a plain container.
@@ -36,7 +37,7 @@ func (t Target) replicasOf(found []docker.ContainerSummary) []Replica {
 	for i, c := range found {
 		r := labelled(c.Labels)
 		r.ID, r.Name, r.Node, r.State, r.Status, r.summary = c.ID, strings.TrimPrefix(strings.Join(c.Names, ","), "/"), t.Node, c.State, c.Status, c
-		r.Finished, r.Unhealthy = strings.HasPrefix(c.Status, "Exited (0)"), strings.HasSuffix(c.Status, "(unhealthy)")
+		r.Finished, r.Unhealthy = strings.HasPrefix(c.Status, "Exited (0)"), docker.IsUnhealthy(c)
 		r.Starting = strings.HasSuffix(c.Status, "(health: starting)")
 		replicas[i] = r
 	}
@@ -120,9 +121,11 @@ func (composeDriver) start(ctx context.Context, t Target, service spec.Service, 
 	if err != nil {
 		return err
 	}
-	startedAt, _ := time.Parse(time.RFC3339Nano, c.State.StartedAt) // zero if it never started
-	due := !c.State.Running && startedAt.Before(want.Since)
-	if due {
+	if service.Restart.Policy == restartAlways && c.HostConfig.RestartPolicy.Name != restartAlways {
+		err = t.engine().SetRestart(ctx, c.ID, restartAlways)
+	}
+	due := !c.State.Running && startOf(c).Before(want.Since)
+	if due && err == nil {
 		err = t.engine().Start(ctx, c.ID)
 	}
 	switch {
@@ -150,6 +153,11 @@ func (d composeDriver) stop(ctx context.Context, t Target, service spec.Service,
 		return err
 	}
 	return each(ctx, replicas, func(replica Replica) error {
+		if service.Restart.Policy == restartAlways { // or the engine would start it with itself
+			if err := t.engine().SetRestart(ctx, replica.ID, unlessStopped); err != nil && !docker.IsNotFound(err) {
+				return fmt.Errorf("stop %s: %w", replica.Name, err)
+			}
+		}
 		if err := t.engine().Stop(ctx, replica.ID, stopGrace(service)); err != nil {
 			return fmt.Errorf("stop %s: %w", replica.Name, err)
 		}

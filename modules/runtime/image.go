@@ -175,7 +175,7 @@ func (r *Runtime) ensureImage(ctx context.Context, s *steps.Step, t Target, need
 		return errs.PullFailed.Newf("node %s no longer has the image that %s stood for, and no registry does", t.Node, need.ref).
 			Hint("take the present one with: shc upgrade %s --pull", t.Name)
 	case pull:
-		if image, err = r.pull(ctx, s, t, ref, need); err != nil {
+		if image, err = r.bringing(ctx, t.Host, ref, func() error { return r.pull(ctx, s, t, ref, need) }); err != nil {
 			return err
 		}
 	}
@@ -188,28 +188,25 @@ func (r *Runtime) copyImage(ctx context.Context, t Target, id string) (docker.Im
 	for _, name := range append([]string{node.LocalName}, t.Current.Nodes...) {
 		from := r.nodes.Host(name).Engine()
 		if found, err := from.Image(ctx, id); err == nil && found.ID == id { // an agent could have given any name as an id
-			if err := from.CopyImage(ctx, id, t.engine()); err != nil {
-				return docker.Image{}, err
-			}
-			break
+			return r.bringing(ctx, t.Host, id, func() error { return from.CopyImage(ctx, id, t.engine()) })
 		}
 	}
 	return t.engine().Image(ctx, id)
 }
 
-func (r *Runtime) pull(ctx context.Context, s *steps.Step, t Target, ref string, need imageNeed) (docker.Image, error) {
+func (r *Runtime) pull(ctx context.Context, s *steps.Step, t Target, ref string, need imageNeed) error {
 	login, err := r.loginFor(ctx, t.Scope, ref)
 	if err != nil {
-		return docker.Image{}, err
+		return err
 	}
 	if err := t.engine().Pull(ctx, ref, need.platform, login, (&pullReport{step: s}).add); err != nil {
 		cause := err.Error()
 		if _, pinned := t.Current.Terms.Images[need.ref]; pinned {
 			cause = plainCause(err)
 		}
-		return docker.Image{}, errs.PullFailed.Newf("cannot pull %s: %s", ref, cause).Hint("check the image's name and tag, and that node %s reaches its registry", t.Node)
+		return errs.PullFailed.Newf("cannot pull %s: %s", ref, cause).Hint("check the image's name and tag, and that node %s reaches its registry", t.Node)
 	}
-	return t.engine().Image(ctx, ref)
+	return nil
 }
 
 // pullReport shows each layer as a sub-step.

@@ -12,9 +12,13 @@ import (
 
 // Prepare gets the images and makes the networks and volumes, beside whatever else is given.
 func (r *Runtime) Prepare(installed *stack.Installed, rollout plan.Rollout, beside ...steps.Node) steps.Node {
+	return r.prepare(installed, rollout, r.createVolumes("create volumes", steps.None{}), beside...)
+}
+
+func (r *Runtime) prepare(installed *stack.Installed, rollout plan.Rollout, volumes steps.Node, beside ...steps.Node) steps.Node {
 	var nodes []steps.Node
 	if images := r.Images(installed); !images.IsZero() {
-		nodes = append(nodes, images.Named("images"), r.createVolumes("create volumes", steps.None{}).Named("volumes", "images"),
+		nodes = append(nodes, images.Named("images"), volumes.Named("volumes", "images"),
 			r.WriteFiles("write files", installed).Named("files", "volumes"))
 	}
 	networks := r.privateNetworks(rollout)
@@ -40,12 +44,17 @@ func (r *Runtime) Wake(label string, stack *spec.Stack, names []string) steps.No
 }
 
 func (r *Runtime) startAll(start steps.Maker[serviceOptions], label string, stack *spec.Stack, names []string) steps.Node {
+	return r.startSome(start, label, stack, names, func(string) []int { return nil })
+}
+
+// startSome takes the replicas that only chooses, or all if it chooses none.
+func (r *Runtime) startSome(start steps.Maker[serviceOptions], label string, stack *spec.Stack, names []string, only func(service string) []int) steps.Node {
 	var nodes []steps.Node
 	for _, name := range names {
 		service, _ := stack.Service(name)
 		nodes = append(nodes,
-			start("start "+name, serviceOptions{Service: name}).Named("start "+name, conditionsOf(service, names)...),
-			r.await("wait for "+name, awaitOptions{Service: name, Complete: stack.MustComplete(name)}).Named("await "+name, "start "+name))
+			start("start "+name, serviceOptions{Service: name, Only: only(name)}).Named("start "+name, conditionsOf(service, names)...),
+			r.await("wait for "+name, awaitOptions{Service: name, Complete: stack.MustComplete(name), Only: only(name)}).Named("await "+name, "start "+name))
 	}
 	return steps.Graph(label, nodes...)
 }

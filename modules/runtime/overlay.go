@@ -81,7 +81,7 @@ func (r *Runtime) doSpreadImages(ctx context.Context, s *steps.Step, t Target, _
 				break
 			}
 			if _, err := m.Host.Engine().Image(ctx, ref); docker.IsNotFound(err) {
-				if err := t.swarm().CopyImage(ctx, ref, m.Host.Engine()); err != nil {
+				if _, err := r.bringing(ctx, m.Host, ref, func() error { return t.swarm().CopyImage(ctx, ref, m.Host.Engine()) }); err != nil {
 					return errs.PullFailed.Newf("cannot copy an image to node %s: %v", m.Name, err)
 				}
 				s.ReportPart(steps.Part{Name: m.Name, Result: "copied"})

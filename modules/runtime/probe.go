@@ -195,9 +195,8 @@ func (s sighting) stoppedWithEngine(ctx context.Context) (bool, error) {
 	if s.State.Status != "exited" || s.finished() && (s.target.Spec().MustComplete(s.service.Name) || len(s.ports) == 0 && s.checkCommand() == nil) {
 		return false, nil
 	}
-	startedAt, _ := time.Parse(time.RFC3339Nano, s.State.StartedAt) // one that has exited has started
 	restarted, err := s.target.engine().StartedAt(ctx)
-	return startedAt.Before(restarted), err
+	return startOf(s.Container).Before(restarted), err
 }
 
 func (s sighting) fetch(ctx context.Context, route spec.Route) (failure string) {

@@ -13,7 +13,6 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
-	"shc/modules/stack"
 )
 
 const (
@@ -84,23 +83,6 @@ func (d composeDriver) Recheck(ctx context.Context, s *steps.Step, t Target, ser
 	}
 	defer d.syncPorts(ctx, t, service.Name)
 	return d.Await(ctx, s, t, service, replica, awaitOptions{})
-}
-
-// StoppedWithEngine reports whether a restart of its engine has left any of a copy's servers stopped. Check starts them again.
-func (r *Runtime) StoppedWithEngine(ctx context.Context, installed *stack.Installed) bool {
-	t := r.target(installed)
-	replicas, _ := t.driver.Observe(ctx, t, t.owner()) // the node is looked at again when it is next back
-	return slices.ContainsFunc(replicas, func(replica Replica) bool {
-		if replica.State != "exited" || !t.isNew(replica.container()) {
-			return false
-		}
-		seen, err := t.sight(ctx, t.service(replica.Service), replica.Number)
-		if err != nil {
-			return false
-		}
-		stopped, _ := seen.stoppedWithEngine(ctx)
-		return stopped
-	})
 }
 
 // wait follows one replica until it is ready, or cannot become so.

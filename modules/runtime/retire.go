@@ -103,7 +103,7 @@ func (d composeDriver) Halt(ctx context.Context, _ *steps.Step, t Target, c spec
 		return err
 	}
 	if found.HostConfig.RestartPolicy.Name == restartAlways {
-		if err := t.engine().SetRestart(ctx, found.ID, "unless-stopped"); err != nil {
+		if err := t.engine().SetRestart(ctx, found.ID, unlessStopped); err != nil {
 			return err
 		}
 	}

@@ -45,7 +45,7 @@ type Runtime struct {
 
 	getImage                                    steps.Maker[imageOptions]
 	createNetwork                               steps.Maker[networkOptions]
-	createVolumes, writeFiles                   steps.Maker[steps.None]
+	createVolumes, findVolumes, writeFiles      steps.Maker[steps.None]
 	create, start, resume, wake, stop, remove   steps.Maker[serviceOptions]
 	await                                       steps.Maker[awaitOptions]
 	writeVars, render                           steps.Maker[steps.None]

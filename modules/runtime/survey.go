@@ -78,13 +78,17 @@ func (t Target) see(replica Replica, subnets map[string]netip.Prefix) plan.Seen 
 }
 
 // LostNetworks returns those of a revision's networks that the engine does not have.
-func (r *Runtime) LostNetworks(ctx context.Context, row stack.Stack, good stack.Revision, nodeName string) (lost []string, _ error) {
+func (r *Runtime) LostNetworks(ctx context.Context, row stack.Stack, good stack.Revision, nodeName string) ([]string, error) {
 	t := r.target((&stack.Installed{Stack: row, Current: good}).On(nodeName))
 	found, err := t.networker().Engine().Networks(ctx, t.owner())
+	return t.lostNetworks(found), err
+}
+
+func (t Target) lostNetworks(found []docker.Network) (lost []string) {
 	for _, n := range t.Spec().Networks {
 		if !slices.ContainsFunc(found, func(has docker.Network) bool { return has.Name == t.networkName(n.Name) }) {
 			lost = append(lost, n.Name)
 		}
 	}
-	return lost, err
+	return lost
 }

@@ -36,6 +36,7 @@ func (r *Runtime) defineVolumes(engine *steps.Engine) {
 			})
 		}),
 	})
+	r.findVolumes = steps.Define(engine, steps.Kind[steps.None]{Name: "volume.find", Do: on(r, r.doFindVolumes)})
 	r.removeVolumes = steps.Define(engine, steps.Kind[volumeRemoval]{
 		Name: "volume.remove",
 		Do: on(r, func(ctx context.Context, s *steps.Step, t Target, o volumeRemoval) error {

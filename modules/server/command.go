@@ -33,6 +33,7 @@ type options struct {
 	callsPerSecond, deploymentsAtOnce                  int
 	vault                                              secret.VaultSettings
 	oidc                                               oidcOptions
+	upkeep                                             upkeepOptions
 
 	trusted                                  []string
 	publicScheme, advertise, tlsCert, tlsKey string
@@ -75,6 +76,7 @@ func (o *options) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.vault.RoleID, "vault-role-id", "", "log in to Vault as the AppRole of this `id`")
 	flags.StringVar(&o.vault.SecretIDFile, "vault-secret-id-file", "", "the `file` that holds that role's secret id (default: the one in SHC_VAULT_SECRET_ID)")
 	o.oidc.register(flags)
+	o.upkeep.register(flags)
 	flags.StringVar(&o.providers.Shared, "storage-shared", "", "the `path` at which every node has one cluster filesystem mounted, for the storage provider shared")
 	flags.StringVar(&o.providers.NFS, "storage-nfs", "", "`HOST:/EXPORT[,OPTION...]`, for the storage provider nfs")
 	flags.DurationVar(&o.nodePatience, "node-patience", 15*time.Minute, "how long a deployment waits for a silent node before it names it, and may be deleted")

@@ -21,6 +21,7 @@ import (
 	"shc/modules/client"
 	"shc/modules/console"
 	"shc/modules/gitpush"
+	"shc/modules/heal"
 	"shc/modules/ingress"
 	"shc/modules/manifest"
 	"shc/modules/mcp"
@@ -44,7 +45,8 @@ import (
 	"shc/modules/zone"
 )
 
-const sweepInterval = time.Minute
+// Housekeeping comes at every so many sweeps.
+const sweepsPerExpiry = 10
 
 // server is what has been opened.
 type server struct {
@@ -71,7 +73,7 @@ func (s *server) readOptions() error {
 	s.site, badSite = o.site()
 	s.pools, badPools = o.pools()
 	s.fence, badFence = o.firewallSettings()
-	return cmp.Or(badSite, badPools, badFence, o.checkLimits(), o.providers.Check(), s.readTLS(), s.oidc.read())
+	return cmp.Or(badSite, badPools, badFence, o.checkLimits(), o.upkeep.check(), o.providers.Check(), s.readTLS(), s.oidc.read())
 }
 
 func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Interceptor) (err error) {
@@ -167,6 +169,7 @@ func (s *server) serve(ctx context.Context) error {
 		return err
 	}
 	follows := gitpush.New(service)
+	service.Healer = heal.New(service, s.upkeep.healing(), s.log)
 	// These outlive ctx, so that deployments and their watchers can finish.
 	background, end := context.WithCancelCause(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
@@ -192,7 +195,7 @@ func (s *server) serve(ctx context.Context) error {
 		return err
 	}
 	running.Go(func() { service.Certificates.Run(background) })
-	running.Go(func() { service.Ingress.FollowHealth(background, node.LocalName, s.log) })
+	running.Go(func() { service.Healer.Tend(background, node.LocalName) })
 	running.Go(func() { service.Firewall.Follow(background) })
 	running.Go(func() { s.sweep(background, service, machine.accounts) })
 	running.Go(func() { service.RunSchedules(ctx, s.log) })
@@ -257,12 +260,16 @@ func (s *server) stop(background context.Context, engine *steps.Engine, web *htt
 }
 
 func (s *server) sweep(ctx context.Context, service *app.Service, accounts *auth.Accounts) {
-	for {
-		if err := errors.Join(service.Sweep(ctx), accounts.Sweep(ctx)); err != nil && ctx.Err() == nil {
+	for count := 1; ; count++ {
+		err := errors.Join(service.Sweep(ctx), accounts.Sweep(ctx))
+		if count%sweepsPerExpiry == 0 { // never at once, when the nodes have yet to be looked at
+			err = errors.Join(err, service.Expire(ctx, s.upkeep.keep))
+		}
+		if err != nil && ctx.Err() == nil {
 			s.log.Warn("cannot sweep up", "error", err)
 		}
 		select {
-		case <-time.After(sweepInterval):
+		case <-time.After(s.upkeep.sweep):
 		case <-ctx.Done():
 			return
 		}

@@ -9,11 +9,8 @@ import (
 	"shc/modules/platform/steps"
 )
 
-// A stack keeps its newest good revisions for rollbacks: this many, and beyond the last two no more than these bytes with their bundles.
-const (
-	keptRevisions = 25
-	keptBytes     = 512 << 20
-)
+// Beyond the last two, the good revisions that a stack keeps for rollbacks have no more than these bytes with their bundles.
+const keptBytes = 512 << 20
 
 func revisionsOf(query *gorm.DB, row Stack) *gorm.DB {
 	return within(query, row.Scope).Model(&revisionRow{}).Where("stack_id = ?", row.ID)
@@ -76,7 +73,7 @@ func prune(tx *gorm.DB, row Stack) error {
 		if total += revision.Size; !counted[revision.Bundle] {
 			total, counted[revision.Bundle] = total+revision.BundleSize, true
 		}
-		if i >= keptRevisions || i >= 2 && total > keptBytes {
+		if i >= 2 && total > keptBytes {
 			return revisionsOf(tx, row).Where("number <= ?", revision.Number).Delete(&revisionRow{}).Error
 		}
 	}

@@ -38,7 +38,7 @@ const onOIDC = "get-oidc-provider begin-oidc-login finish-oidc-login"
 
 const onMonitoring = "metrics list-receivers add-receiver remove-receiver test-receiver"
 
-const onNodes = "list-nodes list-node-stacks create-join-token change-node activate-node drain-node remove-node"
+const onNodes = "list-nodes list-leftovers list-node-stacks create-join-token change-node activate-node drain-node remove-node"
 
 type apiCall struct {
 	id, method, path string

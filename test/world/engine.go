@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing/fstest"
 	"time"
 )
@@ -32,12 +33,27 @@ func startEngine() error {
 	if err != nil {
 		return err
 	}
-	args := engineCommand("")
-	engine := exec.Command(args[0], args[1:]...)
-	if err := startDaemon(engine, func() bool { return exec.Command("docker", "version").Run() == nil }); err != nil {
+	if err := launchEngine(); err != nil {
 		return err
 	}
 	return importImage()
+}
+
+// ownEngine is the process of the world's first engine.
+var ownEngine *exec.Cmd
+
+func launchEngine() error {
+	args := engineCommand("")
+	ownEngine = exec.Command(args[0], args[1:]...)
+	return startDaemon(ownEngine, func() bool { return exec.Command("docker", "version").Run() == nil })
+}
+
+// RestartEngine stops the world's own engine with its containers, as a reboot would, and starts it again.
+func RestartEngine(t T) {
+	t.Helper()
+	must(t, ownEngine.Process.Signal(syscall.SIGTERM))
+	Await(t, "the engine to stop", func() bool { return ownEngine.Process.Signal(syscall.Signal(0)) != nil })
+	must(t, launchEngine())
 }
 
 // engineCommand keeps an engine's state in a folder of the world's, which for the first is the world's own.

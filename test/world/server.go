@@ -48,6 +48,15 @@ func Serve(t T) *Server {
 	return new(Server).Start(t)
 }
 
+// NoHealing is the flag for a test that looks at a damaged stack.
+const NoHealing = "--heal=off"
+
+// ServeUnhealed is like Serve, with NoHealing.
+func ServeUnhealed(t T) *Server {
+	t.Helper()
+	return (&Server{Flags: []string{NoHealing}}).Start(t)
+}
+
 // Start starts the server, or starts it again. The test's end removes all that it made.
 func (s *Server) Start(t T) *Server {
 	t.Helper()
@@ -98,9 +107,10 @@ func (s *Server) Settle(t T) *Server {
 	return s
 }
 
-// Restore gives a server that has not started the shc.sql and secret.key in dir.
+// Restore gives a server that has not started the shc.sql and secret.key in dir. The containers of its stacks stay missing.
 func (s *Server) Restore(t T, dir string) *Server {
 	t.Helper()
+	s.Flags = append(s.Flags, NoHealing, "--keep-deployments=forever", "--keep-logs=forever", "--keep-audit=forever")
 	s.Settle(t)
 	dump, err := os.ReadFile(filepath.Join(dir, "shc.sql"))
 	key, noKey := os.ReadFile(filepath.Join(dir, "secret.key"))

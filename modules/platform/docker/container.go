@@ -173,14 +173,8 @@ func (c *Client) ContainersAmong(ctx context.Context, ids []string, labels Label
 	return c.api.ContainerList(ctx, container.ListOptions{All: true, Filters: filter})
 }
 
-// Unhealthy lists the running containers that have the labels, and fail their health checks.
-func (c *Client) Unhealthy(ctx context.Context, labels Labels) ([]ContainerSummary, error) {
-	ctx, cancel := reading(ctx)
-	defer cancel()
-	filter := labels.filter()
-	filter.Add("health", "unhealthy")
-	return c.api.ContainerList(ctx, container.ListOptions{Filters: filter})
-}
+// IsUnhealthy reports whether a listed container runs, and fails its health check.
+func IsUnhealthy(c ContainerSummary) bool { return strings.HasSuffix(c.Status, "(unhealthy)") }
 
 // Start starts the container unless it runs.
 func (c *Client) Start(ctx context.Context, id string) error {

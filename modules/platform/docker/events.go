@@ -2,31 +2,40 @@ package docker
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/docker/docker/api/types/events"
 	"github.com/docker/docker/api/types/filters"
 )
 
-// AnyHealth is the id to Watch for a change in any container's health.
-const AnyHealth = ""
+// AnyChange is the id to Watch for a change in any container that is followed, or in any network or Swarm service.
+const AnyChange = ""
+
+// How long a signal is taken for the cause of a container's end.
+const signalMemory = 15 * time.Minute
 
 // FollowEvents wakes the watchers of containers that have the labels, until ctx ends. The engine
 // can drop events silently, so a watcher must also look now and then by itself.
 func (c *Client) FollowEvents(ctx context.Context, labels Labels) {
-	filter := labels.filter()
-	filter.Add("type", string(events.ContainerEventType))
-	filter.Add("event", string(events.ActionDie))
-	filter.Add("event", string(events.ActionRestart))
-	filter.Add("event", string(events.ActionStart))
-	filter.Add("event", string(events.ActionHealthStatus))
+	filter := filters.NewArgs() // the events of networks and services carry no labels
+	for _, kind := range []events.Type{events.ContainerEventType, events.NetworkEventType, events.ServiceEventType} {
+		filter.Add("type", string(kind))
+	}
+	for _, action := range []events.Action{
+		events.ActionStart, events.ActionKill, events.ActionDie, events.ActionRestart, events.ActionHealthStatus,
+		events.ActionDestroy, events.ActionDisconnect, events.ActionUpdate, events.ActionRemove,
+	} {
+		filter.Add("event", string(action))
+	}
 	for ctx.Err() == nil {
 		messages, failed := c.api.Events(ctx, events.ListOptions{Filters: filter})
+		c.wake(AnyChange) // for what was missed
 		for connected := true; connected; {
 			select {
 			case message := <-messages:
-				if c.wake(message.Actor.ID); message.Action != events.ActionStart {
-					c.wake(AnyHealth)
+				if message.Type != events.ContainerEventType || labels.On(message.Actor.Attributes) {
+					c.hear(message)
 				}
 			case _ = <-failed: //nolint:staticcheck // whatever the cause, connect again
 				connected = false
@@ -37,6 +46,28 @@ func (c *Client) FollowEvents(ctx context.Context, labels Labels) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+func (c *Client) hear(message events.Message) {
+	c.mu.Lock()
+	if message.Action == events.ActionKill {
+		maps.DeleteFunc(c.signalled, func(_ string, at time.Time) bool { return time.Since(at) > signalMemory })
+		c.signalled[message.Actor.ID] = time.Now()
+		c.mu.Unlock()
+		return
+	} else if message.Action == events.ActionStart {
+		delete(c.signalled, message.Actor.ID)
+	}
+	c.mu.Unlock()
+	c.wake(message.Actor.ID)
+	c.wake(AnyChange)
+}
+
+// WasSignalled reports whether a followed container has lately been sent a signal through the engine, as by a stop.
+func (c *Client) WasSignalled(id string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Since(c.signalled[id]) < signalMemory
 }
 
 // Watch returns a channel that receives when the container may have changed.

@@ -1,0 +1,163 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"shc/modules/platform/docker"
+	"shc/modules/spec"
+	"shc/modules/stack"
+)
+
+// remedy is what one replica needs.
+type remedy int
+
+const (
+	leaveAlone remedy = iota
+	reconnect
+	startAgain
+	makeAgain
+	// makeAnew first removes a container that can never start.
+	makeAnew
+	stopAgain
+)
+
+// Damage is what a stack's copy has lost.
+type Damage struct {
+	remedies map[spec.Container]remedy
+	networks []string
+}
+
+// IsZero reports whether there is nothing to mend.
+func (d Damage) IsZero() bool { return len(d.remedies) == 0 }
+
+// of returns the numbers of a service's replicas that need any of the remedies.
+func (d Damage) of(service string, remedies ...remedy) (replicas []int) {
+	for c, needed := range d.remedies {
+		if c.Service == service && slices.Contains(remedies, needed) {
+			replicas = append(replicas, c.Replica)
+		}
+	}
+	slices.Sort(replicas)
+	return replicas
+}
+
+// examination is what Examine has found out about a copy.
+type examination struct {
+	Target
+	runtime  *Runtime
+	replicas []Replica
+	fates    map[stack.ReplicaKey]stack.Fate
+	networks []docker.Network
+	retrying bool
+}
+
+// Examine compares a copy of a running or stopped stack with its revision. A container that has crashed is left to
+// its restart policy, unless retrying says that it did so in a mending that failed.
+func (r *Runtime) Examine(ctx context.Context, one *stack.Installed, retrying bool) (d Damage, err error) {
+	e := examination{Target: r.target(one), runtime: r, retrying: retrying}
+	var unseen, unread, unlisted error
+	e.replicas, unseen = e.driver.Observe(ctx, e.Target, e.owner())
+	e.fates, unread = r.stacks.Fates(ctx, one.Gateway(), one.ID)
+	e.networks, unlisted = e.networker().Engine().Networks(ctx, ours(e.Host))
+	if err := cmp.Or(unseen, unread, unlisted); err != nil {
+		return d, err
+	}
+	d = Damage{remedies: map[spec.Container]remedy{}, networks: e.lostNetworks(e.networks)}
+	for _, name := range e.Spec().Order() {
+		service := e.service(name)
+		orphaned := slices.ContainsFunc(service.Lenders(), func(lender string) bool { return d.of(lender, makeAgain, makeAnew) != nil })
+		for _, number := range spec.UpTo(service.Replicas) {
+			c := e.Current.Layout.Container(name, number)
+			needed, err := e.remedyFor(ctx, service, c, orphaned)
+			if err != nil {
+				return d, err
+			} else if needed != leaveAlone {
+				d.remedies[c] = needed
+			}
+		}
+	}
+	return d, nil
+}
+
+// remedyFor takes orphaned for a replica that lives in a namespace of one that is to be made again.
+func (e examination) remedyFor(ctx context.Context, service spec.Service, c spec.Container, orphaned bool) (remedy, error) {
+	fate := e.fates[stack.ReplicaKey{StackID: e.ID, Container: c}]
+	at := slices.IndexFunc(e.replicas, func(r Replica) bool { return r.container() == c })
+	switch {
+	case e.Status == stack.Stopped:
+		if at < 0 || e.OnSwarm() || !e.replicas[at].Running() {
+			return leaveAlone, nil
+		}
+		// The engine starts such a container whenever it starts itself. Any other was started by someone.
+		found, err := e.engine().Inspect(ctx, e.replicas[at].ID)
+		return when(err == nil && found.HostConfig.RestartPolicy.Name == restartAlways, stopAgain), err
+	case at < 0:
+		return when(!e.isSpent(service, fate), makeAgain), nil
+	case e.OnSwarm(): // Swarm restarts its own tasks
+		return when(e.replicas[at].Unstarted(), startAgain), nil
+	}
+	switch replica := e.replicas[at]; {
+	case replica.State == "dead" || orphaned && !replica.Finished:
+		return makeAnew, nil
+	case replica.Running():
+		return e.ifDetached(ctx, service, replica)
+	default:
+		due, err := e.isDue(ctx, service, replica, fate)
+		if due && (orphaned || e.hasLostNetwork(replica)) {
+			return makeAnew, err
+		}
+		return when(due, startAgain), err
+	}
+}
+
+func when(needed bool, r remedy) remedy {
+	if needed {
+		return r
+	}
+	return leaveAlone
+}
+
+// isSpent reports whether a replica whose container is gone was a one-shot. One that was never seen is judged by its looks.
+func (e examination) isSpent(service spec.Service, fate stack.Fate) bool {
+	looksSo := fate == "" && len(service.Ports)+len(service.Expose) == 0 && service.Health == nil
+	return e.Spec().MustComplete(service.Name) || e.Spec().MayFinish(service) && (fate == stack.HasFinished || looksSo)
+}
+
+// isDue reports whether a container that does not run is to be started.
+func (e examination) isDue(ctx context.Context, service spec.Service, replica Replica, fate stack.Fate) (bool, error) {
+	if replica.State != "exited" || fate == stack.HasFinished || e.Spec().MustComplete(service.Name) {
+		return replica.Unstarted(), nil
+	} else if e.retrying && !replica.Finished {
+		return true, nil
+	}
+	c, err := e.engine().Inspect(ctx, replica.ID)
+	if err != nil {
+		return false, err
+	} else if fate == "" {
+		return sighting{Container: c, target: e.Target, service: service, ports: declaredPorts(service, c.Config.ExposedPorts)}.stoppedWithEngine(ctx)
+	}
+	restarted, err := e.engine().StartedAt(ctx)
+	return startOf(c).Before(restarted), err
+}
+
+// hasLostNetwork goes by ids too, as the engine does: a network that was made again under its name is another.
+func (e examination) hasLostNetwork(replica Replica) bool {
+	for name, endpoint := range replica.summary.NetworkSettings.Networks {
+		has := func(n docker.Network) bool { return n.Name == name && cmp.Or(endpoint.NetworkID, n.ID) == n.ID }
+		if name != "none" && name != string(spec.HostNamespace) && !slices.ContainsFunc(e.networks, has) {
+			return true
+		}
+	}
+	return false
+}
+
+func (e examination) ifDetached(ctx context.Context, service spec.Service, replica Replica) (remedy, error) {
+	addresses, err := e.runtime.addressesOf(ctx, e.Target, service.Name)
+	if err != nil {
+		return leaveAlone, err
+	}
+	joined := replica.summary.NetworkSettings.Networks
+	return when(len(joined) < len(addresses.endpoints(e.Target, service, replica.Number, true)), reconnect), nil
+}

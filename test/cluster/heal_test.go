@@ -1,0 +1,49 @@
+package cluster
+
+import (
+	"net/http"
+	"testing"
+
+	"shc/modules/wire"
+	"shc/test/expect"
+	"shc/test/world"
+)
+
+func TestAgentsAndSwarmsAreHealed(t *testing.T) {
+	world.OneIn(t, 2)
+	server := new(world.Server).OnLAN(t)
+	w1 := world.Workers(t)[0]
+	server.Join(t, w1)
+	app := expect.Files{
+		"app.yaml":     "name: notes\nweb: {service: web, port: 8080}\nhooks: {post_install: {exec: web, run: echo dear diary >>/data/page}}\n",
+		"compose.yaml": "services: {web: {image: IMAGE, command: [testapp], volumes: [data:/data]}}\nvolumes: {data: {}}\n",
+	}
+	awaitHealed := func(stack, address string, heals int) {
+		t.Helper()
+		world.Await(t, stack+" to be healed", func() bool {
+			healed := 0
+			for _, d := range world.Decode[[]wire.Deployment](t, server.Call(http.MethodGet, server.Scope()+"/deployments", nil), http.StatusOK) {
+				if d.Stack == stack && d.Kind == "heal" && d.Status == "succeeded" {
+					healed++
+				}
+			}
+			return healed == heals && server.FetchAt(address, stack+".localhost", "/file/data/page").Body == "dear diary\n"
+		})
+	}
+
+	server.Install(t, onNodes(t, server, "notes", app, "w1"))
+	for _, container := range []string{expect.Container(t, server, "notes", "web"), "shc-gateway-" + server.Instance(t)} {
+		w1.Docker(t, "rm", "--force", container)
+	}
+	awaitHealed("notes", w1.Address, 1)
+	w1.StopEngine(t)
+	w1.StartEngine(t)
+	awaitHealed("notes", w1.Address, 2)
+
+	world.AwaitSwarm(t)
+	req := expect.Upload(t, server, "swarmed", app)
+	req.Runtime = "swarm"
+	server.Install(t, req)
+	world.Docker(t, "service", "rm", world.Docker(t, "service", "ls", "--quiet", "--filter", "label=shc.stack=swarmed"))
+	awaitHealed("swarmed", "127.0.0.1", 1)
+}
