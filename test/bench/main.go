@@ -76,17 +76,18 @@ func benchmark(o options) (exitCode int) {
 		timings.print()
 		missed = missed || timings.missed()
 	}
-	if o.swarm { // late, since the engine stays in the swarm
+	if o.swarm { // late, since its other engines stay
 		log.Print("timing a swarm")
 		race := raceSwarm(o)
+		world.Docker(console{}, "swarm", "leave", "--force")
 		race.print()
 		missed = missed || race.missed()
 	}
-	if o.console { // last, since its containers stay
+	if o.footprint { // these two come last, since their containers stay
+		missed = measureFootprint() || missed
+	}
+	if o.console {
 		log.Print("timing the console")
-		if o.swarm {
-			world.Docker(console{}, "swarm", "leave", "--force")
-		}
 		missed = timeConsole(o) || missed
 	}
 	if missed {

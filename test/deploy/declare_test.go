@@ -92,7 +92,7 @@ func TestOneServiceIsDeployedWhateverElseHasChanged(t *testing.T) {
 }
 
 func TestAnUnhealthyStackIsNotSkipped(t *testing.T) {
-	server := world.Serve(t)
+	server := world.ServeUnhealed(t)
 	folder := world.Folder(t, "shop", expect.Files{"compose.yaml": `services:
   web: {image: IMAGE, command: [testapp], healthcheck: {test: '[ ! -e /tmp/sick ]', interval: 100ms, retries: 1}, environment: {A: "${A:?}"}}`}.Filled())
 	expect.Words(t, deployIn(t, server, folder, 2).Stderr, "the var A is required")

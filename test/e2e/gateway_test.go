@@ -64,7 +64,7 @@ func TestTheGatewayServesWithoutTheServer(t *testing.T) {
 }
 
 func TestAnInstallBringsBackAMissingGateway(t *testing.T) {
-	server := world.Serve(t)
+	server := world.ServeUnhealed(t)
 	server.Must(t, "install", "hello")
 	for stack, loss := range map[string][]string{"after-kill": {"kill"}, "after-removal": {"rm", "--force"}} {
 		world.Docker(t, append(loss, gatewayOf(t, server))...)

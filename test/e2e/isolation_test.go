@@ -161,7 +161,7 @@ func removeFirewallRules(t *testing.T, server *world.Server) {
 func TestTheFirewallHoldsWithoutTheServer(t *testing.T) {
 	world.Neighbour(t)
 	service := []string{world.NodeAddress + ":" + nodeService(t)}
-	server := serveTenants(t)
+	server := serveTenants(t, world.NoHealing)
 	member, firewall := server.Tenant(t, "a"), "shc-firewall-"+server.Instance(t)
 	probing := hooked("hooks:\n  pre_install: {image: IMAGE, run: 'echo hook reaches $(testapp -reach " + service[0] + ").'}\n")
 	requireEqual(t, "the hook's log", logsOf(t, member, member.Install(t, upload(t, member, "s", probing)).ID), "hook reaches .\n")
@@ -201,7 +201,7 @@ func TestTheFirewallHoldsWithoutTheServer(t *testing.T) {
 }
 
 func TestMembersDeployOnlyWhereTheFirewallRuns(t *testing.T) {
-	server := serveTenants(t)
+	server := serveTenants(t, world.NoHealing)
 	member, firewall := server.Tenant(t, "a"), "shc-firewall-"+server.Instance(t)
 	member.Install(t, upload(t, member, "s", files{"app.yaml": "name: s\nhooks: {pre_uninstall: {image: IMAGE, run: id}}"}))
 	world.Docker(t, "rm", "--force", firewall)

@@ -53,7 +53,7 @@ func requireLists[V any](t *testing.T, server *world.Server, path string, name f
 }
 
 func TestAListOfStacksSeesWhatChangesBehindShc(t *testing.T) {
-	server := world.Serve(t)
+	server := world.ServeUnhealed(t)
 	server.Install(t, upload(t, server, "s", compose(webService)))
 	requireListed := func(want string) {
 		t.Helper()

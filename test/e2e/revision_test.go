@@ -243,7 +243,7 @@ func TestAServiceInAnothersNetworkFollowsIt(t *testing.T) {
 }
 
 func TestAnUpgradeMendsAndWakesAStack(t *testing.T) {
-	server := world.Serve(t)
+	server := world.ServeUnhealed(t)
 	server.Install(t, upload(t, server, "s", twoServices))
 	api := containerOf(t, server, "s", "api")
 	world.Docker(t, "kill", api)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 
 	_ "github.com/glebarez/go-sqlite"  // the driver "sqlite"
 	_ "github.com/jackc/pgx/v5/stdlib" // the driver "pgx"
@@ -159,10 +160,14 @@ func (s *Server) query(query string) ([]string, error) {
 		return nil, err
 	}
 	defer rows.Close()
+	columns, err := rows.Columns()
+	if err != nil {
+		return nil, err
+	}
 	var values []string
 	for rows.Next() {
 		var value string
-		if err := rows.Scan(&value); err != nil {
+		if err := rows.Scan(append([]any{&value}, slices.Repeat([]any{new(any)}, len(columns)-1)...)...); err != nil {
 			return nil, err
 		}
 		values = append(values, value)
