@@ -87,6 +87,7 @@ func watchIdle(server *world.Server, title string, target usage) footprint {
 		})
 	}
 	must(group.Wait())
+	log.Print("together: ", f.together())
 	return f
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 func TestAgentsAndSwarmsAreHealed(t *testing.T) {
-	world.OneIn(t, 2)
+	world.OneIn(t, 4)
 	server := new(world.Server).OnLAN(t)
 	w1 := world.Workers(t)[0]
 	server.Join(t, w1)

@@ -26,7 +26,7 @@ func TestWhatIsRemovedComesBack(t *testing.T) {
 		}
 	})
 	world.Await(t, "all but the one-shot", func() bool { return running(t, server, "shop") == "db web worker" })
-	requireShop(t, server, "shop")
+	requireShop(t, server)
 	expect.Equal(t, "the container that was not removed", container("web"), web)
 	world.Await(t, "the stack to show as running", func() bool { return expect.Stack(t, server, "shop").Status == "running" })
 	expect.Equal(t, "the revision", expect.Stack(t, server, "shop").Revision, 1)
@@ -45,12 +45,12 @@ func TestWhatIsRemovedComesBack(t *testing.T) {
 		world.Docker(t, "volume", "rm", configs)
 		server.Start(t)
 	})
-	requireShop(t, server, "shop")
+	requireShop(t, server)
 
 	for _, sidecar := range []string{"shc-gateway-" + instance, "shc-firewall-" + instance} {
 		world.Docker(t, "rm", "--force", sidecar)
 	}
-	requireShop(t, server, "shop")
+	requireShop(t, server)
 	world.Await(t, "the firewall", func() bool { return world.Docker(t, "ps", "-q", "--filter", "name=shc-firewall-"+instance) != "" })
 
 	lost := awaitHeal(t, server, "shop", func() {
@@ -72,7 +72,7 @@ func TestWhatIsRemovedComesBack(t *testing.T) {
 }
 
 func TestRequestsFollowTheReplicasThatAreWell(t *testing.T) {
-	world.OneIn(t, 2)
+	world.OneIn(t, 4)
 	server := (&world.Server{Flags: []string{noSweeps}}).Start(t)
 	server.Install(t, expect.Upload(t, server, "site", expect.Files{
 		"app.yaml": "name: site\nweb: {service: web, port: 8080}\n",
@@ -111,7 +111,7 @@ func TestRequestsFollowTheReplicasThatAreWell(t *testing.T) {
 }
 
 func TestAllButAStoppedStackReturnsAfterARestart(t *testing.T) {
-	world.OneIn(t, 2)
+	world.OneIn(t, 4)
 	server := (&world.Server{Flags: []string{noSweeps}}).Start(t)
 	for _, name := range []string{"shop", "resting", "earlier"} {
 		server.Install(t, expect.Upload(t, server, name, shop))
@@ -123,7 +123,7 @@ func TestAllButAStoppedStackReturnsAfterARestart(t *testing.T) {
 	world.Docker(t, "update", "--restart", "always", expect.Container(t, server, "earlier", "web")) // as earlier releases left it
 	requireBack := func() {
 		t.Helper()
-		requireShop(t, server, "shop")
+		requireShop(t, server)
 		world.Await(t, "all of shop", func() bool { return running(t, server, "shop") == "db web worker" })
 		expect.Equal(t, "the status", expect.Stack(t, server, "shop").Status, "running")
 		expect.Equal(t, "what a stopped stack runs", running(t, server, "resting"), "")

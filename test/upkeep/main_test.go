@@ -37,15 +37,15 @@ configs: {motto: {content: carry on}}
 }
 
 // requireShop waits for the way from the gateway through web to db's volume, where the one-shot and the hook have each written once.
-func requireShop(t *testing.T, server *world.Server, name string) {
+func requireShop(t *testing.T, server *world.Server) {
 	t.Helper()
 	var page world.Reply
-	world.Await(t, name+" to serve", func() bool {
-		page = server.Fetch(name+".localhost", "/upstream/file/data/log")
+	world.Await(t, "shop to serve", func() bool {
+		page = server.Fetch("shop.localhost", "/upstream/file/data/log")
 		return page.Status == http.StatusOK
 	})
-	expect.Equal(t, "the data of "+name, page.Body, "once\nhook\n")
-	expect.Equal(t, "the config of "+name, server.Fetch(name+".localhost", "/file/motto").Body, "carry on")
+	expect.Equal(t, "the data", page.Body, "once\nhook\n")
+	expect.Equal(t, "the config", server.Fetch("shop.localhost", "/file/motto").Body, "carry on")
 }
 
 func history(t *testing.T, server *world.Server, stack string) []wire.Deployment {

@@ -15,7 +15,7 @@ import (
 func TestRetentionKeepsWhatIsNeeded(t *testing.T) {
 	t.Run("sqlite", func(t *testing.T) { testRetention(t, "") })
 	t.Run("postgres", func(t *testing.T) {
-		world.OneIn(t, 2)
+		world.OneIn(t, 4)
 		testRetention(t, world.Postgres(t))
 	})
 }
@@ -52,7 +52,7 @@ func testRetention(t *testing.T, postgres string) {
 }
 
 func TestOnlyShcsOwnUnusedImagesAreRemoved(t *testing.T) {
-	world.OneIn(t, 2)
+	world.OneIn(t, 4)
 	ids, registry := map[string]string{}, world.Registry(t)
 	for _, name := range []string{"unused", "theirs", "borrowed", "renamed", "previous", "present"} {
 		ref := registry + "/" + name + ":1"

@@ -49,18 +49,21 @@ func (c *Client) FollowEvents(ctx context.Context, labels Labels) {
 }
 
 func (c *Client) hear(message events.Message) {
-	c.mu.Lock()
-	if message.Action == events.ActionKill {
-		maps.DeleteFunc(c.signalled, func(_ string, at time.Time) bool { return time.Since(at) > signalMemory })
-		c.signalled[message.Actor.ID] = time.Now()
-		c.mu.Unlock()
-		return
-	} else if message.Action == events.ActionStart {
-		delete(c.signalled, message.Actor.ID)
+	if c.noteSignal(message); message.Action != events.ActionKill {
+		c.wake(message.Actor.ID)
+		c.wake(AnyChange)
 	}
-	c.mu.Unlock()
-	c.wake(message.Actor.ID)
-	c.wake(AnyChange)
+}
+
+func (c *Client) noteSignal(message events.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.signalled, func(id string, at time.Time) bool {
+		return time.Since(at) > signalMemory || id == message.Actor.ID && message.Action == events.ActionStart
+	})
+	if message.Action == events.ActionKill {
+		c.signalled[message.Actor.ID] = time.Now()
+	}
 }
 
 // WasSignalled reports whether a followed container has lately been sent a signal through the engine, as by a stop.
