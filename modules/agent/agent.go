@@ -24,6 +24,7 @@ import (
 	"shc/modules/platform/disk"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/idle"
 	"shc/modules/platform/link"
 	"shc/modules/wire"
 )
@@ -56,6 +57,7 @@ func Command() *cobra.Command {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
 			a.join, a.log = cmp.Or(a.join, os.Getenv("SHC_JOIN")), slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+			go idle.Release(ctx)
 			return a.run(ctx)
 		},
 	}

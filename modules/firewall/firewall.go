@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"shc/modules/platform/control"
+	"shc/modules/platform/idle"
 	"shc/modules/wire"
 )
 
@@ -39,6 +40,7 @@ func Command() *cobra.Command {
 			log.Error("cannot restore the last rules", "error", err)
 		}
 		go f.keep(ctx, log)
+		go idle.Release(ctx)
 		return orders.Serve(ctx)
 	}}
 	cmd.Flags().StringVar(&dir, "dir", ".", "where the control socket and the last rules are kept")

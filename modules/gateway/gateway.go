@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"shc/modules/platform/control"
+	"shc/modules/platform/idle"
 	"shc/modules/wire"
 )
 
@@ -31,6 +32,7 @@ func Command() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer stop()
+			go idle.Release(ctx)
 			plain, noPlain := new(net.ListenConfig).Listen(ctx, "tcp", plainAddress)
 			secure, noSecure := new(net.ListenConfig).Listen(ctx, "tcp", tlsAddress)
 			if err := cmp.Or(noPlain, noSecure); err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"debug/elf"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -86,14 +85,25 @@ func filesOf(binary *elf.File) (map[string]string, error) {
 func pack(to io.Writer, files map[string]string) error {
 	archive := tar.NewWriter(to)
 	for name, source := range files {
-		content, err := os.ReadFile(source)
-		if err != nil {
+		if err := packFile(archive, name, source); err != nil {
 			return err
-		}
-		err = archive.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: int64(len(content))})
-		if _, writeErr := archive.Write(content); err != nil || writeErr != nil {
-			return errors.Join(err, writeErr)
 		}
 	}
 	return archive.Close()
+}
+
+func packFile(archive *tar.Writer, name, source string) error {
+	file, err := os.Open(source)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err == nil {
+		err = archive.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: info.Size()})
+	}
+	if err == nil {
+		_, err = io.Copy(archive, file)
+	}
+	return err
 }

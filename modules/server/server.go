@@ -33,6 +33,7 @@ import (
 	"shc/modules/platform/disk"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/idle"
 	"shc/modules/platform/steps"
 	"shc/modules/repo"
 	"shc/modules/runtime"
@@ -178,6 +179,7 @@ func (s *server) serve(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	running.Go(manifest.Warm)
+	running.Go(func() { idle.Release(background) })
 	running.Go(func() { s.engine.FollowEvents(background, docker.Labels{spec.LabelInstance: instance}) })
 	if vault, ok := service.Secrets.(*secret.Vault); ok {
 		running.Go(func() { vault.KeepLoggedIn(background) })
