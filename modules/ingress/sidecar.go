@@ -47,8 +47,8 @@ func (c sidecar) request(ctx context.Context, flags ...string) (docker.Container
 	}, err
 }
 
-// retiring is the name under which a container serves on while its successor is made.
-func (c sidecar) retiring() string { return c.name() + "-old" }
+// successor is the name of a container that is being made while the last one serves.
+func (c sidecar) successor() string { return c.name() + "-next" }
 
 // create keeps a running container that matches the request, and otherwise makes one for start to put in its place.
 func (c sidecar) create(ctx context.Context, req docker.ContainerRequest) (id string, err error) {
@@ -58,41 +58,50 @@ func (c sidecar) create(ctx context.Context, req docker.ContainerRequest) (id st
 	}
 	hash, engine := fmt.Sprintf("%.16x", sha256.Sum256(described)), c.host.Engine()
 	req.Config.Labels[spec.LabelHash] = hash
-	old, err := engine.Owned(ctx, req.Name, req.Owner)
-	switch {
-	case err != nil:
-	case !old.State.Running: // it may still list a network that is gone
-		err = engine.Remove(ctx, old.ID)
-	case old.Config.Labels[spec.LabelHash] != hash:
-		if err = c.ifRetiring(ctx, engine.Remove); err == nil { // one that a crash left
-			err = engine.Rename(ctx, old.ID, c.retiring())
-		}
-	}
-	if err != nil && !docker.IsNotFound(err) {
+	if err := c.ifExists(ctx, c.successor(), func(left docker.Container) error { return engine.Remove(ctx, left.ID) }); err != nil {
 		return "", err
 	}
-	id, _, err = engine.EnsureContainer(ctx, req)
+	err = c.ifExists(ctx, c.name(), func(old docker.Container) error {
+		if !old.State.Running { // it may still list a network that is gone
+			return engine.Remove(ctx, old.ID)
+		} else if old.Config.Labels[spec.LabelHash] != hash {
+			req.Name = c.successor()
+		}
+		return nil
+	})
+	if err == nil {
+		id, _, err = engine.EnsureContainer(ctx, req)
+	}
 	return id, err
 }
 
-// start does as little as it can between the old container's end and the new one's start, since only one can hold the ports.
+// start ends the old container first, since only one can hold the ports. The new one takes its name before it runs:
+// the engine cannot rename one that is running in an overlay.
 func (c sidecar) start(ctx context.Context, id string) error {
 	engine := c.host.Engine()
-	err := c.ifRetiring(ctx, func(ctx context.Context, old string) error { return engine.Stop(ctx, old, 10*time.Second) })
+	err := c.ifExists(ctx, c.successor(), func(docker.Container) error {
+		err := c.ifExists(ctx, c.name(), func(old docker.Container) error {
+			return cmp.Or(engine.Stop(ctx, old.ID, 10*time.Second), engine.Remove(ctx, old.ID))
+		})
+		if err != nil {
+			return err
+		}
+		return engine.Rename(ctx, id, c.name())
+	})
 	if err != nil {
 		return err
 	}
-	return cmp.Or(engine.Start(ctx, id), c.ifRetiring(ctx, engine.Remove))
+	return engine.Start(ctx, id)
 }
 
-func (c sidecar) ifRetiring(ctx context.Context, act func(ctx context.Context, id string) error) error {
-	old, err := c.host.Engine().Owned(ctx, c.retiring(), c.owner())
+func (c sidecar) ifExists(ctx context.Context, name string, act func(docker.Container) error) error {
+	found, err := c.host.Engine().Owned(ctx, name, c.owner())
 	if docker.IsNotFound(err) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	return act(ctx, old.ID)
+	return act(found)
 }
 
 // onceUp repeats send until the program that has just been started answers.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -93,7 +94,7 @@ func TestThePackageIsInstalledUpgradedAndPurged(t *testing.T) {
 	}
 	expect.Equal(t, "the order of the gateways' events", strings.Join(strings.Fields(world.Docker(t, "events", "--format", "{{.Action}}",
 		"--since", began.Format(time.RFC3339Nano), "--until", time.Now().Format(time.RFC3339Nano), "--filter", "label=shc.role=gateway",
-		"--filter", "event=create", "--filter", "event=die", "--filter", "event=start", "--filter", "event=destroy")), " "), "create die start destroy")
+		"--filter", "event=create", "--filter", "event=die", "--filter", "event=start", "--filter", "event=destroy")), " "), "create die destroy start")
 	m.must("shc upgrade hello; shc doctor")
 	expect.Equal(t, "the tenants' containers", starts(t, world.Docker, "service"), tenants)
 
@@ -175,4 +176,21 @@ func TestThePackagesAgentIsUpgradedUnderItsStacks(t *testing.T) {
 	})
 	server.Must(t, "upgrade", "hello")
 	expect.Equal(t, "the tenant's containers", starts(t, worker.Docker, "service"), tenants)
+}
+
+// Here the gateway is also in an overlay, which the old one still holds while the new one joins.
+func TestANewBuildLeavesSwarmTasksAlone(t *testing.T) {
+	world.OneIn(t, 6)
+	program := world.Folder(t, "bin", nil) + "/shc"
+	world.Rebuild(t, world.Program("shc"), program)
+	server := (&world.Server{Program: program}).OnLAN(t)
+	server.Must(t, "install", shopFolder(t), "--runtime", "swarm", "--host", "shop.localhost")
+	before, gateway := server.Fetch("shop.localhost", "/").Body, starts(t, world.Docker, "gateway")
+	expect.Words(t, before, "served by") // and the task's own name
+
+	world.Rebuild(t, program, program)
+	server.Signal(syscall.SIGTERM)
+	server.Start(t)
+	expect.Equal(t, "whether the gateway is the same", starts(t, world.Docker, "gateway") == gateway, false)
+	world.Await(t, "the same task to answer", func() bool { return server.Fetch("shop.localhost", "/").Body == before })
 }

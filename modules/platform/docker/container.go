@@ -183,7 +183,7 @@ func (c *Client) Start(ctx context.Context, id string) error {
 	return c.api.ContainerStart(ctx, id, container.StartOptions{})
 }
 
-// Rename gives a container another name, and leaves it running.
+// Rename gives a container another name.
 func (c *Client) Rename(ctx context.Context, id, name string) error {
 	ctx, cancel := changing(ctx)
 	defer cancel()
