@@ -55,7 +55,7 @@ func (s *server) openDatabase(ctx context.Context) (*db.DB, error) {
 	if os.Getenv(lostLockVar) == "" {
 		return s.dir.openDatabase(ctx, s.db)
 	}
-	_ = os.WriteFile("/proc/self/comm", []byte(filepath.Base(os.Args[0])), 0) //nolint:gosec // ps would show it as exe
+	_ = os.WriteFile("/proc/self/comm", []byte(filepath.Base(os.Args[0])), 0) // ps would show it as exe
 	defer reapOrphans()
 	defer s.excuse(ctx)()
 	// Until then the holder may be this server's own last session, if PostgreSQL has not seen it end.

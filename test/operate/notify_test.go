@@ -112,23 +112,25 @@ func refuseBadReceivers(t *testing.T, server, acme *world.Server) {
 	expect.Words(t, acme.Must(t, "notify", "test", "inner"), "answered 204")
 }
 
+// It comes last, since it makes the engine the manager of a swarm.
 func TestOperatorsHearOfLostNodesAndTenantsOfTheirCertificates(t *testing.T) {
 	world.OneIn(t, 4)
 	ops, own, authority := newReceiver(t, 204), newReceiver(t, 204), fmt.Sprintf("https://127.0.0.1:%d/nothing-answers", world.Port())
-	server := (&world.Server{Flags: []string{"--https", fmt.Sprint("127.0.0.1:", world.Port()), "--acme", authority}}).Start(t)
+	server := (&world.Server{Flags: []string{"--https", fmt.Sprint("127.0.0.1:", world.Port()), "--acme", authority}}).OnLAN(t)
 	acme := server.Tenant(t, "acme")
 	server.Must(t, "tenant", "allow", "acme", "--notify-host", own.host(), "--domain", "example.com")
 	ops.add(t, server, "ops")
 	own.add(t, acme, "ours")
 	server.Signal(syscall.SIGTERM)
-	// Nodes whose agents never call. The operator has said of the second that it has stopped.
-	server.Query(t, "INSERT INTO nodes (name, state) VALUES ('far', 'active'), ('off', 'halted')")
-	server.Start(t)
+	// The operator has said of this one that it has stopped.
+	server.Query(t, "INSERT INTO nodes (name, state) VALUES ('off', 'halted')")
+	far := world.Workers(t)[0]
+	server.Start(t).Join(t, far).Kill()
 
 	acme.Install(t, wire.StackRequest{App: "hello", Hosts: []string{"shop.example.com"}})
 	expect.Equal(t, "the type", own.await(t, "shop.example.com").Type, "certificate.failed")
-	expect.Equal(t, "the type", ops.await(t, "far").Type, "node.lost")
-	expect.Equal(t, "what the operators heard", ops.texts(), "shc: certificate failed: shop.example.com in acme/production\nshc: node lost: far")
+	expect.Equal(t, "the type", ops.await(t, far.Name).Type, "node.lost")
+	expect.Equal(t, "what the operators heard", ops.texts(), "shc: certificate failed: shop.example.com in acme/production\nshc: node lost: "+far.Name)
 	expect.Equal(t, "what was stored of nodes", len(server.Query(t, "SELECT id FROM notifications WHERE topic LIKE 'node.%'")), 1)
 	scrape(t, server).require(t, `shc_nodes{status="silent"} 2`, `shc_certificates{status="failed"} 1`)
 }

@@ -61,7 +61,7 @@ func newReceiver(t *testing.T, status int32) *receiver {
 func (r *receiver) note(request *http.Request, status int) error {
 	body, err := io.ReadAll(request.Body)
 	if err != nil {
-		return nil //nolint:nilerr // the server was killed
+		return nil // the server was killed
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -77,13 +77,12 @@ func (r *receiver) note(request *http.Request, status int) error {
 
 func (r *receiver) host() string { return r.Listener.Addr().String() }
 
-func (r *receiver) add(t *testing.T, owner *world.Server, name string) *receiver {
+func (r *receiver) add(t *testing.T, owner *world.Server, name string) {
 	t.Helper()
 	secret := strings.TrimSpace(owner.Must(t, "notify", "add", name, r.URL+hookPath))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.secret = secret
-	return r
 }
 
 func (r *receiver) got() []attempt {
