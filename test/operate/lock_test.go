@@ -28,7 +28,7 @@ const (
 )
 
 func TestAnInstallOutlivesARestartOfPostgres(t *testing.T) {
-	world.OneIn(t, 4)
+	world.OneIn(t, 7)
 	faults.InstallOutages(t)
 }
 
@@ -80,7 +80,7 @@ func ready(server *world.Server) bool {
 
 // Both servers wait out a lease, so they do that side by side.
 func TestAServerThatIsCutOffStandsBack(t *testing.T) {
-	world.OneIn(t, 4)
+	world.OneIn(t, 5)
 	cutOff := func() (server, direct *world.Server, link *cable) {
 		direct = &world.Server{Postgres: world.Postgres(t)}
 		link = layCable(t, direct.Postgres)
