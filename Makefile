@@ -11,6 +11,8 @@ OWN_TRAEFIK := .tools/traefik-$(TRAEFIK_VERSION)/bin/traefik
 TRAEFIK ?= $(OWN_TRAEFIK)
 VAULT_VERSION := 2.0.1
 VAULT := .tools/vault-$(VAULT_VERSION)/bin/vault
+MINIO_VERSION := 2025.01.20.14.49.07
+MINIO := .tools/minio-$(MINIO_VERSION)/bin/minio
 TEST_TIMEOUT := 30m
 
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -60,10 +62,10 @@ compile:
 tidy-check:
 	go mod tidy -diff
 
-test-tools: packages compile $(VAULT) $(filter $(OWN_COMPOSE) $(OWN_TRAEFIK),$(COMPOSE) $(TRAEFIK))
+test-tools: packages compile $(VAULT) $(MINIO) $(filter $(OWN_COMPOSE) $(OWN_TRAEFIK),$(COMPOSE) $(TRAEFIK))
 
 # lint runs all of go vet, and the part that go test runs would analyse every dependency a second time.
-GO_TEST = SHC_TEST_VAULT='$(abspath $(VAULT))' SHC_TEST_TRAEFIK='$(abspath $(TRAEFIK))' SHC_TEST_COMPOSE='$(abspath $(COMPOSE))' \
+GO_TEST = SHC_TEST_MINIO='$(abspath $(MINIO))' SHC_TEST_VAULT='$(abspath $(VAULT))' SHC_TEST_TRAEFIK='$(abspath $(TRAEFIK))' SHC_TEST_COMPOSE='$(abspath $(COMPOSE))' \
 	go test -vet=off -count=1 -timeout $(TEST_TIMEOUT)
 
 # Packages start in the order given, three at a time, and one named twice runs once.
@@ -94,4 +96,7 @@ $(OWN_TRAEFIK):
 	@scripts/install-traefik.sh $(TRAEFIK_VERSION) '$(abspath $(@D)/..)'
 
 $(VAULT):
-	@scripts/install-vault.sh $(VAULT_VERSION) '$(abspath $(@D)/..)'
+	@scripts/install-program.sh vault vault=$(VAULT_VERSION) '$(abspath $(@D)/..)'
+
+$(MINIO):
+	@scripts/install-program.sh minio minio-server=$(MINIO_VERSION) '$(abspath $(@D)/..)'

@@ -23,7 +23,8 @@ missing_packages() {
 	have chromium || echo chromium
 	# The tests make the built-in apps' images of these. None of them brings a service.
 	have mariadbd || echo mariadb-server-core
-	have mariadb || echo mariadb-client-core
+	have mariadb-dump || echo mariadb-client
+	have mariadb-backup || echo mariadb-backup
 	have redis-cli || echo redis-tools
 	have php || echo php-cli
 	compgen -G '/usr/lib/apache2/modules/libphp*.so' >/dev/null || echo libapache2-mod-php

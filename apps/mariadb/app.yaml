@@ -1,5 +1,5 @@
 name: mariadb
-version: 1.0.0
+version: 1.1.0
 description: MariaDB 11.8, with a user and a database for each app that plugs into it
 vars:
   root_password: {generate: 32, pattern: "[^'\\\\]+", description: "That of root, who logs in only inside the container. No ' and no backslash"}
@@ -35,7 +35,33 @@ sockets:
     purge:
       exec: mariadb
       run: MYSQL_PWD=$root_password mariadb -u root -e "DROP DATABASE IF EXISTS $link_user"
+    dump:
+      exec: mariadb
+      timeout: 24h
+      run: MYSQL_PWD=$root_password mariadb-dump -u root --single-transaction --routines --events --hex-blob --max-allowed-packet=1G "$link_user"
+    # As the consumer, who becomes the definer of every view, trigger and routine. No line of data starts like theirs.
+    load:
+      exec: mariadb
+      timeout: 24h
+      run: |
+        LC_ALL=C sed -E '/^(\/\*!|CREATE DEFINER)/s/DEFINER=`[^`]*`@`[^`]*`//' |
+          MYSQL_PWD=$link_password mariadb -h 127.0.0.1 -u "$link_user" --binary-mode --local-infile=0 --max-allowed-packet=1G "$link_user"
+backup:
+  consistency: hooks
+  copies: {data: backup}
 hooks:
+  # The tool leaves out the image's own files, such as the login of its health check.
+  pre_backup:
+    exec: mariadb
+    timeout: 24h
+    run: |
+      set -e
+      find /backup -mindepth 1 -delete
+      MYSQL_PWD=$root_password mariadb-backup --backup --user=root --target-dir=/backup
+      mariadb-backup --prepare --target-dir=/backup
+      find /var/lib/mysql -maxdepth 1 -type f -name '.*' -exec cp -p {} /backup \;
+      chown -R mysql:mysql /backup
+  post_backup: {exec: mariadb, run: find /backup -mindepth 1 -delete}
   post_install: {job: set-password}
   post_upgrade: {job: set-password}
 jobs:

@@ -9,6 +9,7 @@ services:
       MARIADB_AUTO_UPGRADE: "1"
     volumes:
       - data:/var/lib/mysql
+      - backup:/backup
     healthcheck:
       test: [CMD, healthcheck.sh, --connect, --innodb_initialized]
       interval: 10s
@@ -19,3 +20,4 @@ services:
         limits: {memory: "${memory}"}
 volumes:
   data:
+  backup:

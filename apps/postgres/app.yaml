@@ -1,5 +1,5 @@
 name: postgres
-version: 1.0.0
+version: 1.1.0
 description: PostgreSQL 17, with a role and a database for each app that plugs into it
 vars:
   password: {generate: 32, description: That of the superuser postgres}
@@ -47,7 +47,41 @@ sockets:
         DROP DATABASE IF EXISTS :"name" WITH (FORCE);
         DROP ROLE IF EXISTS :"name";
         SQL
+    # The first line names the extensions that the consumer could not make itself.
+    dump:
+      exec: postgres
+      timeout: 24h
+      run: |
+        set -e
+        psql -XAt -U postgres -v ON_ERROR_STOP=1 -d "$link_user" -c "SELECT COALESCE(string_agg(extname, ' '), '') FROM pg_extension
+          WHERE extname <> 'plpgsql' AND extowner <> (SELECT datdba FROM pg_database WHERE datname = current_database())"
+        pg_dump -U postgres --format=custom --compress=0 --lock-wait-timeout=30s "$link_user"
+    # As the consumer, since a load runs the functions in the dump.
+    load:
+      exec: postgres
+      timeout: 24h
+      run: |
+        set -ef
+        read -r extensions
+        for name in $extensions; do
+          echo 'CREATE EXTENSION IF NOT EXISTS :"name" CASCADE' | psql -Xq -U postgres -v ON_ERROR_STOP=1 -v name="$name" -d "$link_user"
+        done
+        pg_restore -U "$link_user" -d "$link_user" --no-owner --no-acl --exit-on-error ${extensions:+--no-comments}
+        cat >/dev/null
+backup:
+  consistency: hooks
+  copies: {data: backup}
 hooks:
+  pre_backup:
+    exec: postgres
+    timeout: 24h
+    run: |
+      set -e
+      find /backup -mindepth 1 -delete
+      pg_basebackup -U postgres -D /backup --checkpoint=fast --wal-method=stream --no-sync --no-manifest
+      chown -R postgres:postgres /backup
+      chmod 700 /backup
+  post_backup: {exec: postgres, run: find /backup -mindepth 1 -delete}
   post_install: {job: set-password}
   post_upgrade: {job: set-password}
 jobs:

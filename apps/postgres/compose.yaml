@@ -9,6 +9,7 @@ services:
       POSTGRES_PASSWORD: ${password}
     volumes:
       - data:/var/lib/postgresql/data
+      - backup:/backup
     healthcheck:
       # Over TCP, which the image's temporary first server does not listen on.
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, postgres]
@@ -20,3 +21,4 @@ services:
         limits: {memory: "${memory}"}
 volumes:
   data:
+  backup:

@@ -1,5 +1,5 @@
 name: redis
-version: 1.0.0
+version: 1.1.0
 description: Redis 7.4, with a login for each app that plugs into it. They all see the same keys
 vars:
   password: {generate: 32, pattern: '\S+', description: That of the default user}
@@ -21,3 +21,14 @@ sockets:
     disconnect:
       exec: redis
       run: redis-cli -e ACL DELUSER "$link_user" && redis-cli -e ACL SAVE
+# Between rewrites the files only grow, and Redis loads one whose last command is cut short.
+backup:
+  consistency: hooks
+hooks:
+  pre_backup:
+    exec: redis
+    run: |
+      set -e
+      redis-cli -e CONFIG SET auto-aof-rewrite-percentage 0
+      while redis-cli -e INFO persistence | grep -Eq '^aof_rewrite_(in_progress|scheduled):1'; do sleep 1; done
+  post_backup: {exec: redis, run: redis-cli -e CONFIG SET auto-aof-rewrite-percentage 100}

@@ -13,7 +13,7 @@ import (
 
 func programs() []*cobra.Command {
 	return []*cobra.Command{
-		server.Command(nil), cli.Checks(server.Doctor()), agent.Command(), gateway.Command(), firewall.Command(),
-		toolbox.Hello(), toolbox.SyncFiles(), toolbox.Folders(), toolbox.Fill(), toolbox.Htpasswd(),
+		server.Command(nil), cli.Checks(server.Doctor()), server.Restore(), agent.Command(), gateway.Command(), firewall.Command(),
+		toolbox.Hello(), toolbox.SyncFiles(), toolbox.Folders(), toolbox.Fill(), toolbox.Pack(), toolbox.Htpasswd(),
 	}
 }

@@ -8,4 +8,6 @@ import (
 	"shc/modules/cli"
 )
 
-func programs() []*cobra.Command { return cli.NeedLinux("serve", "doctor", "agent", "gateway") }
+func programs() []*cobra.Command {
+	return cli.NeedLinux("serve", "doctor", "restore-server", "agent", "gateway")
+}

@@ -63,7 +63,10 @@ func (r *Runner) runExec(ctx context.Context, c call) error {
 	if err := c.step.Save(id + " " + host.Name); err != nil {
 		return err
 	}
-	code, err := engine.Exec(ctx, id, docker.Process{Command: c.command.Run, Env: append(spec.Environ(c.env(outputPath)), c.mark()), Stdout: log, Stderr: log})
+	p, done := c.process(ctx, log)
+	defer done()
+	p.Command, p.Env = c.command.Run, append(spec.Environ(c.env(outputPath)), c.mark())
+	code, err := engine.Exec(ctx, id, p)
 	if log.End(); err != nil {
 		if !steps.Interrupted(ctx) {
 			c.kill(ctx, id)
@@ -93,6 +96,9 @@ func (b *bounded) Write(p []byte) (int, error) {
 }
 
 func (r *Runner) runOnHost(ctx context.Context, c call) error {
+	if c.streaming() {
+		return errNoStreams(c)
+	}
 	files, err := r.stacks.Bundle(ctx, c.stack.Scope, c.stack.Current.Bundle)
 	if err != nil {
 		return err

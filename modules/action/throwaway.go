@@ -20,6 +20,9 @@ type throwawayState struct {
 }
 
 func (r *Runner) runThrowaway(ctx context.Context, c call) error {
+	if c.streaming() {
+		return errors.Join(r.streamThrowaway(ctx, c), r.removeThrowaway(context.WithoutCancel(ctx), c))
+	}
 	var state throwawayState
 	_, err := c.step.Saved(&state)
 	if err == nil && !state.Succeeded {

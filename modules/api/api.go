@@ -18,6 +18,7 @@ import (
 
 	"shc/modules/app"
 	"shc/modules/auth"
+	"shc/modules/backup"
 	"shc/modules/gitpush"
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
@@ -51,6 +52,7 @@ type handlers struct {
 	*app.Service
 	Access
 	follows *gitpush.Service
+	backups *backup.Service
 	api     huma.API
 	log     *slog.Logger
 	limits  limits
@@ -59,8 +61,8 @@ type handlers struct {
 }
 
 // New returns the server's whole HTTP interface.
-func New(apps *app.Service, follows *gitpush.Service, access Access, log *slog.Logger) chi.Router {
-	h := &handlers{Service: apps, Access: access, follows: follows, log: log, limits: newLimits(access.CallsPerSecond), rules: map[string]rule{}}
+func New(apps *app.Service, follows *gitpush.Service, backups *backup.Service, access Access, log *slog.Logger) chi.Router {
+	h := &handlers{Service: apps, Access: access, follows: follows, backups: backups, log: log, limits: newLimits(access.CallsPerSecond), rules: map[string]rule{}}
 	router := chi.NewRouter()
 	router.Use(h.logRequests, h.requireText)
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
@@ -96,6 +98,7 @@ func New(apps *app.Service, follows *gitpush.Service, access Access, log *slog.L
 	h.routeUsage()
 	h.routeDeployments()
 	h.routeVolumes()
+	h.routeBackups()
 	h.routeCatalogue()
 	h.routeJobs()
 	h.routeCertificates()

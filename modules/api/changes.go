@@ -185,6 +185,10 @@ func (h *handlers) submit(ctx context.Context, order app.Order, how Changing, pl
 	if err != nil {
 		return nil, err
 	}
+	return h.started(ctx, run, how)
+}
+
+func (h *handlers) started(ctx context.Context, run steps.Snapshot, how Changing) (_ *changeOutput, err error) {
 	out := &changeOutput{Status: http.StatusAccepted, Location: root + "/deployments/" + run.ID}
 	if how.Wait {
 		out.Status = http.StatusOK

@@ -7,6 +7,7 @@ var chapters = map[string]string{
 	"stacks": "Stacks", "bundles": "Stacks", "uploads": "Stacks", "integrations": "Stacks", "exporters": "Stacks",
 	"deployments": "Deployments", "follows": "Deploying on push", "webhooks": "Deploying on push",
 	"apps": "Catalogue", "repos": "Catalogue", "volumes": "Storage and networks", "networks": "Storage and networks",
+	"backups": "Backups", "backup-schedules": "Backups", "backup-key": "Backups", "server": "Backups",
 	"certificates": "Certificates and DNS", "hosts": "Certificates and DNS", "zones": "Certificates and DNS",
 	"secrets": "Secrets", "registries": "Secrets", "nodes": "Nodes", "join-tokens": "Nodes", "leftovers": "Nodes",
 	"metrics": "Monitoring", "receivers": "Monitoring",

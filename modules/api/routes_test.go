@@ -16,7 +16,7 @@ import (
 
 // The end-to-end tests try every call of the OpenAPI document. This one finds any that is not in it.
 func TestEveryRouteHasARule(t *testing.T) {
-	router, recorder := New(nil, nil, Access{}, slog.New(slog.DiscardHandler)), httptest.NewRecorder()
+	router, recorder := New(nil, nil, nil, Access{}, slog.New(slog.DiscardHandler)), httptest.NewRecorder()
 	router.ServeHTTP(recorder, httptest.NewRequest(http.MethodGet, "/openapi.json", nil))
 	var document struct {
 		Paths map[string]map[string]struct {

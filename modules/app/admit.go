@@ -39,7 +39,8 @@ type admission struct {
 	// dnsMove points the records that there are at other nodes.
 	dnsMove steps.Node
 	links   integration.Change
-	// hooked says that pre_upgrade and post_upgrade are to run.
+	restore restoration
+	// hooked says that the hooks of an upgrade or a restore are to run.
 	hooked bool
 }
 

@@ -46,6 +46,8 @@ const (
 	KindStart     = "start"
 	KindRestart   = "restart"
 	KindHeal      = "heal"
+	KindBackup    = "backup"
+	KindRestore   = "restore"
 	// KindRun is that of an order for a job or a workflow, until the stack has said which.
 	KindRun = "run"
 )
@@ -110,8 +112,9 @@ const heavyAtOnce = 2
 type Service struct {
 	Parts
 	Links *integration.Service
-	// Follower is set before any step runs.
+	// Follower and Backups are set before any step runs.
 	Follower Follower
+	Backups  Backups
 	// Healer is set before any agent links.
 	Healer Healer
 	hooks  *action.Runner
@@ -120,6 +123,8 @@ type Service struct {
 	revised                                               steps.Maker[revisionOptions]
 	takeDown, passHooks, deleteSecrets, settle, planLater steps.Maker[steps.None]
 	storeSecrets, dropSecrets                             steps.Maker[secretsOptions]
+	promisePostBackup                                     steps.Maker[steps.None]
+	dropLeft                                              steps.Maker[leftOptions]
 	lowerDisk                                             steps.Maker[diskOptions]
 
 	images imageGuard
@@ -144,11 +149,12 @@ func New(parts Parts) *Service {
 	s.monitor()
 	s.defineRecords()
 	s.defineRevisions()
+	s.defineBackups()
 	s.planLater = steps.Define(s.Steps, steps.Kind[steps.None]{Name: "plan", Do: s.doPlan})
 	for kind, ending := range map[string]steps.Ending{
 		KindInstall: endInstall, KindUpgrade: endRevision(errs.StackUpgraded), KindRollback: endRevision(errs.StackRolledBack),
 		KindUninstall: s.endUninstall, KindDown: endDown, KindStop: endStop, KindStart: endStart, KindRestart: endStart,
-		job.KindJob: endTask, job.KindWorkflow: endTask,
+		KindRestore: endRestore, job.KindJob: endTask, job.KindWorkflow: endTask,
 	} {
 		s.Steps.OnEnd(kind, s.releasingUploads(recordingFailure(ending)))
 	}

@@ -116,7 +116,7 @@ func (s *Service) inputFor(ctx context.Context, a *admission, now *present, c *c
 	if now == nil {
 		return in, nil
 	}
-	c.seen = now.seen[c.node]
+	c.seen, in.Restoring = now.seen[c.node], a.Current.Backup != ""
 	in.Before, in.Generation, in.Seen, in.Split, in.Stopped = sideOf(*one.Previous), a.Revision, c.seen, now.split(), now.Status == stack.Stopped
 	if in.Room, err = s.roomFor(ctx, a, *c, quotas); err == nil {
 		in.Lost, err = s.Runtime.LostNetworks(ctx, now.Stack, now.good, c.node)

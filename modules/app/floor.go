@@ -24,7 +24,7 @@ func (s *Service) RequireDisk(ctx context.Context, nodes ...string) error {
 
 // holdToFloor lets through whatever frees room, or keeps a stack running.
 func (s *Service) holdToFloor(ctx context.Context, o *Order, p *prepared) error {
-	if o.Kind != KindInstall && o.Kind != KindUpgrade || o.Moves || p.idle || p.waits {
+	if o.Kind != KindInstall && o.Kind != KindUpgrade && o.Kind != KindRestore || o.Moves || p.idle || p.waits {
 		return nil
 	}
 	nodes := []string{p.row.Node}

@@ -60,6 +60,9 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 		return nil, err
 	}
 	kept, keptVars, err := s.keptData(ctx, o.Scope, req.Name, from.app.Name)
+	if o.saved != nil {
+		keptVars = o.saved.Secrets
+	}
 	o.Distrust(keptVars[memberEntry] != "")
 	if err == nil && !o.Operator { // before the load, whose errors could quote the kept secrets
 		err = requireDataGrants(kept, set.allowed)
@@ -77,7 +80,7 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 		}
 	}
 	o.Name, from.images = row.Name, s.pinner(row, o, set)
-	if from.wiring, err = s.Links.Resolve(ctx, integration.Request{Consumer: row, Plugs: from.app.Plugs(), Integrate: req.Integrate}); err != nil {
+	if from.wiring, err = s.resolveLinks(ctx, o, integration.Request{Consumer: row, Plugs: from.app.Plugs(), Integrate: req.Integrate}); err != nil {
 		return nil, err
 	}
 	asked := stack.Revision{Request: req, Bundle: from.files.Digest(), Reinstall: kept.ID != "", ByMember: !o.Operator, Terms: s.termsOf(set)}
@@ -85,6 +88,7 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 		asked.Declared = asked.Declared.Adding(req)
 	}
 	asked.Unset = undeclared(keptVars, asked.Declared)
+	o.inherit(&asked, from)
 	revision, err := s.loadSited(ctx, siting{order: o, row: row, kept: kept}, from.images, func(row stack.Stack) (stack.Revision, error) {
 		return s.load(ctx, row, from, asked, manifest.Input{Kept: without(keptVars, append(asked.Unset, declaredEntry, memberEntry)), Generated: keptVars})
 	})
@@ -93,11 +97,11 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 	} else if err != nil {
 		return nil, err
 	}
-	a := &admission{Installed: &stack.Installed{Stack: row, Current: revision}, bundle: from.files, kept: kept}
+	a := &admission{Installed: &stack.Installed{Stack: row, Current: revision}, bundle: from.files, kept: kept, hooked: !o.Request.SkipHooks}
 	if err := s.completeInstall(ctx, o, a, set, from); err != nil {
 		return nil, errs.MaskCoded(err, a.Masker().Text)
 	}
-	p := s.preparing(o, a, s.installTree(a))
+	p := s.preparing(o, a, s.installTree(o.Kind, a))
 	// A build comes before any step of the tree, and on Swarm an image's volumes decide where its service may go.
 	if p.noRollback = req.NoRollback; from.images.Builds() || a.OnSwarm() && len(from.images.Missing()) > 0 {
 		p.lacking = from.images
@@ -119,6 +123,9 @@ func (s *Service) completeInstall(ctx context.Context, o *Order, a *admission, s
 	}
 	if err == nil {
 		a.links, err = s.Links.Plan(ctx, a.Installed, from.wiring, false)
+	}
+	if err == nil {
+		err = s.planRestore(ctx, o, a, nil, from.wiring)
 	}
 	if err != nil {
 		return err

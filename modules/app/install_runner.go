@@ -24,15 +24,15 @@ const (
 	finalizeCompleted   = "finalizeCompleted"
 )
 
-// installTree is the install. The clean-up undoes what started, newest first, so host names and
+// installTree is the install, and the restore to a new stack. The clean-up undoes what started, newest first, so host names and
 // ports are released before the stack's row, whose cascade would erase them unseen by the gateway.
-func (s *Service) installTree(a *admission) steps.Node {
-	early := a.Spec().NeededBy(spec.PreInstall)
-	postInstall := s.hooks.Hook(a.Installed, spec.PostInstall)
+func (s *Service) installTree(kind string, a *admission) steps.Node {
+	early, postInstall := a.Spec().NeededBy(a.hook(spec.PreInstall)), s.hookOf(a, spec.PostInstall)
 	if a.Current.Request.SkipPostInstall {
 		postInstall = postInstall.Skipped("--skip-post-install")
 	}
-	return steps.Sequence("install "+a.Name,
+	return steps.Sequence(kind+" "+a.Name,
+		a.restore.check,
 		steps.Sequence("record",
 			s.recordOf(a),
 			s.secretsOf(a),
@@ -45,8 +45,9 @@ func (s *Service) installTree(a *admission) steps.Node {
 		a.atHomes("render", func(*stack.Installed) steps.Node { return s.Runtime.Render() }).Raises("composeRendered"),
 		steps.Sequence("run", append(s.prepareNodes(a),
 			a.atHomes("import data", s.Runtime.Imports),
-			s.services(a, "services for pre_install", among(early, true)),
-			s.hooks.Hook(a.Installed, spec.PreInstall),
+			a.restore.data,
+			s.services(a, "services for "+a.hook(spec.PreInstall).Name(), among(early, true)),
+			s.hookOf(a, spec.PreInstall),
 			s.filesAfter(a, spec.PreInstall),
 			s.services(a, "services", among(early, false)),
 			a.onEach("check", func(_ copyPlan, one *stack.Installed) steps.Node { return s.Runtime.Check(one) }),
@@ -70,7 +71,7 @@ func among(names []string, wanted bool) func(plan.Move) bool {
 
 // filesAfter catches up with the vars that the hook may have set.
 func (s *Service) filesAfter(a *admission, hook spec.Hook) steps.Node {
-	if _, hooked := a.Spec().Hooks[hook]; !hooked || len(a.Spec().SecretVars()) == 0 {
+	if _, hooked := a.Spec().Hooks[hook]; !hooked || a.hook(hook) != hook || len(a.Spec().SecretVars()) == 0 {
 		return steps.Node{}
 	}
 	return a.atHomes("write files again", func(one *stack.Installed) steps.Node { return s.Runtime.WriteFiles("write files again", one) })

@@ -44,7 +44,7 @@ func notifyOfFailure(tx *gorm.DB, run steps.Run) error {
 	switch run.Kind {
 	case job.KindJob, job.KindWorkflow:
 		event.Type, event.Job = notify.JobFailed, run.Task
-	case "backup":
+	case KindBackup:
 		event.Type = notify.BackupFailed
 	}
 	return notify.Record(tx, event)

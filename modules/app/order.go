@@ -35,6 +35,8 @@ type Order struct {
 	Rollback wire.RollbackRequest `json:"rollback,omitzero"`
 	Removal  wire.Removal         `json:"removal,omitzero"`
 	Deploy   *Deploy              `json:"deploy,omitempty"`
+	Backup   wire.BackupChoices   `json:"backup,omitzero"`
+	Restore  *Restore             `json:"restore,omitempty"`
 	// Task is the job or the workflow to run.
 	Task string `json:"task,omitempty"`
 	// Adds marks an upgrade that was asked for as the install of a VApp.
@@ -58,6 +60,8 @@ type Order struct {
 	// nodes are those that its plan depends on. picked says that shc chose some, and might choose others.
 	nodes  []string
 	picked bool
+	// saved is the backup of a restore, once that has been opened.
+	saved *Saved
 	// dry says that only its plan is wanted.
 	dry bool
 }
@@ -319,6 +323,11 @@ func (s *Service) admit(ctx context.Context, o *Order) (*prepared, error) {
 			return p, err
 		}
 	}
+	if o.Restore != nil {
+		if p, err := s.steerRestore(ctx, o); p != nil || err != nil {
+			return p, err
+		}
+	}
 	if o.Kind == KindInstall {
 		if p, err := s.prepareInstall(ctx, o); !o.Adds {
 			return p, err
@@ -340,7 +349,7 @@ func (s *Service) admit(ctx context.Context, o *Order) (*prepared, error) {
 	verb := map[string]func(context.Context, *Order, *stack.Installed) (*prepared, error){
 		KindUpgrade: s.prepareUpgrade, KindRollback: s.prepareRollback, KindUninstall: s.prepareUninstall, KindDown: s.prepareDown,
 		KindStop: s.preparePower, KindStart: s.preparePower, KindRestart: s.preparePower,
-		job.KindJob: s.prepareTask, job.KindWorkflow: s.prepareTask,
+		KindBackup: s.prepareBackup, KindRestore: s.prepareRestore, job.KindJob: s.prepareTask, job.KindWorkflow: s.prepareTask,
 	}[o.Kind]
 	if o.Moves {
 		verb = s.prepareMove

@@ -100,7 +100,7 @@ func forget(tx *gorm.DB, run steps.Run) error {
 }
 
 func (s *Service) secretsOf(a *admission) steps.Node {
-	if len(a.Spec().SecretVars())+len(a.Current.Unset) == 0 {
+	if len(a.Spec().SecretVars())+len(a.Current.Unset)+len(a.Current.Inherited) == 0 {
 		return steps.Node{}
 	}
 	return s.storeSecrets("store secrets", secretsOptions{a.kept.SecretsKey})
@@ -113,7 +113,7 @@ func (s *Service) doStoreSecrets(ctx context.Context, _ *steps.Step, installed *
 // keepSecrets adds the revision's secret vars to those of the data record. One that this version
 // of the app no longer declares stays, since its data may still need it.
 func (s *Service) keepSecrets(ctx context.Context, installed *stack.Installed) error {
-	if len(installed.Spec().KeptVars())+len(installed.Current.Unset) == 0 {
+	if len(installed.Spec().KeptVars())+len(installed.Current.Unset)+len(installed.Current.Inherited) == 0 {
 		return nil
 	}
 	record, err := storage.Find(s.DB.Read(ctx), installed.Scope, installed.Name)
@@ -125,6 +125,7 @@ func (s *Service) keepSecrets(ctx context.Context, installed *stack.Installed) e
 		return err
 	}
 	maps.DeleteFunc(values, func(name, _ string) bool { return slices.Contains(installed.Current.Unset, name) })
+	maps.Copy(values, installed.Current.Inherited)
 	maps.Copy(values, installed.Spec().KeptVars())
 	annotate(values, installed.Current)
 	return s.putSecrets(ctx, installed, values)
@@ -166,7 +167,7 @@ func (s *Service) undoStoreSecrets(ctx context.Context, step *steps.Step, instal
 			values[name] = value
 		}
 	}
-	if (revision.Reinstall || installed.Previous != nil) && step.Raised(runtime.ComposeStarted) && !maps.Equal(values, previous) {
+	if (revision.Reinstall || installed.Previous != nil) && revision.Backup == "" && step.Raised(runtime.ComposeStarted) && !maps.Equal(values, previous) {
 		return s.putSecrets(ctx, installed, values)
 	}
 	if err := s.Data.SetSecretsKey(ctx, installed.Scope, installed.DataID, o.Previous); err != nil {

@@ -30,7 +30,7 @@ func (s *Service) RemoveScope(ctx context.Context, caller Caller) error {
 			return err
 		}
 		environments, err = tenant.Environments(tx, caller.Scope)
-		return cmp.Or(err, requireEmpty(tx, caller.Scope))
+		return cmp.Or(err, requireEmpty(tx, caller.Scope), s.Backups.RequireNone(tx, caller.Scope))
 	})
 	if err == nil {
 		err = cmp.Or(s.Shelf.Clear(ctx, caller.Scope), s.Uploads.Forget(caller.Scope))

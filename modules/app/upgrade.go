@@ -185,25 +185,29 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 	from.images.Fresh = func(ref string) bool {
 		return asked.Pull || slices.Contains(slices.Collect(maps.Values(asked.Images)), ref) || in.Tag != "" && ref == in.Retag+":"+in.Tag
 	}
-	row, unloaded := now.Stack, revision
-	if !row.OnSwarm() {
-		row.Node, err = s.firstGuess(asked.Nodes, row.Node)
-	}
-	if err == nil {
-		revision, err = s.loadSited(ctx, siting{order: o, row: row, kept: now.kept, before: &earlier}, from.images, func(row stack.Stack) (stack.Revision, error) {
-			loaded, err := s.load(ctx, row, from, unloaded, in)
-			if err == nil && o.Deploy != nil && o.Deploy.Service != "" {
-				loaded.Only = o.Deploy.Service
-				loaded.Spec, err = plan.Only(loaded.Only, earlier.Spec, loaded.Spec)
-			}
-			return loaded, blameOtherMeans(err, o, req)
-		})
-	}
-	if err != nil {
+	if revision, err = s.loadOver(ctx, o, now, from, revision, in); err != nil {
 		return revision, from, err
 	}
 	otherCode := revision.Bundle != earlier.Bundle || asked.Pull || len(asked.Images) > 0 || asked.Tag != ""
 	return revision, from, errs.MaskCoded(s.admitRevision(ctx, o, now, revision, otherCode), revision.Spec.Masker(earlier.Spec).Text)
+}
+
+// loadOver loads and sites the next revision of a stack that exists.
+func (s *Service) loadOver(ctx context.Context, o *Order, now *present, from source, unloaded stack.Revision, in manifest.Input) (_ stack.Revision, err error) {
+	row := now.Stack
+	if !row.OnSwarm() {
+		if row.Node, err = s.firstGuess(o.Request.Nodes, row.Node); err != nil {
+			return unloaded, err
+		}
+	}
+	return s.loadSited(ctx, siting{order: o, row: row, kept: now.kept, before: new(now.Current)}, from.images, func(row stack.Stack) (stack.Revision, error) {
+		loaded, err := s.load(ctx, row, from, unloaded, in)
+		if err == nil && o.Deploy != nil && o.Deploy.Service != "" {
+			loaded.Only = o.Deploy.Service
+			loaded.Spec, err = plan.Only(loaded.Only, now.Spec(), loaded.Spec)
+		}
+		return loaded, blameOtherMeans(err, o, unloaded.Request)
+	})
 }
 
 // digestsOf leaves out the tags that 0.2.0 stored in their place.
@@ -274,10 +278,13 @@ func (s *Service) prepareRevision(ctx context.Context, o *Order, now *present, r
 	if err == nil {
 		a.links, err = s.Links.Plan(ctx, a.Installed, from.wiring, !a.hooked)
 	}
+	if err == nil {
+		err = s.planRestore(ctx, o, a, now, from.wiring)
+	}
 	if err != nil {
 		return nil, errs.MaskCoded(err, a.Masker().Text)
 	}
-	if len(from.images.Missing()) == 0 && changesNothing(a, now) {
+	if len(from.images.Missing()) == 0 && o.Restore == nil && changesNothing(a, now) {
 		if o.Moves && !o.holder {
 			return nil, errNothingToMove
 		}

@@ -21,16 +21,17 @@ import (
 	"shc/modules/storage"
 )
 
-// upgradeTree is the upgrade, and the rollback. Old containers are only stopped until it has
+// upgradeTree is the upgrade, the rollback, and the restore of a stack that exists. Old containers are only stopped until it has
 // succeeded, so that its undo can start them again.
 func (s *Service) upgradeTree(o *Order, a *admission, now *present) steps.Node {
 	early := neededFirst(a, now)
 	wayFirst, wayLater := steps.Node{}, s.rolling(a, "make way", runtime.Roller.MakeWay)
-	if len(early) > 0 {
+	if len(early) > 0 || o.Restore != nil {
 		wayFirst, wayLater = wayLater, wayFirst
 	}
-	stays := o.Request.NoRollback || o.Rollback.NoRollback || a.Spec().NoRevert
+	stays := o.Request.NoRollback || o.Rollback.NoRollback || a.Spec().NoRevert && o.Restore == nil
 	return steps.Sequence(o.Kind+" "+a.Name,
+		a.restore.check,
 		steps.Sequence("record", append(s.revisionOf(a), s.secretsOf(a))...).Raises(stackRowCommitted),
 		steps.Sequence("reserve", s.Ingress.Reserved(), a.dns.Create).Raises(ingressAllocated),
 		steps.Sequence("integrate", a.links.Reserved, a.links.Connect).Raises(integrationsCreated),
@@ -42,8 +43,9 @@ func (s *Service) upgradeTree(o *Order, a *admission, now *present) steps.Node {
 		}, s.prepareNodes(a)...)...),
 		steps.Sequence("run",
 			wayFirst,
-			s.services(a, "services for pre_upgrade", among(early, true)),
-			s.upgradeHook(a, spec.PreUpgrade),
+			a.restore.data,
+			s.services(a, "services for "+a.hook(spec.PreUpgrade).Name(), among(early, true)),
+			s.hookOf(a, spec.PreUpgrade),
 			s.filesAfter(a, spec.PreUpgrade),
 			wayLater,
 			s.services(a, "services", among(early, false)),
@@ -52,10 +54,10 @@ func (s *Service) upgradeTree(o *Order, a *admission, now *present) steps.Node {
 		steps.Sequence("finish",
 			s.publish(a),
 			s.rolling(a, "stop the rest", runtime.Roller.RetireRest),
-			s.upgradeHook(a, spec.PostUpgrade),
+			s.hookOf(a, spec.PostUpgrade),
 		).Raises(finalizeCompleted).WithNoReturn(stays),
 		steps.Tidy("tidy up", slices.Concat([]steps.Node{a.dnsMove}, s.tidyNodes(a, now), []steps.Node{
-			s.settle("release room", steps.None{}), s.oldSecretsOf(a), a.dns.Remove, s.Ingress.Trim(), a.links.Disconnect,
+			a.restore.tidy, s.settle("release room", steps.None{}), s.oldSecretsOf(a), a.dns.Remove, s.Ingress.Trim(), a.links.Disconnect,
 		})...),
 	)
 }
@@ -75,8 +77,8 @@ func (s *Service) tidyNodes(a *admission, now *present) (nodes []steps.Node) {
 	return nodes
 }
 
-func (s *Service) upgradeHook(a *admission, hook spec.Hook) steps.Node {
-	if !a.hooked {
+func (s *Service) hookOf(a *admission, hook spec.Hook) steps.Node {
+	if hook = a.hook(hook); !a.hooked {
 		return s.hooks.Hook(a.Installed, hook).Skipped("--skip-hooks")
 	}
 	return s.hooks.Hook(a.Installed, hook)
@@ -86,6 +88,8 @@ func (s *Service) upgradeHook(a *admission, hook spec.Hook) steps.Node {
 func neededFirst(a *admission, now *present) []string {
 	if !a.hooked {
 		return nil
+	} else if a.Current.Backup != "" { // every old container has stopped by then
+		return a.Spec().NeededBy(spec.PreRestore)
 	}
 	return slices.DeleteFunc(a.Spec().NeededBy(spec.PreUpgrade), func(name string) bool {
 		service, _ := a.Spec().Service(name)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,7 +49,7 @@ func (s *session) uploadImports(ctx context.Context, imports map[string]wire.Imp
 			continue
 		}
 		if ids[from.Upload] == "" {
-			if ids[from.Upload], err = s.uploadArchive(ctx, from.Upload); err != nil {
+			if ids[from.Upload], err = s.upload(from.Upload, func(archive io.Reader) (string, error) { return s.server.UploadData(ctx, archive) }); err != nil {
 				return err
 			}
 		}
@@ -57,19 +58,20 @@ func (s *session) uploadImports(ctx context.Context, imports map[string]wire.Imp
 	return nil
 }
 
-func (s *session) uploadArchive(ctx context.Context, name string) (string, error) {
+// upload has send take the file of that name, or standard input.
+func (s *session) upload[T any](name string, send func(io.Reader) (T, error)) (none T, _ error) {
 	if name == fromStdin {
-		return s.server.UploadData(ctx, s.in)
+		return send(s.in)
 	} else if isFolder(name) {
-		return "", errs.BadRequest.Newf("%s is a folder, and is named like an archive", name).Hint("end it with a slash")
+		return none, errs.BadRequest.Newf("%s is a folder, and is named like an archive", name).Hint("end it with a slash")
 	}
 	file, err := os.Open(name)
 	if err != nil {
-		return "", errs.BadRequest.Newf("cannot read the archive %s: %v", name, errs.WithoutPath(err))
+		return none, errs.BadRequest.Newf("cannot read the archive %s: %v", name, errs.WithoutPath(err))
 	}
 	defer file.Close()
 	if s.out.forPeople() {
 		s.say("Uploading %s", name)
 	}
-	return s.server.UploadData(ctx, file)
+	return send(file)
 }

@@ -35,7 +35,7 @@ func Tree(programs ...*cobra.Command) *cobra.Command { return new(session).root(
 func (s *session) root(programs []*cobra.Command) *cobra.Command {
 	root := group("shc", "Run Docker Compose apps for many tenants",
 		s.validate(), s.plan(), s.deploy(), s.down(), s.follows(), s.network(),
-		s.install(), s.upgrade(), s.rollback(), s.uninstall(), s.stack(), s.deployments(), s.run(), s.job(), s.integration(), s.volume(), s.repo(), s.app(),
+		s.install(), s.upgrade(), s.rollback(), s.uninstall(), s.stack(), s.deployments(), s.run(), s.job(), s.integration(), s.volume(), s.backup(), s.repo(), s.app(),
 		s.node(), s.tenant(), s.environment(), s.quota(), s.user(), s.token(), s.secret(), s.registry(), s.certificate(), s.dns(), s.notify(), s.audit(),
 		s.login(), s.logout(), s.contexts(), s.whoami(), s.mcp(), s.version())
 	for _, program := range programs {

@@ -79,7 +79,10 @@ func (s *session) conclude(ctx context.Context, w waiting, started wire.Deployme
 		_ = s.out.print(ended) // the deployment's error matters more
 		return deploymentError{ended}
 	}
-	s.sayLeftovers(ended)
+	if s.sayLeftovers(ended); ended.Kind == "backup" {
+		s.sayBackedUp(ctx, ended.ID)
+		return s.out.print(ended, screen.Text(ended.ID))
+	}
 	return s.out.print(ended, texts(ended.URLs)...)
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -27,6 +28,7 @@ type call struct {
 	value       any
 	body        io.Reader
 	contentType string
+	header      http.Header
 	// duplex has a server that refuses the call answer without waiting for the body's end.
 	duplex bool
 	// change marks a call that starts a deployment.
@@ -65,6 +67,7 @@ func (c *Client) newRequest(ctx context.Context, call call) (*http.Request, erro
 		return nil, err
 	}
 	request.URL.RawQuery, request.Close = call.query.Encode(), call.duplex
+	maps.Copy(request.Header, call.header)
 	request.Header.Set("Authorization", "Bearer "+c.Token)
 	if c.IdempotencyKey != "" && call.change {
 		request.Header.Set("Idempotency-Key", c.IdempotencyKey)

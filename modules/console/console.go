@@ -59,6 +59,9 @@ func (c *console) routeStacks() {
 	c.page("/stacks/{name}/integrations", integrationsPage, nil)
 	c.page("/stacks/{name}/jobs", jobsPage, actions{"run": runJob})
 	c.page("/stacks/{name}/volumes", stackVolumesPage, nil)
+	c.page("/stacks/{name}/backups", backupsPage, actions{
+		"back-up": backUp, "restore": restoreOver, "copy": restoreAsNew, "delete": deleteBackup, "schedule": setSchedule, "unschedule": removeSchedule,
+	})
 	c.page("/stacks/{name}/history", historyPage, nil)
 	c.page("/stacks/{name}/upgrade", upgradePage, reviewed(upgradeOrder))
 	c.page("/stacks/{name}/rollback", rollbackPage, reviewed(rollbackOrder))

@@ -32,19 +32,20 @@ func functions() template.FuncMap {
 		"bare": func(address string) string {
 			return strings.TrimPrefix(strings.TrimPrefix(address, "https://"), "http://")
 		},
-		"masked":   func(value string) bool { return value == spec.Masked },
-		"hue":      func(name string) uint32 { return crc32.ChecksumIEEE([]byte(name)) % chartColours },
-		"count":    count,
-		"size":     size,
-		"cpus":     cpus,
-		"since":    since,
-		"stamp":    func(at time.Time) string { return at.UTC().Format(time.RFC3339) },
-		"took":     func(start time.Time, end *time.Time) string { return narrate.Took(&start, end, time.Now()) },
-		"bytes":    narrate.Bytes,
-		"outcome":  narrate.Status,
-		"undo":     narrate.Undo,
-		"replicas": replicasOf,
-		"room":     roomOf,
+		"masked":      func(value string) bool { return value == spec.Masked },
+		"hue":         func(name string) uint32 { return crc32.ChecksumIEEE([]byte(name)) % chartColours },
+		"count":       count,
+		"size":        size,
+		"cpus":        cpus,
+		"since":       since,
+		"stamp":       func(at time.Time) string { return at.UTC().Format(time.RFC3339) },
+		"took":        func(start time.Time, end *time.Time) string { return narrate.Took(&start, end, time.Now()) },
+		"bytes":       narrate.Bytes,
+		"outcome":     narrate.Status,
+		"consistency": narrate.Consistency,
+		"undo":        narrate.Undo,
+		"replicas":    replicasOf,
+		"room":        roomOf,
 	}
 }
 

@@ -31,7 +31,7 @@ type stackView[T any] struct {
 }
 
 func (stackView[T]) Tabs() []string {
-	return []string{"logs", "vars", "hosts", "integrations", "jobs", "volumes", "history"}
+	return []string{"logs", "vars", "hosts", "integrations", "jobs", "volumes", "backups", "history"}
 }
 
 func (v *visit) name() string { return v.r.PathValue("name") }

@@ -30,7 +30,7 @@ type connectOptions struct {
 
 // purges reports whether an undo deletes the link's data. As with a new volume, an upgrade's hook or visitors may have put theirs there.
 func (o connectOptions) purges(step *steps.Step, consumer *stack.Installed) bool {
-	return o.Made && (consumer.Previous == nil || !step.Raised(runtime.ComposeStarted))
+	return o.Made && (consumer.Previous == nil || consumer.Current.Backup != "" || !step.Raised(runtime.ComposeStarted))
 }
 
 type leaveOptions struct {
@@ -93,14 +93,14 @@ func (s *Service) doConnect(ctx context.Context, step *steps.Step, o connectOpti
 	if err != nil || r.ID == "" { // an undo has purged it
 		return err
 	}
-	return s.run(ctx, step, r, func(provider *stack.Installed, socket spec.Socket) error {
+	return s.run(ctx, step, r, errand{verbs: []string{spec.Connect}, before: func(provider *stack.Installed, socket spec.Socket) error {
 		if r.Overlay {
 			if err := s.containers.EnsureOverlay(ctx, provider, socket.Service); err != nil {
 				return err
 			}
 		}
 		return step.Save(progress{Reached: true})
-	}, spec.Connect)
+	}})
 }
 
 func (s *Service) undoConnect(ctx context.Context, step *steps.Step, consumer *stack.Installed, o connectOptions) error {
@@ -121,7 +121,7 @@ func (s *Service) doLeave(ctx context.Context, step *steps.Step, scope spec.Scop
 	if err != nil || r.ID == "" {
 		return err
 	}
-	failure := s.run(ctx, step, r, nil, o.verbs()...)
+	failure := s.run(ctx, step, r, errand{verbs: o.verbs()})
 	if failure != nil {
 		if last, err := s.lastTry(ctx, step, r, o); !last || err != nil || ctx.Err() != nil {
 			return cmp.Or(err, failure)
@@ -171,8 +171,15 @@ func (s *Service) RequirePurgeable(ctx context.Context, scope spec.Scope, consum
 	return err
 }
 
-// run takes the socket's actions in order, in the provider, while no deployment changes it. before may be nil.
-func (s *Service) run(ctx context.Context, step *steps.Step, r row, before func(*stack.Installed, spec.Socket) error, verbs ...string) error {
+// errand is some of a socket's actions. before and streams may be nil.
+type errand struct {
+	verbs   []string
+	before  func(*stack.Installed, spec.Socket) error
+	streams *action.Streams
+}
+
+// run takes the actions in order, in the provider, while no deployment changes it.
+func (s *Service) run(ctx context.Context, step *steps.Step, r row, e errand) error {
 	credentials, err := s.credentials(r)
 	if err != nil {
 		return err
@@ -191,17 +198,20 @@ func (s *Service) run(ctx context.Context, step *steps.Step, r row, before func(
 		SubjectID: provider.ID, Within: step, Log: &log,
 		Plan: func(ctx context.Context) (run steps.Run, tree steps.Node, err error) {
 			if provider, socket, err = s.providerOf(ctx, r); err == nil { // it may have changed during the wait
-				err = s.checkRunning(ctx, provider, socket, verbs)
+				err = s.checkRunning(ctx, provider, socket, e.verbs)
 			}
-			if err == nil && before != nil {
-				err = before(provider, socket)
+			if err == nil && e.before != nil {
+				err = e.before(provider, socket)
 			}
-			if err != nil {
+			if err != nil || len(e.verbs) == 0 {
 				return run, tree, err
 			}
-			return inlineRun(r, provider, verbs), s.tree(provider, socket, verbs), nil
+			return inlineRun(r, provider, e.verbs), s.tree(provider, socket, e.verbs), nil
 		},
-		Prepare: func(root *steps.Step) { steps.Share(root, new(action.Extra(credentials.Vars(socket)))) },
+		Prepare: func(root *steps.Step) {
+			steps.Share(root, new(action.Extra(credentials.Vars(socket))))
+			steps.Share(root, e.streams)
+		},
 	})
 	return blame(ctx, step, r, spec.NewMasker([]string{credentials.Password}), log.String(), err)
 }

@@ -17,7 +17,6 @@ const maxActions = 1000
 // place is a command's use of a service or of the host, checked once the compose model is known.
 type place struct {
 	spec.Action
-	// hook is empty for an action that no deployment runs.
 	hook spec.Hook
 	at   *input.Node
 }
@@ -46,20 +45,12 @@ func (a *actions) later(hook spec.Hook) field {
 	}}
 }
 
-func (a *actions) unused() field {
-	return field{schema: anAction, read: func(n *input.Node) {
-		a.pending = append(a.pending, place{at: n})
-		a.app.notes = append(a.app.notes, spec.Note{Field: n.Field, Message: "never runs: this server has no backups"})
-	}}
-}
-
 func (a *actions) hooksField() field {
 	known := fields{}
 	for _, when := range []string{"pre_", "post_"} {
-		for _, event := range []string{"install", "uninstall", "upgrade"} {
+		for _, event := range []string{"install", "uninstall", "upgrade", "backup", "restore"} {
 			known[when+event] = a.later(spec.Hook(when + event))
 		}
-		known[when+"backup"], known[when+"restore"] = a.unused(), a.unused()
 	}
 	return a.object(known)
 }
@@ -81,13 +72,10 @@ func (a *actions) jobSchema() *schema { return a.schemaWith(new(schedule).fields
 
 func (a *actions) resolve() {
 	for _, p := range a.pending {
-		a.hook = p.hook
-		if action := a.action(p.at, nil); p.hook != "" {
-			if a.app.hooks == nil {
-				a.app.hooks = spec.Hooks{}
-			}
-			a.app.hooks[p.hook] = action
+		if a.hook = p.hook; a.app.hooks == nil {
+			a.app.hooks = spec.Hooks{}
 		}
+		a.app.hooks[p.hook] = a.action(p.at, nil)
 	}
 }
 

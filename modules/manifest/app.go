@@ -31,6 +31,7 @@ type App struct {
 	revert    bool
 	platform  spec.Platform
 	storage   spec.Storage
+	backup    spec.Backup
 	vars      []*variable
 	byName    map[string]*variable
 	webs      []web
@@ -177,6 +178,7 @@ func (a *App) fields(r *reader, actions *actions) fields {
 		about("What the app needs of a node.")
 	known["storage"] = r.object(fields{"provider": r.text(&a.storage.Provider), "disk": parsed(r, &a.storage.Disk, wantSize, parseSize)})
 	known["upgrade"] = r.object(fields{"revert": r.flag(&a.revert).about("false: a failed upgrade never starts the old code again.")})
+	known["backup"] = a.backupField(r).about("How the app's data is kept still while it is copied.")
 	known["hooks"] = actions.hooksField().about("Actions that run at points of a stack's life.")
 	return known
 }

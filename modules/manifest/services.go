@@ -35,7 +35,7 @@ func (a *App) choose(c *composing, project *types.Project, env map[string]string
 		}
 		service.SetScale(0)
 		project.Services[name] = service
-		if !slices.ContainsFunc(a.places, func(p place) bool { return p.Service+p.Push == name && p.hook != "" }) {
+		if !slices.ContainsFunc(a.places, func(p place) bool { return p.Service+p.Push == name }) {
 			delete(project.Services, name)
 			project.DisabledServices[name] = service
 			c.requireInside(service)
@@ -101,7 +101,7 @@ func (t *attaching) expanded(n *input.Node) string {
 func (a *App) attach(st *spec.Stack, project *types.Project, in Input, merged vars) ([]web, error) {
 	t := &attaching{project: project, vars: merged}
 	webs := t.webs(a)
-	st.Hooks = t.hooks(a)
+	st.Hooks, st.Backup = t.hooks(a), t.backup(a)
 	st.Sockets, st.Links = t.sockets(a, in), t.links(a, in.Links)
 	st.Schedules, st.Exporters = t.schedules(a, in), t.exporters(a)
 	return webs, errs.InvalidApp.Faults("app.yaml does not suit the compose file and the vars", distinct(t.faults))
@@ -112,7 +112,7 @@ func (t *attaching) hooks(a *App) spec.Hooks {
 	for _, p := range a.places {
 		name := p.Service + p.Exec + p.Push
 		// A job may be for a service that is switched off, and then fails only if it is run.
-		if name != "" && t.declared(p.at, name) && p.Exec != "" && p.hook != "" && p.hook.Section() == "hooks" && !runs(t.project, name) {
+		if name != "" && t.declared(p.at, name) && p.Exec != "" && p.hook.Section() == "hooks" && !runs(t.project, name) {
 			t.fault(p.at, "service %s has no container to exec in; use service instead", name)
 		}
 		if p.Push != "" {

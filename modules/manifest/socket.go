@@ -35,7 +35,8 @@ func (s *socket) fields(r *reader, actions *actions) fields {
 		spec.Connect:    verb(spec.Connect).about("Lets a consumer in. It may run more than once."),
 		spec.Disconnect: verb(spec.Disconnect).about("Shuts a consumer out, and keeps its data."),
 		spec.Purge:      verb(spec.Purge).about("Deletes a consumer's data."),
-		"dump":          actions.unused(), "load": actions.unused(),
+		spec.Dump:       verb(spec.Dump).about("Prints a consumer's data, for its backup."),
+		spec.Load:       verb(spec.Load).about("Reads what dump printed, after a purge and a connect."),
 	}
 }
 

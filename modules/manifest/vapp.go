@@ -42,7 +42,7 @@ func (a *App) checkAsVApp(r *reader, files *bundle.Bundle) {
 	if a.Extends == "" {
 		return
 	}
-	for _, key := range []string{"platform", "storage", "upgrade", "hooks"} {
+	for _, key := range []string{"platform", "storage", "upgrade", "backup", "hooks"} {
 		if n := a.root.Get(key); n != nil {
 			r.fault(n, "is for the parent to say, and not for a VApp")
 		}

@@ -47,6 +47,8 @@ type Input struct {
 	Lost []string
 	// Split says that a failed revision was left in place, and Stopped that the stack was stopped on request.
 	Split, Stopped bool
+	// Restoring has every old container stop before any new one is made.
+	Restoring bool
 	// Writes has the volumes and host paths that each service can write to, those of its image too.
 	Writes map[string][]string
 	Room   Room
@@ -267,6 +269,8 @@ func (p *planner) remove(name string) Move {
 func (p *planner) exclusive(service spec.Service) string {
 	lends := slices.ContainsFunc(p.After.Services, func(other spec.Service) bool { return slices.Contains(other.Lenders(), service.Name) })
 	switch {
+	case p.Restoring:
+		return "its data is replaced"
 	case len(p.Writes[service.Name]) > 0:
 		return "it has a writable volume"
 	case len(service.Ports) > 0 || service.NetworkMode == spec.HostNamespace || len(service.Isolation.Devices) > 0:
@@ -284,7 +288,7 @@ func (p *planner) exclusive(service spec.Service) string {
 // inTheWay reports whether the old containers hold a port or a volume that another service takes, or a namespace that is going.
 func (p *planner) inTheWay(name string) bool {
 	old, _ := p.Before.Service(name)
-	if slices.ContainsFunc(old.Lenders(), func(lender string) bool { return p.causes[lender] != "" }) {
+	if p.Restoring || slices.ContainsFunc(old.Lenders(), func(lender string) bool { return p.causes[lender] != "" }) {
 		return true
 	}
 	// What a failed revision's containers hold is not known.

@@ -109,11 +109,7 @@ func (r *Runtime) requireNewVolume(ctx context.Context, s *steps.Step, t Target,
 }
 
 func (t Target) importContainer(ctx context.Context, s *steps.Step, volume string, from wire.Import) (docker.ContainerRequest, error) {
-	mine := []string{spec.LabelRole, spec.RoleImport}
-	req, err := toolRequest(ctx, t.Host, "fill", t.throwawayName(s), t.owner(mine...), t.labels(nil, mine...))
-	req.Host.CapAdd = append(req.Host.CapAdd, "FSETID", "SETFCAP")
-	req.Host.Mounts = []docker.Mount{t.mountOf(spec.Mount{Volume: volume, Target: importTo, NoCopy: true}, 1)}
-	req.Config.Cmd = append(req.Config.Cmd, importTo)
+	req, err := t.volumeTool(ctx, s, "fill", spec.Mount{Volume: volume, Target: importTo})
 	if from.Upload != "" {
 		return req, err
 	}

@@ -34,7 +34,7 @@ func (r *Runtime) Mend(one *stack.Installed, d Damage, joinShared steps.Node) st
 			rollout.NewNetworks[name] = "it is gone"
 		}
 		prepare = one.OnEach("prepare", []string{one.Node}, func(home *stack.Installed) steps.Node {
-			return r.prepare(home, rollout, r.findVolumes("find the volumes", steps.None{}), joinShared)
+			return r.prepare(home, rollout, r.findVolumes("find the volumes", steps.None{}), r.WriteFiles("write files", home), joinShared)
 		})
 	}
 	starting := r.startSome(r.resume, "services", one.Spec(), names, func(name string) []int { return d.of(name, startAgain, makeAgain, makeAnew) })

@@ -12,14 +12,17 @@ import (
 
 // Prepare gets the images and makes the networks and volumes, beside whatever else is given.
 func (r *Runtime) Prepare(installed *stack.Installed, rollout plan.Rollout, beside ...steps.Node) steps.Node {
-	return r.prepare(installed, rollout, r.createVolumes("create volumes", steps.None{}), beside...)
+	var files steps.Node
+	if installed.Current.Backup == "" { // a restore writes them over the backup's
+		files = r.WriteFiles("write files", installed)
+	}
+	return r.prepare(installed, rollout, r.createVolumes("create volumes", steps.None{}), files, beside...)
 }
 
-func (r *Runtime) prepare(installed *stack.Installed, rollout plan.Rollout, volumes steps.Node, beside ...steps.Node) steps.Node {
+func (r *Runtime) prepare(installed *stack.Installed, rollout plan.Rollout, volumes, files steps.Node, beside ...steps.Node) steps.Node {
 	var nodes []steps.Node
 	if images := r.Images(installed); !images.IsZero() {
-		nodes = append(nodes, images.Named("images"), volumes.Named("volumes", "images"),
-			r.WriteFiles("write files", installed).Named("files", "volumes"))
+		nodes = append(nodes, images.Named("images"), volumes.Named("volumes", "images"), files.Named("files", "volumes"))
 	}
 	networks := r.privateNetworks(rollout)
 	if installed.OnSwarm() {
@@ -83,7 +86,12 @@ func (r *Runtime) Check(installed *stack.Installed, except ...string) steps.Node
 }
 
 // Stop stops each service after those that depend on it.
-func (r *Runtime) Stop(stack *spec.Stack) steps.Node {
+func (r *Runtime) Stop(stack *spec.Stack) steps.Node { return r.stopAll(r.stop, stack) }
+
+// Rest is like Stop, but its undo starts the services again.
+func (r *Runtime) Rest(stack *spec.Stack) steps.Node { return r.stopAll(r.rest, stack) }
+
+func (r *Runtime) stopAll(stop steps.Maker[serviceOptions], stack *spec.Stack) steps.Node {
 	names := stack.Order()
 	dependants := map[string][]string{}
 	for _, name := range names {
@@ -94,7 +102,7 @@ func (r *Runtime) Stop(stack *spec.Stack) steps.Node {
 	}
 	var nodes []steps.Node
 	for _, name := range slices.Backward(names) {
-		nodes = append(nodes, r.stop("stop "+name, serviceOptions{Service: name}).Named(name, dependants[name]...))
+		nodes = append(nodes, stop("stop "+name, serviceOptions{Service: name}).Named(name, dependants[name]...))
 	}
 	return steps.Graph("stop services", nodes...)
 }

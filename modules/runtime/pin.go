@@ -39,6 +39,8 @@ type Pinner struct {
 	// Kept has the earlier revision's digests, which stay unless Fresh chooses their reference.
 	Kept  map[string]string
 	Fresh func(ref string) bool
+	// Wished has a backup's, which stay as far as the caller may have them.
+	Wished map[string]string
 	// Pull has the registry asked about an image even if the node's copy did not come from it.
 	Pull bool
 	// Pulled has the digests that this deployment has already fetched.
@@ -201,7 +203,9 @@ func (p *Pinner) choose(ctx context.Context, need imageNeed) (string, error) {
 	if err != nil {
 		return "", errs.ImageRefused.Newf("%.200q is not an image's name", need.ref)
 	}
-	if p.Rule != nil {
+	if pin, err := p.wished(ctx, need, named); pin != "" || err != nil {
+		return pin, err
+	} else if p.Rule != nil {
 		return p.forMember(ctx, need, named)
 	}
 	image, err := p.local(ctx, named.String())
@@ -219,6 +223,23 @@ func (p *Pinner) choose(ctx context.Context, need imageNeed) (string, error) {
 		return digest, nil
 	case fromRegistry:
 		return "", errs.PullFailed.Newf("cannot ask the registry about %s: %v", need.ref, err).Hint("check that node %s reaches it", p.target.Node)
+	}
+	return pin, nil
+}
+
+// wished trusts nothing of a backup's digest, since anyone can make an archive. Only an operator gets an image by its id.
+func (p *Pinner) wished(ctx context.Context, need imageNeed, named reference.Named) (string, error) {
+	pin := p.Wished[need.ref]
+	if strings.HasPrefix(pin, "sha256:") && p.Rule == nil {
+		image, err := p.local(ctx, pin)
+		return image.ID, err
+	}
+	digested, err := reference.ParseDockerRef(pin)
+	switch {
+	case err != nil || digested.Name() != named.Name() || !IsDigest(pin): //nolint:nilerr // the tag stands in for it
+		return "", nil
+	case p.Rule != nil:
+		return p.forMember(ctx, need, digested)
 	}
 	return pin, nil
 }

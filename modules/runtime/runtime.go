@@ -46,6 +46,7 @@ type Runtime struct {
 	getImage                                    steps.Maker[imageOptions]
 	createNetwork                               steps.Maker[networkOptions]
 	createVolumes, findVolumes, writeFiles      steps.Maker[steps.None]
+	rest                                        steps.Maker[serviceOptions]
 	create, start, resume, wake, stop, remove   steps.Maker[serviceOptions]
 	await                                       steps.Maker[awaitOptions]
 	writeVars, render                           steps.Maker[steps.None]

@@ -39,17 +39,24 @@ func (t Target) syncFiles(ctx context.Context, s *steps.Step, request storage.Sy
 	return result, refusalOf(result.Conflicts, t.Name)
 }
 
-func runOnce(ctx context.Context, host node.Host, req docker.ContainerRequest, input io.Reader) (output []byte, err error) {
+func runOnce(ctx context.Context, host node.Host, req docker.ContainerRequest, input io.Reader) ([]byte, error) {
+	var output bytes.Buffer
+	err := runTool(ctx, host, req, input, &output)
+	return output.Bytes(), err
+}
+
+// runTool takes a nil input for a program that reads none.
+func runTool(ctx context.Context, host node.Host, req docker.ContainerRequest, input io.Reader, output io.Writer) error {
 	id, _, err := host.Engine().EnsureContainer(ctx, req)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var stdout, stderr bytes.Buffer
-	code, err := host.Engine().RunAttached(ctx, id, docker.Process{Stdin: input, Stdout: &stdout, Stderr: &stderr})
+	var stderr bytes.Buffer
+	code, err := host.Engine().RunAttached(ctx, id, docker.Process{Stdin: input, Stdout: output, Stderr: &stderr})
 	if err == nil && code != 0 {
 		err = fmt.Errorf("exit code %d: %s", code, bytes.TrimSpace(stderr.Bytes()))
 	}
-	return stdout.Bytes(), errors.Join(err, host.Engine().Remove(context.WithoutCancel(ctx), id))
+	return errors.Join(err, host.Engine().Remove(context.WithoutCancel(ctx), id))
 }
 
 // toolRequest describes a container in which one of shc's own programs works on files.

@@ -30,6 +30,8 @@ type Store interface {
 	// Delete and DeleteAll count absent as deleted.
 	Delete(ctx context.Context, namespace, name string) error
 	DeleteAll(ctx context.Context, namespace string) error
+	// Paths lists every document as NAMESPACE/NAME.
+	Paths(ctx context.Context) ([]string, error)
 }
 
 // Embedded keeps documents in the database, encrypted with a key that is not in it.
@@ -45,7 +47,7 @@ type row struct {
 	Ciphertext []byte
 }
 
-func (row) TableName() string { return "secrets" }
+func (row) TableName() string { return Table }
 
 // OpenEmbedded reads the key at keyPath, or makes one for a database that has no secrets yet.
 func OpenEmbedded(ctx context.Context, database *db.DB, keyPath string) (*Embedded, error) {

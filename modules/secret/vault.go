@@ -70,7 +70,7 @@ func (v *Vault) KeepLoggedIn(ctx context.Context) { v.session.keep(ctx, v.log) }
 
 // call logs in again once if Vault refuses the token, which it does alike for expiry and for policy.
 func (v *Vault) call(ctx context.Context, name string, act func(key string) error) error {
-	if !plainPath.MatchString(name) {
+	if name != "" && !plainPath.MatchString(name) {
 		return fmt.Errorf("%q is not a path of ids", name)
 	}
 	token, key := v.client.Token(), path.Join(v.root, name)
@@ -148,16 +148,9 @@ func (v *Vault) Delete(ctx context.Context, namespace, name string) error {
 
 // DeleteAll removes a namespace's documents one by one, as Vault deletes no folders.
 func (v *Vault) DeleteAll(ctx context.Context, namespace string) error {
-	var names []any
-	err := v.call(ctx, namespace, func(key string) error {
-		listed, err := v.client.Logical().ListWithContext(ctx, path.Join(v.mount, "metadata", key))
-		if listed != nil {
-			names, _ = listed.Data["keys"].([]any)
-		}
-		return err
-	})
+	names, err := v.list(ctx, namespace)
 	for _, name := range names {
-		if err := v.Delete(ctx, namespace, fmt.Sprint(name)); err != nil {
+		if err := v.Delete(ctx, namespace, name); err != nil {
 			return err
 		}
 	}

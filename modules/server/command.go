@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"shc/modules/backup"
 	"shc/modules/build"
 	"shc/modules/client"
 	"shc/modules/network"
@@ -40,6 +41,7 @@ type options struct {
 	acme, acmeEmail, acmeRoots               string
 
 	providers          storage.Providers
+	backups            backup.Settings
 	uploadLimit        int64
 	minFreeDisk        int64
 	nodePatience       time.Duration
@@ -82,6 +84,8 @@ func (o *options) register(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.nodePatience, "node-patience", 15*time.Minute, "how long a deployment waits for a silent node before it names it, and may be deleted")
 	sizeVar(flags, &o.uploadLimit, "upload-limit", 10<<30, "the `size` that an archive to import may have; a tenant may hold twice that")
 	sizeVar(flags, &o.minFreeDisk, "min-free-disk", 1<<30, "the `size` that must be free in the data directory and on a node's engine for new work to be taken")
+	flags.StringVar(&o.backups.To, "backup-to", "", "the absolute `path` of a folder, or s3://BUCKET[/PREFIX][?endpoint=URL&region=REGION], to keep backups in (default: backups in the data directory)")
+	sizeVar(flags, &o.backups.Limit, "backup-limit", 100<<30, "the `size` of a tenant's backups beyond which its members can make no more")
 	sizeVar(flags, &o.builds.Memory, "build-memory", 2<<30, "the `size` of the memory that a build may use")
 	flags.DurationVar(&o.builds.Time, "build-timeout", 30*time.Minute, "how long a build may take")
 	flags.DurationVar(&o.drain, "drain", 30*time.Second, "how long a stop waits for deployments; the next start takes up the rest")

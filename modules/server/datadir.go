@@ -3,11 +3,11 @@ package server
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"net"
 	"path/filepath"
 	"strings"
 
-	"shc/migrations"
 	"shc/modules/client"
 	"shc/modules/platform/db"
 	"shc/modules/platform/disk"
@@ -26,12 +26,12 @@ func openDataDir(path string) (*dataDir, error) {
 
 func (d *dataDir) file(name string) string { return filepath.Join(d.Path, name) }
 
-func (d *dataDir) openDatabase(ctx context.Context, url string) (*db.DB, error) {
+func (d *dataDir) openDatabase(ctx context.Context, url string, schema fs.FS) (*db.DB, error) {
 	switch {
 	case url == "":
-		return db.OpenSQLite(ctx, d.file(databaseFile), migrations.Files)
+		return db.OpenSQLite(ctx, d.file(databaseFile), schema)
 	case strings.HasPrefix(url, "postgres://") || strings.HasPrefix(url, "postgresql://"):
-		return db.OpenPostgres(ctx, url, migrations.Files)
+		return db.OpenPostgres(ctx, url, schema)
 	}
 	return nil, errs.BadRequest.Newf("--db must be a postgres:// URL").Hint("leave it out to use SQLite")
 }

@@ -25,7 +25,7 @@ func Doctor() (*cobra.Command, func(context.Context) ([]wire.Check, error)) {
 	}
 	s := new(server)
 	s.register(cmd.Flags())
-	envFile := cmd.Flags().String("env-file", packageEnvFile, "the `file` of the server's variables, over which flags and this shell's variables win")
+	envFile := registerEnvFile(cmd.Flags())
 	return cmd, func(ctx context.Context) ([]wire.Check, error) {
 		checks, err := loadSettings(*envFile, cmd.Flags().Changed("env-file"))
 		if err != nil {

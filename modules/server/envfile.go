@@ -4,10 +4,16 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"github.com/spf13/pflag"
 )
 
 // packageEnvFile is the EnvironmentFile of shc.service.
 const packageEnvFile = "/etc/shc/server.env"
+
+func registerEnvFile(flags *pflag.FlagSet) *string {
+	return flags.String("env-file", packageEnvFile, "the `file` of the server's variables, over which flags and this shell's variables win")
+}
 
 // loadEnvFile sets each variable of the file that the process does not have.
 func loadEnvFile(path string) error {

@@ -13,6 +13,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"shc/migrations"
 	"shc/modules/api"
 	"shc/modules/platform/db"
 )
@@ -53,7 +54,7 @@ func (s *server) startOver(ctx context.Context, cause error) error {
 // openDatabase fails at once at a first start. After a lost lock it waits for as long as the database is away.
 func (s *server) openDatabase(ctx context.Context) (*db.DB, error) {
 	if os.Getenv(lostLockVar) == "" {
-		return s.dir.openDatabase(ctx, s.db)
+		return s.dir.openDatabase(ctx, s.db, migrations.Files)
 	}
 	_ = os.WriteFile("/proc/self/comm", []byte(filepath.Base(os.Args[0])), 0) // ps would show it as exe
 	defer reapOrphans()
@@ -62,7 +63,7 @@ func (s *server) openDatabase(ctx context.Context) (*db.DB, error) {
 	ownLeaseEnds := time.Now().Add(db.Lease)
 	for logged := ""; ; {
 		final := time.Now().After(ownLeaseEnds)
-		database, err := s.dir.openDatabase(ctx, s.db)
+		database, err := s.dir.openDatabase(ctx, s.db, migrations.Files)
 		if err == nil || errors.Is(err, db.ErrNewerSchema) || final && errors.Is(err, db.ErrInUse) {
 			return database, err
 		}

@@ -16,6 +16,7 @@ import (
 	"shc/modules/api"
 	"shc/modules/app"
 	"shc/modules/auth"
+	"shc/modules/backup"
 	"shc/modules/build"
 	"shc/modules/certificate"
 	"shc/modules/client"
@@ -74,7 +75,7 @@ func (s *server) readOptions() error {
 	s.site, badSite = o.site()
 	s.pools, badPools = o.pools()
 	s.fence, badFence = o.firewallSettings()
-	return cmp.Or(badSite, badPools, badFence, o.checkLimits(), o.upkeep.check(), o.providers.Check(), s.readTLS(), s.oidc.read())
+	return cmp.Or(badSite, badPools, badFence, o.checkLimits(), o.upkeep.check(), o.providers.Check(), o.backups.Check(), s.readTLS(), s.oidc.read())
 }
 
 func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Interceptor) (err error) {
@@ -90,6 +91,7 @@ func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Inter
 		return err
 	}
 	defer s.database.Close()
+	s.backups.Folder, s.backups.ImportLimit = s.dir.file("backups"), o.uploadLimit
 	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", o.listen); err != nil {
 		return fmt.Errorf("the API cannot listen; choose another address with --listen: %w", err)
 	}
@@ -169,7 +171,7 @@ func (s *server) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	follows := gitpush.New(service)
+	follows, backups := gitpush.New(service), backup.New(service, s.backups, s.log)
 	service.Healer = heal.New(service, s.upkeep.healing(), s.log)
 	// These outlive ctx, so that deployments and their watchers can finish.
 	background, end := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -201,12 +203,13 @@ func (s *server) serve(ctx context.Context) error {
 	running.Go(func() { service.Firewall.Follow(background) })
 	running.Go(func() { s.sweep(background, service, machine.accounts) })
 	running.Go(func() { service.RunSchedules(ctx, s.log) })
+	running.Go(func() { backups.RunSchedules(ctx) })
 	running.Go(func() { service.SyncRepos(ctx, s.log) })
 	running.Go(func() { service.Receivers.Run(background, s.log) })
 	running.Go(func() { service.ReportLostNodes(ctx, s.log) })
 	service.ExpectDeployments()
 	access := api.Access{Accounts: machine.accounts, Authenticate: machine.authenticate, CallsPerSecond: s.callsPerSecond, Provider: s.provider()}
-	router := api.New(service, follows, access, s.log)
+	router := api.New(service, follows, backups, access, s.log)
 	router.Handle("/mcp", mcp.Handler(router, s.log))
 	pages := console.New(router, service.Sealer, s.log)
 	for _, path := range console.Paths() {

@@ -17,6 +17,10 @@ const (
 	PostUpgrade   Hook = "post_upgrade"
 	PreUninstall  Hook = "pre_uninstall"
 	PostUninstall Hook = "post_uninstall"
+	PreBackup     Hook = "pre_backup"
+	PostBackup    Hook = "post_backup"
+	PreRestore    Hook = "pre_restore"
+	PostRestore   Hook = "post_restore"
 )
 
 // The sections of app.yaml whose actions run by name.
@@ -31,6 +35,8 @@ const (
 	Connect    = "connect"
 	Disconnect = "disconnect"
 	Purge      = "purge"
+	Dump       = "dump"
+	Load       = "load"
 )
 
 // HookAt returns the Hook of the action under those keys of app.yaml. No key holds a dot.

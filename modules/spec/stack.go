@@ -27,6 +27,7 @@ type Stack struct {
 	Exporters []Exporter `json:"exporters,omitempty"`
 	VApps     []VApp     `json:"vapps,omitempty"` // sorted by name
 
+	Backup Backup `json:"backup,omitzero"`
 	// NoRevert keeps a failed upgrade from starting old code on data that the new may have migrated.
 	NoRevert bool `json:"no_revert,omitempty"`
 	// Rendered holds the .tmpl files rendered with masks for secrets, for the stack's directory.

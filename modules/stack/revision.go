@@ -35,6 +35,9 @@ type Revision struct {
 	// From is the good revision that this one replaces, and Restores the one that a rollback made it of.
 	From     int `json:"from,omitempty"`
 	Restores int `json:"restores,omitempty"`
+	// Backup is the one that a restore made the revision of. Inherited are that one's secret vars, some of which the app may no longer declare.
+	Backup    string            `json:"backup,omitempty"`
+	Inherited map[string]string `json:"inherited,omitempty"`
 	// Unset names the secret vars that the data record is to forget.
 	Unset []string `json:"unset,omitempty"`
 	// Displaced has the compose file's own image for each service of Request.Images.

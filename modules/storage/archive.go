@@ -21,6 +21,7 @@ const mostSymlinks = 2_000_000
 
 var (
 	errTooLarge  = errors.New("it is too large")
+	errDevice    = errors.New("it is a device")
 	errTruncated = errors.New("it is cut short")
 )
 
@@ -112,7 +113,7 @@ func checkType(flag byte) error {
 	case tar.TypeReg, tar.TypeGNUSparse, tar.TypeDir, tar.TypeSymlink, tar.TypeLink, tar.TypeFifo:
 		return nil
 	case tar.TypeChar, tar.TypeBlock:
-		return errors.New("it is a device")
+		return errDevice
 	}
 	return fmt.Errorf("its type %q is not that of a file, a folder, a link or a pipe", flag)
 }

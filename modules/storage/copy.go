@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"strings"
@@ -23,11 +24,14 @@ func inodeOf(stat *unix.Stat_t) inode { return inode{stat.Dev, stat.Ino} }
 
 // copier turns a folder's files into entries.
 type copier struct {
-	*filler
+	put    func(*tar.Header, io.Reader) error
+	chunk  []byte
 	source string
 	volume inode
 	// linked has the first name of each file that has several.
 	linked map[inode]string
+	// lenient leaves out devices, and what goes while the copy is made.
+	lenient bool
 }
 
 // FillFromFolder replaces all that is in dir with a copy of source, which it only reads.
@@ -36,7 +40,9 @@ func FillFromFolder(dir, source string) (Filled, error) {
 	if err := unix.Stat(dir, &volume); err != nil {
 		return Filled{}, err
 	}
-	return fill(dir, func(f *filler) error { return copier{f, source, inodeOf(&volume), map[inode]string{}}.copyTree(".") })
+	return fill(dir, func(f *filler) error {
+		return copier{put: f.put, chunk: f.chunk, source: source, volume: inodeOf(&volume), linked: map[inode]string{}}.copyTree(".")
+	})
 }
 
 func (c copier) copyTree(name string) error {
@@ -44,14 +50,14 @@ func (c copier) copyTree(name string) error {
 	if err == nil && header != nil {
 		err = c.copyEntry(name, header)
 	}
-	if err != nil {
-		return fmt.Errorf("%.200q: %w", name, err)
-	} else if header == nil || header.Typeflag != tar.TypeDir {
-		return nil
+	var dir *os.File
+	if err == nil && header != nil && header.Typeflag == tar.TypeDir {
+		dir, err = os.Open(path.Join(c.source, name))
 	}
-	dir, err := os.Open(path.Join(c.source, name))
-	if err != nil {
-		return err
+	if c.lenient && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, errDevice)) || err == nil && dir == nil {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("%.200q: %w", name, err)
 	}
 	defer dir.Close()
 	for {
@@ -96,7 +102,7 @@ func (c copier) headerOf(name string) (header *tar.Header, err error) {
 	}
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
-		header.Typeflag = tar.TypeReg
+		header.Typeflag, header.Size = tar.TypeReg, stat.Size
 	case unix.S_IFDIR:
 		header.Typeflag = tar.TypeDir
 	case unix.S_IFIFO:
@@ -105,7 +111,7 @@ func (c copier) headerOf(name string) (header *tar.Header, err error) {
 		header.Typeflag = tar.TypeSymlink
 		header.Linkname, err = os.Readlink(whole)
 	default:
-		return nil, checkType(tar.TypeChar)
+		return nil, errDevice
 	}
 	if stat.Nlink > 1 && header.Typeflag != tar.TypeDir {
 		c.linked[inodeOf(&stat)] = name

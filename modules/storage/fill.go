@@ -34,6 +34,18 @@ func FillFromArchive(dir string, archive io.Reader) (Filled, error) {
 	return fill(dir, func(f *filler) error { return readArchive(archive, math.MaxInt64, f.put) })
 }
 
+// FillWithoutLinks is FillFromArchive for a volume that must hold no symbolic link.
+func FillWithoutLinks(dir string, archive io.Reader) (Filled, error) {
+	return fill(dir, func(f *filler) error {
+		return readArchive(archive, math.MaxInt64, func(header *tar.Header, content io.Reader) error {
+			if header.Typeflag == tar.TypeSymlink {
+				return errors.New("it is a symbolic link, which this volume cannot hold")
+			}
+			return f.put(header, content)
+		})
+	})
+}
+
 // filler writes entries, and nothing outside its root.
 type filler struct {
 	Filled

@@ -3,6 +3,7 @@ package storage
 import (
 	"bytes"
 	"context"
+	"errors"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -69,6 +70,39 @@ func (s *Store) OpenFiles(ctx context.Context, v Volume, written Written) ([]spe
 	var files fileList
 	err = spec.Unpack(plain, &files)
 	return files, err
+}
+
+// PackWritten encodes the files that were last written to the volume, for a backup. That is a stored format.
+func (s *Store) PackWritten(ctx context.Context, v Volume) ([]byte, error) {
+	written, err := s.Written(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.OpenFiles(ctx, v, written)
+	if err != nil {
+		return nil, err
+	}
+	return spec.Pack(fileList(files))
+}
+
+// The names of a bundle's files come to far less, and decoding takes many times their size.
+const longestFileList = 16 << 20
+
+// UnpackWritten records that the volume has been given what PackWritten encoded.
+func (s *Store) UnpackWritten(ctx context.Context, v Volume, packed []byte) error {
+	var files fileList
+	var written Written
+	if !bytes.Contains(packed[:min(len(packed), longestFileList)], []byte("\n")) {
+		return errors.New("the list of the app's files has no end")
+	}
+	err := spec.Unpack(packed, &files)
+	if err == nil && len(files) > 0 {
+		written, err = s.KeepFiles(ctx, v, files)
+	}
+	if err != nil {
+		return err
+	}
+	return s.SetWritten(ctx, v, written)
 }
 
 // DropOldFiles deletes the files that only an undo could want, of the named record's volumes.

@@ -86,17 +86,33 @@ func Folders() *cobra.Command {
 
 // Fill returns the program that replaces a volume's files with those of a folder, or else of the archive on its input. It prints a storage.Filled.
 func Fill() *cobra.Command {
-	return &cobra.Command{Use: "fill VOLUME [FOLDER]", Hidden: true, Args: cobra.RangeArgs(1, 2), RunE: func(cmd *cobra.Command, args []string) (err error) {
+	var noLinks bool
+	cmd := &cobra.Command{Use: "fill VOLUME [FOLDER]", Hidden: true, Args: cobra.RangeArgs(1, 2), RunE: func(cmd *cobra.Command, args []string) (err error) {
 		var filled storage.Filled
-		if len(args) == 2 {
+		switch {
+		case len(args) == 2:
 			filled, err = storage.FillFromFolder(args[0], args[1])
-		} else {
+		case noLinks:
+			filled, err = storage.FillWithoutLinks(args[0], cmd.InOrStdin())
+		default:
 			filled, err = storage.FillFromArchive(args[0], cmd.InOrStdin())
 		}
 		if err != nil {
 			return errs.StepFailed.Newf("%v", err)
 		}
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(filled)
+	}}
+	cmd.Flags().BoolVar(&noLinks, "no-links", false, "refuse an archive that has a symbolic link")
+	return cmd
+}
+
+// Pack returns the program that prints a volume's files as a tar.
+func Pack() *cobra.Command {
+	return &cobra.Command{Use: "pack VOLUME", Hidden: true, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		if err := storage.Pack(args[0], cmd.OutOrStdout()); err != nil {
+			return errs.StepFailed.Newf("%v", err)
+		}
+		return nil
 	}}
 }
 

@@ -32,12 +32,12 @@ const entrypoint = `ENTRYPOINT ["docker-entrypoint.sh"]`
 // standIns are by built-in app.
 var standIns = map[string]standIn{
 	"postgres": {
-		"postgres", "/usr/lib/postgresql/*/bin/postgres /usr/lib/postgresql/*/bin/initdb /usr/lib/postgresql/*/bin/psql /usr/lib/postgresql/*/bin/pg_isready",
-		"/usr/share/postgresql /usr/lib/postgresql/*/lib/plpgsql.so /usr/lib/postgresql/*/lib/dict_snowball.so /usr/share/zoneinfo/UTC",
+		"postgres", "/usr/lib/postgresql/*/bin/postgres /usr/lib/postgresql/*/bin/initdb /usr/lib/postgresql/*/bin/psql /usr/lib/postgresql/*/bin/pg_isready /usr/lib/postgresql/*/bin/pg_basebackup /usr/lib/postgresql/*/bin/pg_dump /usr/lib/postgresql/*/bin/pg_restore",
+		"/usr/share/postgresql /usr/lib/postgresql/*/lib/plpgsql.so /usr/lib/postgresql/*/lib/pg_buffercache.so /usr/lib/postgresql/*/lib/dict_snowball.so /usr/share/zoneinfo/UTC",
 		[]string{entrypoint, `CMD ["postgres"]`, "ENV PGDATA=/var/lib/postgresql/data", "VOLUME /var/lib/postgresql/data", "EXPOSE 5432"},
 	},
 	"mariadb": {
-		"mariadb", "/usr/sbin/mariadbd /usr/bin/mariadb /usr/bin/my_print_defaults /usr/bin/resolveip", "/usr/bin/mariadb-install-db /usr/share/mysql /usr/share/mariadb",
+		"mariadb", "/usr/sbin/mariadbd /usr/bin/mariadb /usr/bin/mariadb-dump /usr/bin/mariadb-backup /usr/bin/my_print_defaults /usr/bin/resolveip", "/usr/bin/mariadb-install-db /usr/share/mysql /usr/share/mariadb",
 		[]string{entrypoint, `CMD ["mariadbd"]`, "VOLUME /var/lib/mysql", "EXPOSE 3306"},
 	},
 	"redis": {"redis", "/usr/bin/redis-check-rdb /usr/bin/redis-cli", "", []string{entrypoint, `CMD ["redis-server"]`, "VOLUME /data", "WORKDIR /data", "EXPOSE 6379"}},

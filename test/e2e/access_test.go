@@ -22,17 +22,17 @@ var leastCaller = map[string]string{
 	"nobody": "log-in webhook " + onOIDC,
 	"viewer": `whoami list-allowed-calls log-out change-password list-tenants get-tenant list-environments get-tenant-quota get-environment-quota list-secrets list-registries
 		list-stacks get-stack stack-logs stack-usage list-deployments get-deployment deployment-logs watch-deployment list-volumes list-repos list-apps get-app list-certificates
-		list-jobs list-runs list-exporters list-integrations list-networks get-network list-follows`,
+		list-jobs list-runs list-exporters list-integrations list-networks get-network list-follows list-backups get-backup list-backup-schedules`,
 	"deployer": `upload-bundle upload-data install upgrade rollback uninstall stop start restart exec cancel-deployment delete-deployment remove-volumes
-		set-secret remove-secret reveal-secrets upload-certificate remove-certificate retry-certificate run sync-repo deploy get-bundle sync-follow export-app`,
+		set-secret remove-secret reveal-secrets upload-certificate remove-certificate retry-certificate run sync-repo deploy get-bundle sync-follow export-app back-up restore import-backup`,
 	"environment admin": `create-token list-tokens revoke-token create-user list-users remove-user set-password list-audit-events add-repo upload-repo remove-repo
-		set-network remove-network set-follow remove-follow`,
-	"tenant admin": "create-environment remove-environment set-registry remove-registry list-tenant-receivers add-tenant-receiver remove-tenant-receiver test-tenant-receiver",
-	"operator":     "create-tenant remove-tenant allow disallow set-tenant-quota set-environment-quota list-zones set-zone remove-zone " + onNodes + " " + onMonitoring,
+		set-network remove-network set-follow remove-follow delete-backup download-backup set-backup-schedule remove-backup-schedule`,
+	"tenant admin": "create-environment remove-environment set-registry remove-registry get-backup-key list-tenant-receivers add-tenant-receiver remove-tenant-receiver test-tenant-receiver",
+	"operator":     "back-up-server create-tenant remove-tenant allow disallow set-tenant-quota set-environment-quota list-zones set-zone remove-zone " + onNodes + " " + onMonitoring,
 }
 
 // These are about the caller or the whole installation, whichever tenant that is.
-const aboutTheCaller = "log-in webhook whoami list-allowed-calls log-out change-password list-tenants create-tenant list-zones set-zone remove-zone " + onNodes + " " + onOIDC + " " + onMonitoring
+const aboutTheCaller = "back-up-server log-in webhook whoami list-allowed-calls log-out change-password list-tenants create-tenant list-zones set-zone remove-zone " + onNodes + " " + onOIDC + " " + onMonitoring
 
 const onOIDC = "get-oidc-provider begin-oidc-login finish-oidc-login"
 
@@ -93,14 +93,18 @@ func TestEveryCallKeepsToItsRule(t *testing.T) {
 	hello := compose("services: {web: {image: shc.invalid/self, command: [hello]}}")
 	hello["hello.job.yaml"] = "exec: web\nrun: [/shc, version]"
 	req := upload(t, owner, "hello", hello)
-	victim := target{"acme", owner.Install(t, req).ID, token.ID, req.Bundle}
+	owner.Install(t, req)
+	// A backup has its deployment's id.
+	victim := target{"acme", strings.TrimSpace(owner.Must(t, "backup", "create", "hello")), token.ID, req.Bundle}
 	owner.Must(t, "network", "grant", "hello/hello", "hello")
 	absent := target{"none", strings.Repeat("a", len(victim.deployment)), strings.Repeat("b", len(victim.token)), req.Bundle}
 	members := []*world.Server{
 		server.As(""), server.As(token.Token), server.Member(t, "acme", "", "deployer"), server.Member(t, "acme", "production", "admin"), owner,
 	}
 	elsewhere, before, refusals := server.Member(t, "acme", "staging", "admin"), server.Inventory(t), 0
-	changes := func() int { return len(server.Query(t, "SELECT id FROM audit_events WHERE code LIKE 'A%'")) }
+	changes := func() int {
+		return len(server.Query(t, "SELECT id FROM audit_events WHERE code LIKE 'A%' AND code NOT LIKE '%BAKGET' AND code NOT LIKE '%BAKKEY'"))
+	}
 	changesBefore := changes()
 
 	for i, call := range documentedCalls(t, server) {

@@ -62,8 +62,9 @@ func TestEveryChangeIsAuditedAndStaysSo(t *testing.T) {
 	if len(after) < len(before) || !slices.Equal(after[len(after)-len(before):], before) {
 		t.Errorf("removing the tenant changed its events from\n%v\nto\n%v", before, after)
 	}
-	// These are nobody's change, or need an authority, a second machine or an import.
-	elsewhere := []errs.Code{errs.DiskExceeded, errs.CertificateRetried, errs.NodeJoined, errs.NodeRemoved, errs.DataUploaded, errs.ImportAccepted}
+	// These are nobody's change, or need an authority, a second machine, an import or a backup.
+	elsewhere := []errs.Code{errs.DiskExceeded, errs.CertificateRetried, errs.NodeJoined, errs.NodeRemoved, errs.DataUploaded, errs.ImportAccepted,
+		errs.BackupMade, errs.StackRestored, errs.BackupDeleted, errs.BackupDownloaded, errs.BackupImported, errs.BackupKeyRead, errs.BackupScheduled, errs.BackupUnscheduled}
 	for _, entry := range errs.Catalogue() {
 		actor := map[bool]string{true: "dev@acme", false: "admin"}[entry.Code == errs.LoggedIn]
 		recorded := slices.ContainsFunc(after, func(e wire.AuditEvent) bool { return e.Code == string(entry.Code) && e.Actor == actor })

@@ -35,6 +35,9 @@ func Run(t *testing.T, database Database) {
 		{"a consumer's changes fail", sweep{failures, consumers}.run},
 		{"a consumer's changes are killed", sweep{kills, consumers}.run},
 		{"clean-up of a consumer's install is killed", sweep{cleanUpKills, consumerInstalls}.run},
+		{"backup or restore fails", sweep{everyOther(failures, 1), backups(backUpPaused, backUpStopped, restoreOver, restoreAsNew)}.run},
+		{"backup or restore is killed", sweep{kills, backups(backUpPaused, backUpStopped, restoreOver, restoreAsNew)}.run},
+		{"clean-up of a restore is killed", sweep{cleanUpKills, backups(restoreOver)}.run},
 		{"failing undo of an upgrade", failingUndoOfUpgrade},
 	} {
 		t.Run(test.name+" on "+string(database), func(t *testing.T) {

@@ -137,7 +137,9 @@ func platformOf(platform string) *ocispec.Platform {
 func (c *Client) Inspect(ctx context.Context, id string) (Container, error) {
 	ctx, cancel := reading(ctx)
 	defer cancel()
-	return c.api.ContainerInspect(ctx, id)
+	found, err := c.api.ContainerInspect(ctx, id)
+	doubtHealth(found)
+	return found, err
 }
 
 // Killed is the exit code after SIGKILL, which is also how the kernel enforces a memory limit.
@@ -156,7 +158,7 @@ func (c *Client) Owned(ctx context.Context, name string, owner Labels) (Containe
 func (c *Client) Containers(ctx context.Context, labels Labels) ([]ContainerSummary, error) {
 	ctx, cancel := reading(ctx)
 	defer cancel()
-	return c.api.ContainerList(ctx, container.ListOptions{All: true, Filters: labels.filter()})
+	return c.list(ctx, container.ListOptions{All: true, Filters: labels.filter()})
 }
 
 // ContainersAmong is Containers, among those ids. The engine then looks at no others.
@@ -170,11 +172,8 @@ func (c *Client) ContainersAmong(ctx context.Context, ids []string, labels Label
 	for _, id := range ids {
 		filter.Add("id", id)
 	}
-	return c.api.ContainerList(ctx, container.ListOptions{All: true, Filters: filter})
+	return c.list(ctx, container.ListOptions{All: true, Filters: filter})
 }
-
-// IsUnhealthy reports whether a listed container runs, and fails its health check.
-func IsUnhealthy(c ContainerSummary) bool { return strings.HasSuffix(c.Status, "(unhealthy)") }
 
 // Start starts the container unless it runs.
 func (c *Client) Start(ctx context.Context, id string) error {
@@ -188,6 +187,23 @@ func (c *Client) Rename(ctx context.Context, id, name string) error {
 	ctx, cancel := changing(ctx)
 	defer cancel()
 	return c.api.ContainerRename(ctx, id, name)
+}
+
+// SetPaused freezes a running container's processes, or lets them go on. One that has ended meanwhile counts as either.
+func (c *Client) SetPaused(ctx context.Context, id string, paused bool) error {
+	ctx, cancel := changing(ctx)
+	defer cancel()
+	change := c.api.ContainerUnpause
+	if paused {
+		change = c.api.ContainerPause
+	}
+	err := change(ctx, id)
+	if err != nil {
+		if now, unread := c.Inspect(ctx, id); IsNotFound(unread) || unread == nil && (!now.State.Running || now.State.Paused == paused) {
+			return nil
+		}
+	}
+	return err
 }
 
 // SetRestart changes a container's restart policy.

@@ -48,7 +48,7 @@ func (c *Client) RemoveImage(ctx context.Context, found ImageSummary) (gone bool
 func (c *Client) ContainersWith(ctx context.Context, label string) ([]ContainerSummary, error) {
 	ctx, cancel := reading(ctx)
 	defer cancel()
-	return c.api.ContainerList(ctx, container.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", label))})
+	return c.list(ctx, container.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", label))})
 }
 
 // ListVolumes lists the volumes that have the labels.

@@ -15,6 +15,7 @@ const (
 	InvalidIntegration Code = "X400078INVINT"
 	InvalidFiles       Code = "X400079INVFIL"
 	InvalidArchive     Code = "X400085INVARC"
+	InvalidBackup      Code = "X400300INVBAK"
 
 	Unauthenticated Code = "X401001NOAUTH"
 	LoginFailed     Code = "X401002NOLOGN"
@@ -74,6 +75,7 @@ const (
 
 	Unavailable Code = "X503001UNAVLB"
 	SecretsAway Code = "X503002SECRET"
+	BackupsAway Code = "X503301BAKAWY"
 	NodeAway    Code = "X503003NODAWY"
 
 	CleanupFailed Code = "X200003OPFAIL"
@@ -132,6 +134,14 @@ const (
 	FollowRemoved       Code = "A200211FOLREM"
 	ReceiverAdded       Code = "A200371RCVADD"
 	ReceiverRemoved     Code = "A200372RCVREM"
+	BackupMade          Code = "A200310BAKADD"
+	StackRestored       Code = "A200311STKRES"
+	BackupDeleted       Code = "A200312BAKREM"
+	BackupDownloaded    Code = "A200313BAKGET"
+	BackupImported      Code = "A200314BAKIMP"
+	BackupKeyRead       Code = "A200315BAKKEY"
+	BackupScheduled     Code = "A200316BAKSET"
+	BackupUnscheduled   Code = "A200317BAKUNS"
 )
 
 // Entry describes one code.
@@ -157,6 +167,7 @@ func Catalogue() []Entry {
 		{InvalidIntegration, "Bad integration", "An `--integrate` or `--disconnect` fits no plug and socket, or more than one. The message lists the candidates."},
 		{InvalidFiles, "Bad files", "`shc.yaml`, `network.yaml`, a compose file or a folder's layout is wrong. Each fault has its file and line."},
 		{InvalidArchive, "Bad archive", "An archive to import is not a whole tar or tar.gz, or has a device or an entry that could lead out of its volume."},
+		{InvalidBackup, "Bad backup", "The archive is missing, cut short or damaged, was made with another key, or is of another kind. Nothing was touched."},
 		{Unauthenticated, "Not signed in", "The bearer token is missing, unknown, expired or revoked."},
 		{LoginFailed, "Login failed", "The tenant, user or password is wrong, or the OpenID Connect provider's code or ID token is not valid."},
 		{Forbidden, "Not allowed", "The token does not allow this call."},
@@ -209,6 +220,7 @@ func Catalogue() []Entry {
 		{BuildFailed, "Build failed", "An image could not be built, or its build passed its time or memory. The end of the log is attached."},
 		{Unavailable, "Unavailable", "The server is stopping, or cannot reach its engine, database or OpenID Connect provider."},
 		{SecretsAway, "Secret store unavailable", "Vault is sealed, stopped, or refuses the server. No secret is made anew meanwhile."},
+		{BackupsAway, "Backups unavailable", "The folder or bucket of backups cannot be read or written."},
 		{NodeAway, "Node out of reach", "The node's agent or engine does not answer, or the node has been removed."},
 		{CleanupFailed, "Clean-up step failed", "An undo failed. The others still ran, and shc retries this one."},
 		{StackInstalled, "Stack installed", "Audit event."},
@@ -265,6 +277,14 @@ func Catalogue() []Entry {
 		{NetworkRemoved, "Virtual network removed", "Audit event."},
 		{FollowSet, "Follow set", "Audit event."},
 		{FollowRemoved, "Follow removed", "Audit event."},
+		{BackupMade, "Backup made", "Audit event."},
+		{StackRestored, "Stack restored", "Audit event."},
+		{BackupDeleted, "Backup deleted", "Audit event."},
+		{BackupDownloaded, "Backup downloaded", "Audit event."},
+		{BackupImported, "Backup imported", "Audit event."},
+		{BackupKeyRead, "Backup key exported", "Audit event."},
+		{BackupScheduled, "Backups scheduled", "Audit event."},
+		{BackupUnscheduled, "Schedule of backups removed", "Audit event."},
 	}
 }
 

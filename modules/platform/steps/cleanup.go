@@ -199,6 +199,9 @@ func (s *Step) undo(k kind, known bool) (undone bool) {
 	// The run's own context has usually ended by now.
 	ctx, cancel := context.WithTimeout(s.run.engine.life, undoTimeout)
 	defer cancel()
+	if k.patient {
+		ctx = s.run.engine.life
+	}
 	err := fmt.Errorf("this server knows no step of kind %q", s.node.Kind)
 	if known {
 		err = s.during(ctx, Undoing, k.undo)

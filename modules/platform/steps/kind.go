@@ -28,6 +28,8 @@ type Kind[O any] struct {
 	Releases bool
 	// UndoFirst puts the Undo ahead of all others, which need what it restores.
 	UndoFirst bool
+	// Patient gives the Undo all the time that it needs, since each retry would start it over.
+	Patient bool
 }
 
 // ShortfallError is the error of an Undo that has done all that can be done. It is shown, and not retried.
@@ -49,6 +51,7 @@ type handler func(context.Context, *Step) error
 type kind struct {
 	do, undo, salvage                       handler
 	once, irreversible, releases, undoFirst bool
+	patient                                 bool
 }
 
 // Define teaches the engine a kind of action. All kinds are defined before Resume.
@@ -58,7 +61,7 @@ func Define[O any](e *Engine, k Kind[O]) Maker[O] {
 	}
 	e.kinds[k.Name] = kind{
 		do: withOptions(k.Do), undo: withOptions(k.Undo), salvage: withOptions(k.Salvage),
-		once: k.Once, irreversible: k.Irreversible, releases: k.Releases, undoFirst: k.UndoFirst,
+		once: k.Once, irreversible: k.Irreversible, releases: k.Releases, undoFirst: k.UndoFirst, patient: k.Patient,
 	}
 	return func(label string, options O) Node {
 		node := Node{Kind: k.Name, Label: label, Options: mustJSON(options)}

@@ -20,7 +20,7 @@ import (
 
 func main() {
 	streams := cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
-	os.Exit(cli.Main(context.Background(), os.Args[1:], streams, server.Command(intercept), gateway.Command(), firewall.Command(), toolbox.SyncFiles(), toolbox.Folders(), toolbox.Fill()))
+	os.Exit(cli.Main(context.Background(), os.Args[1:], streams, server.Command(intercept), gateway.Command(), firewall.Command(), toolbox.SyncFiles(), toolbox.Folders(), toolbox.Fill(), toolbox.Pack()))
 }
 
 func intercept(_ context.Context, s *steps.Step, direction steps.Direction, act func() error) error {
