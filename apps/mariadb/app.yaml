@@ -56,12 +56,12 @@ hooks:
     timeout: 24h
     run: |
       set -e
-      find /backup -mindepth 1 -delete
+      rm -rf /backup/* /backup/.[!.]*
       MYSQL_PWD=$root_password mariadb-backup --backup --user=root --target-dir=/backup
       mariadb-backup --prepare --target-dir=/backup
       find /var/lib/mysql -maxdepth 1 -type f -name '.*' -exec cp -p {} /backup \;
       chown -R mysql:mysql /backup
-  post_backup: {exec: mariadb, run: find /backup -mindepth 1 -delete}
+  post_backup: {exec: mariadb, run: "rm -rf /backup/* /backup/.[!.]*"}
   post_install: {job: set-password}
   post_upgrade: {job: set-password}
 jobs:

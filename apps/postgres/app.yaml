@@ -77,11 +77,11 @@ hooks:
     timeout: 24h
     run: |
       set -e
-      find /backup -mindepth 1 -delete
+      rm -rf /backup/* /backup/.[!.]*
       pg_basebackup -U postgres -D /backup --checkpoint=fast --wal-method=stream --no-sync --no-manifest
       chown -R postgres:postgres /backup
       chmod 700 /backup
-  post_backup: {exec: postgres, run: find /backup -mindepth 1 -delete}
+  post_backup: {exec: postgres, run: "rm -rf /backup/* /backup/.[!.]*"}
   post_install: {job: set-password}
   post_upgrade: {job: set-password}
 jobs:

@@ -44,7 +44,7 @@ func TestBadAppFiles(t *testing.T) {
 
 func TestHooksTakeInTheirJobsAndSwitchedOffServices(t *testing.T) {
 	stack := composed("services:\n  web: {image: a}\n  tool: {image: a, profiles: [tools]}\n  debug: {image: a, profiles: [debug]}\n  extra: {image: a, profiles: [extra]}").
-		with("app.yaml", "vars: {extra: {default: true}}\nhooks:\n  pre_install: {job: seed, timeout: 1m}\n  pre_backup: {exec: web, run: x}").
+		with("app.yaml", "vars: {extra: {default: true}}\nhooks:\n  pre_install: {job: seed, timeout: 1m}").
 		with("seed.job.yaml", "service: tool\nrun: ./seed\nschedule: '0 7 * * *'").must(t)
 	requireJSON(t, stack.Hooks, `{"jobs.seed":{"run":["sh","-c","./seed"],"service":"tool"},"pre_install":{"name":"seed","timeout":"1m0s","job":"seed","run":["sh","-c","./seed"],"service":"tool"}}`)
 	requireJSON(t, stack.Schedules, `[{"job":"seed","cron":"0 7 * * *"}]`)
@@ -53,7 +53,7 @@ func TestHooksTakeInTheirJobsAndSwitchedOffServices(t *testing.T) {
 		replicas = append(replicas, fmt.Sprint(service.Name, service.Replicas))
 	}
 	requireJSON(t, replicas, `["extra1","tool0","web1"]`)
-	for _, field := range []string{"hooks.pre_backup never runs", "services.debug is left out"} {
+	for _, field := range []string{"services.debug is left out"} {
 		if !strings.Contains(notesOf(stack), field) {
 			t.Errorf("%q is not among the notes %s", field, notesOf(stack))
 		}

@@ -62,6 +62,7 @@ func New(apps *app.Service, settings Settings, log *slog.Logger) *Service {
 		Name: "backup.put", Do: stack.With(apps.Stacks, s.doPut), Undo: stack.With(apps.Stacks, s.undoPut), Releases: true, Patient: true,
 	})
 	apps.Backups = s
+	apps.Metrics.Add(s.gauge())
 	return s
 }
 

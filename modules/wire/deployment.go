@@ -10,7 +10,7 @@ import (
 // Deployment is one run of a step tree against a stack.
 type Deployment struct {
 	ID          string      `json:"id"`
-	Kind        string      `json:"kind" enum:"install,upgrade,rollback,uninstall,stop,start,restart,down,backup,restore,job,workflow"`
+	Kind        string      `json:"kind" enum:"install,upgrade,rollback,uninstall,stop,start,restart,down,heal,backup,restore,job,workflow"`
 	Task        string      `json:"task,omitempty" doc:"The name of the job or the workflow."`
 	Status      string      `json:"status" enum:"queued,running,pending,succeeded,failed,cancelled" doc:"It is pending while it waits for a node."`
 	SilentNode  string      `json:"silent_node,omitempty" doc:"The node that it has waited for so long that it may be deleted."`

@@ -1,12 +1,16 @@
 package backup
 
 import (
+	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -19,6 +23,14 @@ import (
 func TestSchedulesKeepTheNewestAndShowWhatTheyMissed(t *testing.T) {
 	server := world.Serve(t)
 	do(t, server, "install hello")
+	var heard sync.Map
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var event wire.Notification
+		_ = json.NewDecoder(r.Body).Decode(&event) // one that is not JSON has no type
+		heard.Store(event.Type, true)
+	}))
+	defer receiver.Close()
+	do(t, server, "notify add ops "+receiver.URL)
 	manual := do(t, server, "backup create hello")
 	expect.Refusal(t, server, "backup schedule set hello --cron often", 2, "is not a schedule")
 	expect.Refusal(t, server, "backup schedule set hello --timezone Mars", 2, "no time zone")
@@ -47,6 +59,12 @@ func TestSchedulesKeepTheNewestAndShowWhatTheyMissed(t *testing.T) {
 	do(t, server, "backup schedule set hello --cron", "@every 1s")
 	world.Await(t, "a failed backup", func() bool { return backups(t, server, "hello")[0].Status == "failed" })
 	expect.Words(t, backups(t, server, "hello")[0].Error, "not a directory")
+	expect.Words(t, server.Call(http.MethodGet, "/metrics", nil).Body, `shc_backup_schedules{status="failed"} 1`)
+	world.Await(t, "a receiver to hear of both", func() bool {
+		_, missed := heard.Load("backup.missed")
+		_, failed := heard.Load("backup.failed")
+		return missed && failed
+	})
 	do(t, server, "backup schedule remove hello")
 	expect.Words(t, do(t, server, "audit"), string(errs.BackupScheduled), string(errs.BackupUnscheduled))
 	do(t, server, "backup schedule set hello")

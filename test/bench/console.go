@@ -47,7 +47,7 @@ func (c *crowd) names() *strings.Replacer {
 func (c *crowd) pages() []place {
 	const prefix = "/t/" + crowdTenant + "/production"
 	return append(places(prefix, `/sign-in /reference …/stacks …/stacks?search=stack-07 …/stacks?offset=950 …/stacks/STACK …/stacks/STACK/logs
-		…/stacks/STACK/vars …/stacks/STACK/hosts …/stacks/STACK/integrations …/stacks/STACK/jobs …/stacks/STACK/volumes …/stacks/STACK/history
+		…/stacks/STACK/vars …/stacks/STACK/hosts …/stacks/STACK/integrations …/stacks/STACK/jobs …/stacks/STACK/volumes …/stacks/STACK/backups …/stacks/STACK/history
 		…/stacks/STACK/upgrade …/stacks/STACK/rollback …/stacks/STACK/uninstall …/catalogue …/catalogue?search=number+77 …/catalogue/APP …/compose
 		…/deployments …/deployments/ID …/deployments/ID?step=2 …/volumes …/secrets …/repos …/quota …/members …/tokens …/grants …/audit
 		…/environments …/account`, false, c.names()), places(prefix, "…/nodes …/nodes/local …/tenants", true, c.names())...)
