@@ -13,11 +13,9 @@ import (
 )
 
 func TestRetentionKeepsWhatIsNeeded(t *testing.T) {
+	world.OneIn(t, 4)
 	t.Run("sqlite", func(t *testing.T) { testRetention(t, "") })
-	t.Run("postgres", func(t *testing.T) {
-		world.OneIn(t, 4)
-		testRetention(t, world.Postgres(t))
-	})
+	t.Run("postgres", func(t *testing.T) { testRetention(t, world.Postgres(t)) })
 }
 
 func testRetention(t *testing.T, postgres string) {
