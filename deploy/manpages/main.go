@@ -21,7 +21,7 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: manpages FOLDER")
 	}
-	root := cli.Tree(server.Command(nil), cli.Checks(server.Doctor()), agent.Command(), gateway.Command())
+	root := cli.Tree(server.Command(nil), cli.Checks(server.Doctor()), server.Restore(), agent.Command(), gateway.Command())
 	root.DisableAutoGenTag = true
 	root.InitDefaultCompletionCmd()
 	escape(root)

@@ -110,3 +110,18 @@ func TestWhatWasAskedEarlierGivesWayToNewFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestABackupsWayIsChecked(t *testing.T) {
+	const hook = "hooks: {pre_backup: {exec: db, run: x}}\n"
+	app := composed("services: {db: {image: a, volumes: ['data:/data', 'copy:/copy']}}\nvolumes: {data: {}, copy: {}}")
+	requireJSON(t, app.with("app.yaml", hook+"backup: {consistency: hooks, copies: {data: copy}}").must(t).Backup, `{"consistency":"hooks","copies":{"data":"copy"}}`)
+	for text, want := range map[string]string{
+		"backup: {consistency: live}":                                    "must be pause, stop or hooks",
+		"backup: {consistency: hooks}":                                   "needs a pre_backup hook",
+		hook + "backup: {copies: {data: copy}}":                          "needs consistency: hooks",
+		hook + "backup: {consistency: hooks, copies: {data: elsewhere}}": `declares no volume "elsewhere"`,
+		hook + "backup: {consistency: hooks, copies: {data: data}}":      "no copy of its own",
+	} {
+		requireRefused(t, errs.InvalidApp, map[string]refusal{text: {app.with("app.yaml", text), want}})
+	}
+}

@@ -6,7 +6,7 @@ import (
 )
 
 // Release is the changelog's newest heading.
-const Release = "0.8.0"
+const Release = "0.9.0"
 
 // Version is Release, and then the time and id of the commit, unless that has the release's tag or is not known.
 // Both semantic versioning and dpkg take it, and dpkg puts later commits higher.

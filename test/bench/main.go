@@ -64,6 +64,10 @@ func benchmark(o options) (exitCode int) {
 		timings.print()
 		missed = missed || timings.missed()
 	}
+	if o.backup {
+		log.Print("timing backups")
+		raceBackups(o, server)
+	}
 	if o.tree {
 		log.Print("timing a tree")
 		race := raceTree(o, server, compose{o.compose, engine})

@@ -21,6 +21,7 @@ type options struct {
 	repos, templates, swarm, placement, tree, console, footprint bool
 	// replacement measures the gateway while shc's binary is replaced.
 	replacement bool
+	backup      bool
 }
 
 func parseOptions() (o options, err error) {
@@ -34,9 +35,9 @@ func parseOptions() (o options, err error) {
 	if o.runs < 1 || o.composeVersion == "" || o.traefikVersion == "" || flag.NArg() > 0 {
 		return o, errors.New("want -compose-version, -traefik-version, -runs of 1 or more, and no arguments")
 	}
-	if o.scenarios == nil && !o.proxies && !o.repos && !o.templates && !o.swarm && !o.placement && !o.tree && !o.console && !o.footprint && !o.replacement {
+	if o.scenarios == nil && !o.proxies && !o.repos && !o.templates && !o.swarm && !o.placement && !o.tree && !o.console && !o.footprint && !o.replacement && !o.backup {
 		o.scenarios, o.proxies, o.repos, o.swarm, o.placement, o.tree = scenarios, true, true, true, true, true
-		o.replacement, o.footprint, o.console, o.templates = true, true, true, os.Getenv("SHC_CORPUS") != ""
+		o.backup, o.replacement, o.footprint, o.console, o.templates = true, true, true, true, os.Getenv("SHC_CORPUS") != ""
 	} else if o.templates && os.Getenv("SHC_CORPUS") == "" {
 		return o, errors.New("the scenario templates needs SHC_CORPUS")
 	}
@@ -54,12 +55,12 @@ func scenarioNames() string {
 	for _, s := range scenarios {
 		names = append(names, s.name)
 	}
-	return strings.Join(append(names, proxiesName, replacementName, reposName, templatesName, treeName, placementName, swarmName, footprintName, consoleName), ",")
+	return strings.Join(append(names, proxiesName, replacementName, reposName, templatesName, backupName, treeName, placementName, swarmName, footprintName, consoleName), ",")
 }
 
 func (o *options) addScenarios(names string) error {
 	for name := range strings.SplitSeq(names, ",") {
-		if other := map[string]*bool{proxiesName: &o.proxies, replacementName: &o.replacement, reposName: &o.repos, templatesName: &o.templates, treeName: &o.tree, placementName: &o.placement, swarmName: &o.swarm, footprintName: &o.footprint, consoleName: &o.console}[name]; other != nil {
+		if other := map[string]*bool{backupName: &o.backup, proxiesName: &o.proxies, replacementName: &o.replacement, reposName: &o.repos, templatesName: &o.templates, treeName: &o.tree, placementName: &o.placement, swarmName: &o.swarm, footprintName: &o.footprint, consoleName: &o.console}[name]; other != nil {
 			*other = true
 			continue
 		}
