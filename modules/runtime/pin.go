@@ -234,9 +234,9 @@ func (p *Pinner) wished(ctx context.Context, need imageNeed, named reference.Nam
 		image, err := p.local(ctx, pin)
 		return image.ID, err
 	}
-	digested, err := reference.ParseDockerRef(pin)
+	digested, _ := reference.ParseDockerRef(pin) // the tag stands in for one that is malformed
 	switch {
-	case err != nil || digested.Name() != named.Name() || !IsDigest(pin): //nolint:nilerr // the tag stands in for it
+	case digested == nil || digested.Name() != named.Name() || !IsDigest(pin):
 		return "", nil
 	case p.Rule != nil:
 		return p.forMember(ctx, need, digested)
