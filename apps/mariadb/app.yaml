@@ -35,15 +35,25 @@ sockets:
     purge:
       exec: mariadb
       run: MYSQL_PWD=$root_password mariadb -u root -e "DROP DATABASE IF EXISTS $link_user"
+    # A consumer that was paused with a table locked would hold up the dump for hours, so each table is tried first.
     dump:
       exec: mariadb
       timeout: 24h
-      run: MYSQL_PWD=$root_password mariadb-dump -u root --single-transaction --routines --events --hex-blob --max-allowed-packet=1G "$link_user"
+      run: |
+        set -e
+        consumer() { MYSQL_PWD=$link_password mariadb -h 127.0.0.1 -u "$link_user" --binary-mode "$@" "$link_user"; }
+        consumer -Nr <<'SQL' | consumer --init-command='SET lock_wait_timeout = 30' >/dev/null
+        SELECT CONCAT('SELECT 1 FROM `', REPLACE(table_name, '`', '``'), '` LIMIT 0;') FROM information_schema.tables
+          WHERE table_schema = DATABASE() AND table_type <> 'VIEW';
+        SQL
+        MYSQL_PWD=$root_password mariadb-dump -u root --single-transaction --routines --events --hex-blob --max-allowed-packet=1G "$link_user"
     # As the consumer, who becomes the definer of every view, trigger and routine. No line of data starts like theirs.
     load:
       exec: mariadb
       timeout: 24h
       run: |
+        set -e
+        MYSQL_PWD=$root_password mariadb -u root -e 'SET GLOBAL max_allowed_packet = 1073741824' </dev/null # in hex, a value is twice its size
         LC_ALL=C sed -E '/^(\/\*!|CREATE DEFINER)/s/DEFINER=`[^`]*`@`[^`]*`//' |
           MYSQL_PWD=$link_password mariadb -h 127.0.0.1 -u "$link_user" --binary-mode --local-infile=0 --max-allowed-packet=1G "$link_user"
 backup:
@@ -64,6 +74,7 @@ hooks:
   post_backup: {exec: mariadb, run: "rm -rf /backup/* /backup/.[!.]*"}
   post_install: {job: set-password}
   post_upgrade: {job: set-password}
+  post_restore: {job: set-password}
 jobs:
   # The image reads MARIADB_ROOT_PASSWORD only while its data folder is empty. Once the container's
   # own root needs no password, a new one can be set without the old.

@@ -47,7 +47,7 @@ sockets:
         DROP DATABASE IF EXISTS :"name" WITH (FORCE);
         DROP ROLE IF EXISTS :"name";
         SQL
-    # The first line names the extensions that the consumer could not make itself.
+    # The first line names the extensions that the consumer could not make itself, and the second has its settings.
     dump:
       exec: postgres
       timeout: 24h
@@ -55,6 +55,9 @@ sockets:
         set -e
         psql -XAt -U postgres -v ON_ERROR_STOP=1 -d "$link_user" -c "SELECT COALESCE(string_agg(extname, ' '), '') FROM pg_extension
           WHERE extname <> 'plpgsql' AND extowner <> (SELECT datdba FROM pg_database WHERE datname = current_database())"
+        psql -XAt -U postgres -v ON_ERROR_STOP=1 -d "$link_user" -c "SELECT COALESCE(jsonb_agg(jsonb_build_array(setrole <> 0, setting) ORDER BY setdatabase), '[]')
+          FROM pg_database d, pg_db_role_setting, unnest(setconfig) setting
+          WHERE datname = current_database() AND setdatabase IN (0, d.oid) AND setrole IN (0, datdba) AND (setdatabase, setrole) <> (0, 0)"
         pg_dump -U postgres --format=custom --compress=0 --lock-wait-timeout=30s "$link_user"
     # As the consumer, since a load runs the functions in the dump.
     load:
@@ -63,11 +66,24 @@ sockets:
       run: |
         set -ef
         read -r extensions
+        read -r settings
         for name in $extensions; do
           echo 'CREATE EXTENSION IF NOT EXISTS :"name" CASCADE' | psql -Xq -U postgres -v ON_ERROR_STOP=1 -v name="$name" -d "$link_user"
         done
         pg_restore -U "$link_user" -d "$link_user" --no-owner --no-acl --exit-on-error ${extensions:+--no-comments}
         cat >/dev/null
+        psql -Xq -o /dev/null -U "$link_user" -d "$link_user" -v ON_ERROR_STOP=1 -v settings="$settings" <<'SQL'
+        SELECT set_config('shc.settings', :'settings', false);
+        DO $$ DECLARE s jsonb; name text; BEGIN
+          FOR s IN SELECT jsonb_array_elements(current_setting('shc.settings')::jsonb) LOOP BEGIN
+            name := split_part(s->>1, '=', 1);
+            PERFORM set_config(name, substr(s->>1, length(name) + 2), true);
+            EXECUTE format('ALTER %s %I SET %I FROM CURRENT', CASE WHEN (s->>0)::bool THEN 'ROLE' ELSE 'DATABASE' END, session_user, name);
+            EXECUTE format('RESET %I', name);
+          EXCEPTION WHEN OTHERS THEN RAISE WARNING 'the setting % was left out: %', name, SQLERRM;
+          END; END LOOP;
+        END $$;
+        SQL
 backup:
   consistency: hooks
   copies: {data: backup}
@@ -84,6 +100,7 @@ hooks:
   post_backup: {exec: postgres, run: "rm -rf /backup/* /backup/.[!.]*"}
   post_install: {job: set-password}
   post_upgrade: {job: set-password}
+  post_restore: {job: set-password}
 jobs:
   # The image reads POSTGRES_PASSWORD only while its data folder is empty.
   set-password:

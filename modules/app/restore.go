@@ -13,6 +13,7 @@ import (
 	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
+	"shc/modules/storage"
 	"shc/modules/wire"
 )
 
@@ -39,6 +40,10 @@ func (s *Service) steerRestore(ctx context.Context, o *Order) (_ *prepared, err 
 			return nil, err
 		}
 	}
+	// No operator has seen what such an archive asks for.
+	if o.Operator = o.Operator && !o.saved.ImportedByMember; !o.Operator && len(o.Request.Allow) > 0 {
+		return nil, errs.GrantNeeded.Newf("a member imported backup %s, so it gets no grant", o.saved.ID).Hint("to trust it, download it and import it yourself")
+	}
 	o.Name = cmp.Or(o.Request.Name, o.saved.Stack)
 	if err := spec.CheckName("stack", o.Name); err != nil {
 		return nil, err
@@ -64,6 +69,9 @@ func (s *Service) prepareRestoreAsNew(ctx context.Context, o *Order) (*prepared,
 	place := wire.StackRequest{Runtime: o.saved.Request.Runtime, Disk: o.saved.Request.Disk}
 	if own := o.saved.Request; o.Name == o.saved.Stack { // a copy under another name must not take the original's visitors
 		place.Hosts, place.PlainHosts, place.Ports, place.Segments = own.Hosts, own.PlainHosts, own.Ports, own.Segments
+	}
+	if _, _, lacking := s.Providers.Choose(storage.Choice{Asked: o.saved.Request.StorageProvider}); lacking == nil {
+		place.StorageProvider = o.saved.Request.StorageProvider
 	}
 	if o.saved.Copies > 1 {
 		place.Nodes = o.saved.Request.Nodes

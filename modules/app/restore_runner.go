@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 	"shc/modules/integration"
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
+	"shc/modules/runtime"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
@@ -50,7 +52,7 @@ func (s *Service) planRestore(ctx context.Context, o *Order, a *admission, now *
 	var keep steps.Node
 	if now != nil {
 		how, err := s.planKeeping(ctx, a, now)
-		if err != nil {
+		if how.Limited = !o.Operator; err != nil {
 			return err
 		}
 		keep = s.Backups.Save("keep the present data as a backup", how)
@@ -117,13 +119,28 @@ type leftOptions struct {
 func (s *Service) doDropLeft(ctx context.Context, _ *steps.Step, installed *stack.Installed, o leftOptions) error {
 	volumes, err := s.Data.Volumes(ctx, installed.Scope, installed.DataID)
 	for _, v := range slices.DeleteFunc(volumes, func(v storage.Volume) bool { return !slices.Contains(o.Nodes, v.Node) }) {
-		if host := s.Nodes.Host(v.Node); err == nil && host.Stopped() {
+		if err == nil && s.Nodes.Host(v.Node).Stopped() {
 			err = s.Data.ForgetVolume(ctx, v)
 		} else if err == nil {
-			err = s.Runtime.RemoveVolume(ctx, host, installed.Spec().Storage, v)
+			err = s.dropVolume(ctx, installed, v)
 		}
 	}
 	return err
+}
+
+// dropVolume leaves one that no backup holds.
+func (s *Service) dropVolume(ctx context.Context, installed *stack.Installed, v storage.Volume) error {
+	if err := s.Runtime.RequireCopyable(ctx, installed.On(v.Node), v); errors.Is(err, runtime.ErrForeign) {
+		return s.Data.ForgetVolume(ctx, v)
+	} else if err != nil && !errors.Is(err, runtime.ErrVanished) {
+		return err
+	}
+	return s.Runtime.RemoveVolume(ctx, s.Nodes.Host(v.Node), installed.Spec().Storage, v)
+}
+
+// bringsAll reports whether a backup holds all the data that the stack writes on its node.
+func bringsAll(st *spec.Stack) bool {
+	return !st.WritesToHost() && !slices.ContainsFunc(st.Volumes, func(v spec.Volume) bool { return v.Driver != "" && v.Driver != "local" || len(v.Options) > 0 })
 }
 
 func endRestore(tx *gorm.DB, run steps.Run) error {

@@ -81,7 +81,7 @@ type Saved struct {
 	Description
 	Files *bundle.Bundle
 	// Imported says that anyone may have written it.
-	Imported bool
+	Imported, ImportedByMember bool
 }
 
 // Describe says what a stack is. secretsKey names its data record's secrets.

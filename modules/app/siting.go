@@ -85,7 +85,7 @@ func (s *Service) site(ctx context.Context, in siting) error {
 	if provided || len(pinned) > 0 && in.kept.Location == "" {
 		choice.Kept = &in.kept
 	}
-	if in.order.Restore != nil && (len(in.order.Request.Nodes) > 0 || len(s.unstopped(pinned)) == 0) { // it brings its data along
+	if in.order.Restore != nil && (len(in.order.Request.Nodes) > 0 && bringsAll(st) || len(s.unstopped(pinned)) == 0) { // it brings its data along
 		pinned = nil
 	}
 	if st.Storage, err = s.chooseStorage(choice, req.Disk, st.Storage.Disk); err != nil {

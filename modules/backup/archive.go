@@ -23,17 +23,18 @@ const stride = 32 << 20
 // write stores an archive under the row's name, and then the row. fill adds what follows the manifest.
 func (s *Service) write(ctx context.Context, r *row, m manifest, limited bool, fill func(*crate.Writer) error) error {
 	key, err := s.keyOf(ctx, r.Tenant)
-	room, full := s.roomOf(ctx, r.Tenant, limited)
-	if err := cmp.Or(err, full); err != nil {
+	out, unread := s.newMeter(ctx, *r, limited)
+	if err := cmp.Or(err, unread); err != nil {
 		return err
 	}
+	defer out.close()
 	held, err := s.depotOf(*r)
 	if err != nil {
 		return s.explain(ctx, err)
 	}
 	var unfilled error
 	err = held.Put(ctx, r.file(), func(to io.Writer) error {
-		out := &meter{Service: s, ctx: ctx, to: to, tenant: r.Tenant, room: room}
+		out.to = to
 		unfilled = crate.Write(out, key, func(w *crate.Writer) error {
 			if err := m.writeTo(w); err != nil {
 				return err
@@ -47,38 +48,13 @@ func (s *Service) write(ctx context.Context, r *row, m manifest, limited bool, f
 		return cmp.Or(unfilled, s.explain(ctx, err))
 	}
 	r.Status, r.CreatedAt, r.Summary = succeeded, m.MadeAt, m.summary()
+	r.Summary.ByMember = limited && r.Reason == byImported
 	return s.apps.DB.Write(ctx, func(tx *gorm.DB) error {
 		if err := tenant.Lock(tx, r.Scope); err != nil {
 			return err
 		}
 		return tx.Create(r).Error
 	})
-}
-
-// meter keeps an archive within its tenant's room, and above the floor of free disk.
-type meter struct {
-	*Service
-	ctx        context.Context
-	to         io.Writer
-	tenant     string
-	room, size int64
-	failed     error
-}
-
-func (m *meter) Write(p []byte) (int, error) {
-	before := m.size
-	switch m.size += int64(len(p)); {
-	case m.failed != nil:
-	case m.size > m.room:
-		m.failed = m.errFull(m.tenant)
-	case before == 0 || before/stride != m.size/stride:
-		m.failed = m.requireDisk()
-	}
-	if m.failed == nil {
-		_, err := m.to.Write(p)
-		m.failed = m.explain(m.ctx, err)
-	}
-	return len(p), m.failed
 }
 
 // fetch refuses a file that does not have the size with which it was stored.

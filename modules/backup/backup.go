@@ -7,8 +7,8 @@ import (
 	"errors"
 	"log/slog"
 	"path"
+	"sync"
 
-	"github.com/docker/go-units"
 	"gorm.io/gorm"
 
 	"shc/modules/app"
@@ -44,6 +44,8 @@ type Service struct {
 	log  *slog.Logger
 	// Each tenant's imports come one at a time, so that their room can be counted.
 	importing *limit.Gate
+	// unstored has a meter's counter for each tenant.
+	unstored sync.Map
 
 	save              steps.Maker[app.Saving]
 	check, put        steps.Maker[reference]
@@ -80,41 +82,6 @@ func (r row) file() string {
 		folder = "_server"
 	}
 	return path.Join(folder, r.ID+".shcbackup")
-}
-
-// Admit holds everyone to the floor of free disk, and members to their tenant's limit.
-func (s *Service) Admit(ctx context.Context, caller app.Caller) error {
-	if _, err := s.roomOf(ctx, caller.Tenant, !caller.Operator); err != nil {
-		return err
-	}
-	return s.requireDisk()
-}
-
-const unlimited = 1 << 62
-
-func (s *Service) roomOf(ctx context.Context, tenant string, limited bool) (room int64, _ error) {
-	if !limited {
-		return unlimited, nil
-	}
-	var held int64
-	err := s.apps.DB.Read(ctx).Model(&row{}).Where("tenant = ?", tenant).Select(db.Sum("size")).Scan(&held).Error
-	if err == nil && held >= s.Limit {
-		err = s.errFull(tenant)
-	}
-	return s.Limit - held, err
-}
-
-func (s *Service) errFull(tenant string) error {
-	return errs.QuotaExceeded.Newf("the backups of tenant %s would pass %s", tenant, units.BytesSize(float64(s.Limit))).
-		Hint("delete some with `shc backup delete`; an operator raises the limit with: shc serve --backup-limit")
-}
-
-// requireDisk passes a bucket, and a folder that is yet to be made.
-func (s *Service) requireDisk() error {
-	if err := s.apps.Floor.Require(cmp.Or(s.To, path.Dir(s.Folder))); errs.Is(err, errs.DiskLow) {
-		return err
-	}
-	return nil
 }
 
 // Delete removes an archive, or the record of a backup that was not made.

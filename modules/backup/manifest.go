@@ -93,7 +93,10 @@ func readManifest(r *crate.Reader) (m manifest, _ error) {
 	if err != nil {
 		return m, err
 	}
-	if err = json.Unmarshal(encoded, &m); m.Format > format {
+	if err = errors.ErrUnsupported; spec.Modest(encoded) {
+		err = json.Unmarshal(encoded, &m)
+	}
+	if m.Format > format {
 		return m, errs.InvalidBackup.Newf("the backup has format %d, and this shc knows only %d", m.Format, format).Hint("use a newer shc")
 	} else if err != nil || !m.sound() {
 		return m, errs.InvalidBackup.Newf("the archive's %s is not one that shc writes", manifestPart)

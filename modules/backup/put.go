@@ -1,11 +1,15 @@
 package backup
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
+	"strings"
 
 	"shc/modules/app"
 	"shc/modules/bundle"
@@ -19,7 +23,7 @@ import (
 	"shc/modules/tenant"
 )
 
-// A bundle, or the files that it puts in one volume, with room for their names.
+// The files that a bundle puts in the volumes of one node, with room for their names.
 const largestFiles = 2 * bundle.MaxBytes
 
 // reference names the backup that a step reads.
@@ -54,12 +58,14 @@ func (s *Service) Open(ctx context.Context, caller app.Caller, id string) (*app.
 	if err != nil {
 		return nil, err
 	}
-	saved := &app.Saved{ID: id, Imported: r.Reason == byImported}
+	saved := &app.Saved{ID: id, Imported: r.Reason == byImported, ImportedByMember: r.Summary.ByMember}
 	return saved, s.read(ctx, r, func(m manifest, parts *crate.Reader) error {
 		if m.Stack == nil {
 			return errOfServer()
 		}
-		saved.Description = *m.Stack
+		if saved.Description = *m.Stack; saved.Imported { // an id could name any image of the node
+			maps.DeleteFunc(saved.Images, func(_, pin string) bool { return !strings.Contains(pin, "@") })
+		}
 		return parts.Part(bundlePart, func(packed io.Reader) (err error) {
 			saved.Files, err = bundle.Unpack(packed)
 			return err
@@ -90,11 +96,22 @@ type putting struct {
 	installed *stack.Installed
 	// nodeOf returns the node whose volume of that name gets the archive's.
 	nodeOf func(volume) string
+	// loading comes before a plug's data is replaced, and may pass it over.
+	loading func(plug string) (bool, error)
+	// filesRead counts the bytes of the app's files, by copy.
+	filesRead map[int]int64
 }
 
 // doPut gives each of the stack's copies one of the archive's. It starts over after a crash.
 func (s *Service) doPut(ctx context.Context, step *steps.Step, installed *stack.Installed, o reference) error {
-	return putting{s, step, installed, func(v volume) string { return installed.Current.Nodes[v.Copy] }}.from(ctx, o.Backup)
+	var touched []string
+	if _, err := step.Saved(&touched); err != nil {
+		return err
+	}
+	return putting{s, step, installed, func(v volume) string { return installed.Current.Nodes[v.Copy] }, func(plug string) (bool, error) {
+		touched = append(touched, plug)
+		return true, step.Save(touched)
+	}, map[int]int64{}}.from(ctx, o.Backup, false)
 }
 
 // undoPut has nothing to bring back to a new stack, whose volumes and links go with the steps that made them.
@@ -112,28 +129,33 @@ func (s *Service) undoPut(ctx context.Context, step *steps.Step, installed *stac
 	if installed.Previous == nil {
 		return nil
 	}
+	var touched []string
 	before, _, err := s.settled(ctx, step)
-	if err != nil {
-		return err
+	if _, unread := step.Saved(&touched); cmp.Or(err, unread) != nil {
+		return cmp.Or(err, unread)
 	}
-	return putting{s, step, before, func(v volume) string { return v.Node }}.from(ctx, step.Run().ID)
+	wasTouched := func(plug string) (bool, error) { return slices.Contains(touched, plug), nil }
+	return putting{s, step, before, func(v volume) string { return v.Node }, wasTouched, map[int]int64{}}.from(ctx, step.Run().ID, true)
 }
 
-func (p putting) from(ctx context.Context, id string) error {
+// from may make room first, since the data that it replaces may be what has filled the disk.
+func (p putting) from(ctx context.Context, id string, makeRoom bool) error {
 	r, err := p.find(ctx, p.installed.Scope, id)
 	if err != nil {
 		return err
 	}
 	return p.read(ctx, r, func(m manifest, parts *crate.Reader) error {
-		err := parts.Part(bundlePart, func(io.Reader) error { return nil })
+		err := parts.Part(bundlePart, pass)
+		for i := 0; i < len(m.Volumes) && err == nil && makeRoom; i++ {
+			err = p.empty(ctx, m.Volumes[i])
+		}
 		for _, saved := range m.dumps() {
-			link, _ := spec.LinkOf(p.installed.Spec().Links, saved.Plug) // admission has found it
 			if err == nil {
-				err = p.feed(ctx, parts, dumpPart(saved.Plug), link.Plug+" in "+link.Provider, func(dump io.Reader) error { return p.apps.Links.Load(ctx, p.step, link, dump) })
+				err = p.putDump(ctx, parts, saved.Plug)
 			}
 		}
 		for at := 0; at < len(m.Volumes) && err == nil; at++ {
-			if err = p.putVolume(ctx, parts, at, m.Volumes[at].Name, p.nodeOf(m.Volumes[at])); err != nil {
+			if err = p.putVolume(ctx, parts, at, m.Volumes[at]); err != nil {
 				err = fmt.Errorf("fill volume %s: %w", m.Volumes[at].Name, err)
 			}
 		}
@@ -141,18 +163,47 @@ func (p putting) from(ctx context.Context, id string) error {
 	})
 }
 
-func (p putting) putVolume(ctx context.Context, parts *crate.Reader, at int, name, node string) error {
-	written, err := parts.Bytes(writtenPart(at), largestFiles)
-	if err != nil {
+func pass(io.Reader) error { return nil }
+
+func (p putting) putDump(ctx context.Context, parts *crate.Reader, plug string) error {
+	if wanted, err := p.loading(plug); !wanted || err != nil {
+		return cmp.Or(err, parts.Part(dumpPart(plug), pass))
+	}
+	link, _ := spec.LinkOf(p.installed.Spec().Links, plug) // admission has found it
+	return feed(ctx, p.step, parts, dumpPart(plug), plug+" in "+link.Provider, func(dump io.Reader) error { return p.apps.Links.Load(ctx, p.step, link, dump) })
+}
+
+// A tar of nothing is two blocks of zeros.
+func (p putting) empty(ctx context.Context, v volume) error {
+	if p.apps.Nodes.Host(p.nodeOf(v)).Stopped() {
+		return nil
+	}
+	_, err := p.fill(ctx, v, bytes.NewReader(make([]byte, 1024)))
+	return err
+}
+
+func (p putting) fill(ctx context.Context, v volume, files io.Reader) (storage.Volume, error) {
+	one := p.installed.On(p.nodeOf(v))
+	filled, err := p.apps.Runtime.EnsureVolume(ctx, p.step, one, v.Name)
+	if err = cmp.Or(err, p.apps.Runtime.EndCopying(ctx, one)); err != nil {
+		return filled, err
+	}
+	return filled, p.apps.Runtime.FillVolume(ctx, p.step, one, v.Name, files)
+}
+
+// putVolume stores the app's files within bounds, since they go into the server's own database.
+func (p putting) putVolume(ctx context.Context, parts *crate.Reader, at int, v volume) error {
+	written, err := parts.Bytes(writtenPart(at), largestFiles-p.filesRead[v.Copy])
+	if p.filesRead[v.Copy] += int64(len(written)); err != nil {
 		return err
-	} else if p.apps.Nodes.Host(node).Stopped() {
-		return parts.Part(volumePart(at), func(io.Reader) error { return nil })
+	} else if p.apps.Nodes.Host(p.nodeOf(v)).Stopped() {
+		return parts.Part(volumePart(at), pass)
 	}
-	one := p.installed.On(node)
-	filled, err := p.apps.Runtime.EnsureVolume(ctx, p.step, one, name)
-	if err = cmp.Or(err, p.apps.Runtime.EndCopying(ctx, one)); err == nil {
-		err = p.feed(ctx, parts, volumePart(at), "volume "+name, func(files io.Reader) error { return p.apps.Runtime.FillVolume(ctx, p.step, one, name, files) })
-	}
+	var filled storage.Volume
+	err = feed(ctx, p.step, parts, volumePart(at), "volume "+v.Name, func(files io.Reader) (err error) {
+		filled, err = p.fill(ctx, v, files)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -162,10 +213,10 @@ func (p putting) putVolume(ctx context.Context, parts *crate.Reader, at int, nam
 var errUnread = errors.New("the command ended before its input did")
 
 // feed gives a command a part through a pipe, since the engine's client may go on reading after it has returned.
-func (p putting) feed(ctx context.Context, parts *crate.Reader, name, what string, command func(io.Reader) error) error {
+func feed(ctx context.Context, step *steps.Step, parts *crate.Reader, name, what string, command func(io.Reader) error) error {
 	return parts.Part(name, func(content io.Reader) error {
 		from, to := io.Pipe()
-		counted, copied := &flow{ctx: ctx, step: p.step, what: what, to: to}, make(chan error)
+		counted, copied := &flow{ctx: ctx, step: step, what: what, to: to}, make(chan error)
 		go func() {
 			_, err := io.Copy(counted, content)
 			to.CloseWithError(err)

@@ -45,8 +45,10 @@ type summary struct {
 	Contents    []string     `json:"contents,omitempty"`
 	LeftOut     []string     `json:"left_out,omitempty"`
 	Grants      []spec.Grant `json:"grants,omitempty"`
-	Error       string       `json:"error,omitempty"`
-	Missed      int          `json:"missed,omitempty"`
+	// ByMember says that a member imported it, and so may have written it.
+	ByMember bool   `json:"by_member,omitempty"`
+	Error    string `json:"error,omitempty"`
+	Missed   int    `json:"missed,omitempty"`
 }
 
 func (row) TableName() string { return "backups" }
@@ -141,11 +143,16 @@ func (s *Service) doPrune(ctx context.Context, step *steps.Step, _ steps.None) e
 	return err
 }
 
-// keepNewest deletes the older archives that are like own. What it cannot delete is tried again by the next.
-func (s *Service) keepNewest(ctx context.Context, step *steps.Step, own row, keep int, spare string) {
-	var old []row
+// olderThan returns the archives that are like own, but for the newest few and the one to spare.
+func (s *Service) olderThan(ctx context.Context, own row, newest int, spare string) (old []row, err error) {
 	like := ofStack(s.apps.DB.Read(ctx), own.Scope, own.Stack).Where("status = ? AND reason = ? AND id <> ?", succeeded, own.Reason, spare)
-	err := db.Page(like, keep, 0).Order("created_at DESC").Find(&old).Error
+	err = db.Page(like, newest, 0).Order("created_at DESC").Find(&old).Error
+	return old, err
+}
+
+// keepNewest deletes those. What it cannot delete is tried again by the next.
+func (s *Service) keepNewest(ctx context.Context, step *steps.Step, own row, keep int, spare string) {
+	old, err := s.olderThan(ctx, own, keep, spare)
 	for _, r := range old {
 		if err == nil {
 			if err = s.remove(ctx, r, func(*gorm.DB) error { return nil }); err == nil {

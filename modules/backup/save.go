@@ -77,11 +77,33 @@ func (s *Service) doSave(ctx context.Context, step *steps.Step, how app.Saving) 
 		}
 	}
 	if err == nil && how.Restoring != "" { // it is about to be the only copy
-		if err = s.verify(ctx, stored); err == nil {
+		if err = s.rehearse(ctx, step, installed, stored); err == nil {
 			s.keepNewest(ctx, step, own, keptReplaced, how.Restoring)
 		}
 	}
+	if err != nil && how.Restoring != "" && ctx.Err() == nil {
+		return errs.From(err, errs.StepFailed).Hint("the present data cannot be kept, so it was not touched; restore under another --stack, or give it up with: shc uninstall %s --volumes", own.Stack)
+	}
 	return err
+}
+
+// rehearse shows that an archive could be put back: that it is whole, and that each dump loads, under a spare login.
+func (s *Service) rehearse(ctx context.Context, step *steps.Step, installed *stack.Installed, r row) error {
+	return s.read(ctx, r, func(m manifest, parts *crate.Reader) (err error) {
+		for _, name := range m.parts() {
+			at := slices.IndexFunc(installed.Spec().Links, func(link spec.Link) bool { return dumpPart(link.Plug) == name })
+			if err == nil && at < 0 {
+				err = parts.Part(name, pass)
+			} else if err == nil {
+				link := installed.Spec().Links[at]
+				err = feed(ctx, step, parts, name, "a trial load of "+link.Plug, func(dump io.Reader) error { return s.apps.Links.Rehearse(ctx, step, link, dump) })
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return parts.End()
+	})
 }
 
 // letGo ends whatever an earlier attempt may have left on the nodes.
@@ -96,16 +118,24 @@ func (s *Service) letGo(ctx context.Context, copies []*stack.Installed, how app.
 }
 
 func (s *Service) undoSave(ctx context.Context, step *steps.Step, how app.Saving) error {
-	_, copies, err := s.settled(ctx, step)
+	installed, copies, err := s.settled(ctx, step)
 	if err := cmp.Or(err, s.letGo(ctx, copies, how)); err != nil {
 		return err
 	}
-	return s.dropUnrecorded(ctx, step, steps.None{})
+	for _, link := range installed.Spec().Links {
+		if how.Restoring != "" && step.Cut() && slices.Contains(how.Dumps, link.Plug) {
+			err = cmp.Or(err, s.apps.Links.EndRehearsal(ctx, step, link))
+		}
+	}
+	return cmp.Or(s.dropUnrecorded(ctx, step, steps.None{}), steps.FallShort(err))
 }
 
 func (v *saving) plan(ctx context.Context, copies []*stack.Installed) error {
 	described, err := v.apps.Describe(ctx, v.installed, v.SecretsKey)
 	v.manifest = manifest{Format: format, Consistency: v.Consistency, LeftOut: v.LeftOut, Stack: &described}
+	if only := v.installed.Current.Only; only != "" {
+		v.manifest.LeftOut = append(v.manifest.LeftOut, "the earlier settings of the services other than "+only+", which was deployed alone")
+	}
 	for i, link := range described.Links {
 		described.Links[i].Dumped = slices.Contains(v.Dumps, link.Plug)
 	}

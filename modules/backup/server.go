@@ -113,7 +113,7 @@ func (a *ServerArchive) Restore(ctx context.Context, database *db.DB, secrets se
 	}
 	return unpack(a.file, a.key, unlimited, func(m manifest, parts *crate.Reader) error {
 		cause := errs.Cancelled.Newf("it was under way when the server's backup was made, and what it went on to do is not known").
-			Hint("look at the stack, and deploy it again")
+			Hint("look at the stack; after an install, uninstall it, which keeps its data, and install it again; else deploy it again")
 		return parts.Part(databasePart, func(dump io.Reader) error {
 			return database.Load(ctx, dump, func(tx *gorm.DB) error {
 				return cmp.Or(steps.Drop(tx, m.Server.Deployment), steps.Abandon(tx, cause))

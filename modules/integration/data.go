@@ -2,6 +2,8 @@ package integration
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"slices"
 
@@ -46,9 +48,38 @@ func (s *Service) Dump(ctx context.Context, step *steps.Step, link spec.Link, to
 	return s.transfer(ctx, step, link, &action.Streams{Out: to}, spec.Dump)
 }
 
+var loading = []string{spec.Disconnect, spec.Purge, spec.Connect, spec.Load}
+
 // Load replaces that data with what a Dump wrote. It may be repeated: the disconnect ends what a killed server's left running.
 func (s *Service) Load(ctx context.Context, step *steps.Step, link spec.Link, from io.Reader) error {
-	return s.transfer(ctx, step, link, &action.Streams{In: from}, spec.Disconnect, spec.Purge, spec.Connect, spec.Load)
+	return s.transfer(ctx, step, link, &action.Streams{In: from}, loading...)
+}
+
+// Rehearse loads a dump under a spare login, which it then purges.
+func (s *Service) Rehearse(ctx context.Context, step *steps.Step, link spec.Link, from io.Reader) error {
+	spare, err := s.spareOf(ctx, step, link)
+	if err == nil {
+		err = s.run(ctx, step, spare, errand{verbs: loading, streams: &action.Streams{In: from}})
+	}
+	if err != nil {
+		return err
+	}
+	return s.EndRehearsal(ctx, step, link)
+}
+
+// EndRehearsal purges what a Rehearse that failed has left.
+func (s *Service) EndRehearsal(ctx context.Context, step *steps.Step, link spec.Link) error {
+	spare, err := s.spareOf(ctx, step, link)
+	if err != nil {
+		return err
+	}
+	return s.run(ctx, step, spare, errand{verbs: leaveOptions{Purge: true}.verbs()})
+}
+
+// spareOf is never stored, so it has the same name each time that the deployment asks.
+func (s *Service) spareOf(ctx context.Context, step *steps.Step, link spec.Link) (row, error) {
+	r, err := byID(s.db.Read(ctx), stack.ScopeOf(step.Run()), link.ID)
+	return s.withLogin(r, fmt.Sprintf("%.6x", sha256.Sum256([]byte(link.ID+step.Run().ID)))), err
 }
 
 func (s *Service) transfer(ctx context.Context, step *steps.Step, link spec.Link, streams *action.Streams, verbs ...string) error {

@@ -65,13 +65,16 @@ func New(engine *steps.Engine, database *db.DB, stacks *stack.Store, sealer stac
 	return s
 }
 
-// newRow makes a user's name that every database takes unquoted. It has no underscore, which in MariaDB's grants matches any character.
 func (s *Service) newRow(consumer stack.Stack, m match) row {
-	r := row{
-		ID: spec.NewID(), Scope: consumer.Scope, Consumer: consumer.Name, ConsumerData: consumer.DataID, Plug: m.plug,
+	return s.withLogin(row{
+		Scope: consumer.Scope, Consumer: consumer.Name, ConsumerData: consumer.DataID, Plug: m.plug,
 		Provider: m.provider.Name, ProviderData: m.provider.DataID, Socket: m.socket.Name, Interface: m.socket.Interface,
-	}
-	r.Login = fmt.Sprintf("%.18s%s", strings.ReplaceAll(consumer.Name, "-", ""), r.ID)
+	}, spec.NewID())
+}
+
+// withLogin makes a user's name that every database takes unquoted. It has no underscore, which in MariaDB's grants matches any character.
+func (s *Service) withLogin(r row, id string) row {
+	r.ID, r.Login = id, fmt.Sprintf("%.18s%s", strings.ReplaceAll(r.Consumer, "-", ""), id)
 	r.Sealed = s.sealer.Seal(r.owner(), []byte(strings.ToLower(rand.Text() + rand.Text())[:32]))
 	return r
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -194,7 +195,12 @@ func (s *Service) run(ctx context.Context, step *steps.Step, r row, e errand) er
 	waiting, cancel := context.WithTimeoutCause(ctx, longestWait, errs.StackBusy.Newf("stack %s has been busy for %s", r.Provider, longestWait))
 	defer cancel()
 	var log bytes.Buffer
+	var until context.Context
+	if slices.Equal(e.verbs, []string{spec.Dump}) { // it changes nothing, and its consumer may be paused for it
+		until = ctx
+	}
 	err = s.engine.Walk(waiting, steps.Inline{
+		Until:     until,
 		SubjectID: provider.ID, Within: step, Log: &log,
 		Plan: func(ctx context.Context) (run steps.Run, tree steps.Node, err error) {
 			if provider, socket, err = s.providerOf(ctx, r); err == nil { // it may have changed during the wait

@@ -60,7 +60,7 @@ func (r *Runtime) doWriteFiles(ctx context.Context, s *steps.Step, t Target, _ s
 		}
 		syncs = append(syncs, sync.Changed())
 	}
-	if _, err := t.syncFiles(ctx, s, storage.SyncRequest{Syncs: syncs}); err != nil {
+	if _, err := t.syncFiles(ctx, s, storage.SyncRequest{Syncs: syncs, SkipConflicts: t.restoring()}); err != nil {
 		return err
 	}
 	for _, w := range rewrites {
@@ -77,6 +77,9 @@ func (r *Runtime) doWriteFiles(ctx context.Context, s *steps.Step, t Target, _ s
 	}
 	return nil
 }
+
+// restoring lets a backup's file stand that the app had changed: a conflict would leave no way to restore it.
+func (t Target) restoring() bool { return t.Current.Backup != "" }
 
 func (r *Runtime) keepFiles(ctx context.Context, t Target, name string) (storage.Written, error) {
 	volume, _ := t.Spec().Volume(name)
@@ -114,7 +117,7 @@ func (r *Runtime) planRewrites(ctx context.Context, s *steps.Step, t Target) ([]
 		}
 		rewrites = append(rewrites, w)
 	}
-	seen, err := t.syncFiles(ctx, s, storage.SyncRequest{Syncs: looks, LookOnly: true})
+	seen, err := t.syncFiles(ctx, s, storage.SyncRequest{Syncs: looks, LookOnly: true, SkipConflicts: t.restoring()})
 	for i := range rewrites {
 		rewrites[i].Already = seen.Already[rewrites[i].Volume]
 	}

@@ -85,15 +85,12 @@ func (s *Store) PackWritten(ctx context.Context, v Volume) ([]byte, error) {
 	return spec.Pack(fileList(files))
 }
 
-// The names of a bundle's files come to far less, and decoding takes many times their size.
-const longestFileList = 16 << 20
-
 // UnpackWritten records that the volume has been given what PackWritten encoded.
 func (s *Store) UnpackWritten(ctx context.Context, v Volume, packed []byte) error {
 	var files fileList
 	var written Written
-	if !bytes.Contains(packed[:min(len(packed), longestFileList)], []byte("\n")) {
-		return errors.New("the list of the app's files has no end")
+	if list, _, _ := bytes.Cut(packed, []byte("\n")); !spec.Modest(list) {
+		return errors.New("the list of the app's files is damaged, or too long")
 	}
 	err := spec.Unpack(packed, &files)
 	if err == nil && len(files) > 0 {

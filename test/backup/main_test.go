@@ -43,6 +43,7 @@ hooks:
 volumes: {data: {}}
 `,
 	"site/index.html.tmpl": "{{.shc_stack}}",
+	"site/notes.tmpl":      "{{.shc_stack}}",
 	"motd":                 "shipped",
 }
 

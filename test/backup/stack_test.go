@@ -17,8 +17,8 @@ import (
 
 const (
 	oddFiles = `cd /data; echo old > entry; mkdir -p 'a b/empty'; head -c 5000000 /dev/urandom > large; ln large twin; ln -s /etc/passwd link
-		mkfifo pipe; chown 7:8 entry; chmod 4750 entry; touch -t 200102030405 entry; echo edited > /etc/motd; echo uploaded > /site/upload`
-	survey = `cd /data; find . ! -name hooks ! -name . | sort | while read -r f; do stat -c '%N %F %u:%g %a %h %Y' "$f"; done; cat entry /etc/motd /site/upload; md5sum large; echo "$password"`
+		mkfifo pipe; chown 7:8 entry; chmod 4750 entry; touch -t 200102030405 entry; echo edited > /etc/motd; echo uploaded > /site/upload; echo own > /site/notes`
+	survey = `cd /data; find . ! -name hooks ! -name . | sort | while read -r f; do stat -c '%N %F %u:%g %a %h %Y' "$f"; done; cat entry /etc/motd /site/upload /site/notes; md5sum large; echo "$password"`
 )
 
 func TestAStackComesBackOverItselfAndAsACopy(t *testing.T) {
@@ -148,7 +148,12 @@ func TestBackupsStayWithTheirTenant(t *testing.T) {
 	granting := forge(t, file, key, func(_ string, content []byte) []byte {
 		return bytes.Replace(content, []byte(`"request":{`), []byte(`"request":{"allow":["host-access"],`), 1)
 	})
-	expect.Equal(t, "the grants of a forged archive", do(t, operator, "backup restore --stack forged --dry-run --transform .grants|length "+do(t, acme, "backup import "+granting)), "0")
+	expect.Equal(t, "the grants of a forged archive", do(t, operator, "backup restore --stack forged --dry-run --transform .grants|length "+do(t, operator, "backup import "+granting)), "0")
+	expect.Refusal(t, operator, "backup restore --stack forged --allow privileged "+do(t, acme, "backup import "+granting), 3, "a member imported")
+	crowded := forge(t, file, key, func(_ string, content []byte) []byte {
+		return bytes.Replace(content, []byte(`"request":{`), []byte(`"links":[`+strings.Repeat("{},", 600_000)+`{}],"request":{`), 1)
+	})
+	expect.Refusal(t, acme, "backup import "+crowded, 2, "not one that shc writes")
 	bomb := forge(t, file, key, func(name string, content []byte) []byte {
 		return append(content, make([]byte, map[bool]int{true: 9 << 20}[name == "volumes/1.tar"])...)
 	})

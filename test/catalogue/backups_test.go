@@ -73,6 +73,7 @@ func TestAWordPressSiteMovesWithItsArchiveAndKey(t *testing.T) {
 		expect.Inside(t, server, "news", "wordpress", `cd /var/www/html; php -r '$_SERVER["HTTP_HOST"] = "news.example.com"; require "wp-load.php";
 			wp_insert_post(["post_title" => "Crème brûlée 🍮", "post_status" => "publish"]); wp_upload_bits("menu.txt", null, "The menu", "2026/01");'`)
 		sql(server, "db", "CREATE VIEW titles AS SELECT post_title FROM wp_posts; CREATE FUNCTION answer() RETURNS int DETERMINISTIC RETURN 42")
+		sql(server, "db", "CREATE TABLE scans AS SELECT CAST(REPEAT(0xFF00, 5000000) AS BINARY) AS image")
 		password = do(t, server, "secret show news admin_password")
 		do(t, server, "backup download "+do(t, server, "backup create news"), archive)
 		if err := os.WriteFile(key, []byte(server.Must(t, "backup", "key")), 0o600); err != nil {
@@ -90,6 +91,14 @@ func TestAWordPressSiteMovesWithItsArchiveAndKey(t *testing.T) {
 	expect.Equal(t, "the upload", server.Fetch(host, "/wp-content/uploads/2026/01/menu.txt").Body, "The menu")
 	expect.Words(t, expect.Inside(t, server, "news", "wordpress", "curl -si -d 'log=admin&pwd="+password+"' 127.0.0.1/wp-login.php"), "wordpress_logged_in_")
 	expect.Words(t, sql(server, "shared", "SELECT answer(), post_title FROM titles"), "42\tHello world!")
+	expect.Equal(t, "a value of over half a packet", sql(server, "shared", "SELECT image = REPEAT(0xFF00, 5000000) FROM scans"), "1")
+
+	world.Docker(t, "exec", "--detach", expect.Container(t, server, "shared", "mariadb"), "mariadb", loginOf(t, server, "news").user, "-e", "LOCK TABLES scans WRITE; DO SLEEP(600)")
+	world.Await(t, "the lock", func() bool { return strings.Contains(sql(server, "shared", "SHOW PROCESSLIST"), "SLEEP") })
+	held := do(t, server, "backup create news --wait=false")
+	world.Await(t, "the dump to wait for it", func() bool { return strings.Contains(sql(server, "shared", "SHOW PROCESSLIST"), "LIMIT 0") })
+	do(t, server, "deployments cancel "+held)
+	expect.Words(t, server.Fetch(host, "/").Body, "Hello world!")
 }
 
 func TestAConsumersDatabaseIsKeptUntilItsRestoreIsReady(t *testing.T) {
@@ -107,10 +116,10 @@ hooks: {post_restore: {exec: web, run: $well}}`,
 	sql := func(stack, text string) string {
 		return expect.Inside(t, server, stack, "web", `psql -qAt "$url" -c "`+text+`"`)
 	}
-	sql("shop", "CREATE SCHEMA own; CREATE TABLE own.orders (n serial, what text); INSERT INTO own.orders (what) VALUES ('first')")
+	sql("shop", "CREATE SCHEMA own; CREATE TABLE own.orders (n serial, what text); INSERT INTO own.orders (what) VALUES ('first'); ALTER ROLE CURRENT_USER SET search_path = own, public")
 	expect.Inside(t, server, "pg", "postgres", "psql -U postgres -c 'CREATE EXTENSION pg_buffercache' "+expect.Stack(t, server, "shop").Vars["db_user"])
 	id, url := do(t, server, "backup create shop"), do(t, server, "secret show shop url")
-	const orders = "SELECT string_agg(n || what, ' '), (SELECT count(*) FROM pg_extension) FROM own.orders"
+	const orders = "SELECT string_agg(n || what, ' '), (SELECT count(*) FROM pg_extension) FROM orders"
 	sql("shop", "INSERT INTO own.orders (what) VALUES ('second')")
 
 	expect.Refusal(t, server, "backup restore --replace --var well=false "+id, 5, "post_restore")
@@ -119,6 +128,13 @@ hooks: {post_restore: {exec: web, run: $well}}`,
 	expect.Equal(t, "the copy's orders", sql("copy", "INSERT INTO own.orders (what) VALUES ('own'); "+orders), "1first 2own|2")
 	do(t, server, "backup restore --replace "+id)
 	expect.Equal(t, "the restored orders, and the login", sql("shop", orders)+do(t, server, "secret show shop url"), "1first|2"+url)
+
+	asSuperuser := func(text string) string {
+		return expect.Inside(t, server, "pg", "postgres", `psql -qAt -U postgres -c "`+text+`" `+expect.Stack(t, server, "shop").Vars["db_user"])
+	}
+	asSuperuser("CREATE FUNCTION beyond(int) RETURNS int LANGUAGE internal AS 'int4abs'")
+	expect.Refusal(t, server, "backup restore --replace "+id, 5, "permission denied for language", "it was not touched")
+	expect.Equal(t, "a database that could not have been put back, and the number of them", asSuperuser("SELECT beyond(-1), count(*) FROM pg_database WHERE oid >= 16384"), "1|2")
 
 	expect.Refusal(t, server, "backup restore --replace "+alone, 4, string(errs.HasConsumers), "copy, shop")
 	shared := do(t, server, "backup create pg")

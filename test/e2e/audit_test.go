@@ -52,6 +52,8 @@ func TestEveryChangeIsAuditedAndStaysSo(t *testing.T) {
 	for _, deployment := range historyOf(t, operator)[:2] {
 		run("deployments delete --confirm s " + deployment.ID)
 	}
+	server.Must(t, "notify", "add", "ops", "http://127.0.0.1:1")
+	server.Must(t, "notify", "remove", "ops")
 	run("network grant a/b s", "network remove a", "follow set s", "follow remove s")
 	run("upgrade s", "stack stop s", "stack start s", "stack exec s web -- true", "secret show s", "uninstall s", "volume remove s --yes",
 		"token revoke "+token, "user remove dev", "registry logout registry.example.com")
@@ -64,7 +66,7 @@ func TestEveryChangeIsAuditedAndStaysSo(t *testing.T) {
 	}
 	// These are nobody's change, or need an authority, a second machine, an import or a backup.
 	elsewhere := []errs.Code{errs.DiskExceeded, errs.CertificateRetried, errs.NodeJoined, errs.NodeRemoved, errs.DataUploaded, errs.ImportAccepted,
-		errs.BackupMade, errs.StackRestored, errs.BackupDeleted, errs.BackupDownloaded, errs.BackupImported, errs.BackupKeyRead, errs.BackupScheduled, errs.BackupUnscheduled}
+		errs.StackHealed, errs.BackupMade, errs.StackRestored, errs.BackupDeleted, errs.BackupDownloaded, errs.BackupImported, errs.BackupKeyRead, errs.BackupScheduled, errs.BackupUnscheduled}
 	for _, entry := range errs.Catalogue() {
 		actor := map[bool]string{true: "dev@acme", false: "admin"}[entry.Code == errs.LoggedIn]
 		recorded := slices.ContainsFunc(after, func(e wire.AuditEvent) bool { return e.Code == string(entry.Code) && e.Actor == actor })

@@ -91,6 +91,7 @@ func (r *backupRig) try(t *testing.T, f fault) wire.Deployment {
 	world.Await(t, "the writer to answer", func() bool { return r.Fetch("writer.localhost", "/").Status == http.StatusOK })
 	expect.Equal(t, "the stack", r.state(t, "writer"), "newnew new")
 	r.RequireInventory(t, before)
+	expect.Equal(t, "the provider's files", len(strings.Fields(expect.Inside(t, r.Server, "store", "store", "ls /data"))), 1)
 	files, _ := filepath.Glob(filepath.Join(r.DataDir, "backups", "*", "*", "*", "*"))
 	expect.Equal(t, "the number of archives", len(files), len(r.Query(t, "SELECT id FROM backups WHERE status = 'succeeded'")))
 	return deployment

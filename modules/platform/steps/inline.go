@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"io"
 )
@@ -17,6 +18,8 @@ type Inline struct {
 	Log io.Writer
 	// Within is the step that waits for it, or nil.
 	Within *Step
+	// Until, if it is set, also ends the tree. It is for one that leaves nothing to undo.
+	Until context.Context
 }
 
 // Walk shares the subject with its tasks, as soon as no change has it, and then runs the tree. Once that has begun,
@@ -45,7 +48,7 @@ func (e *Engine) Walk(ctx context.Context, in Inline) error {
 		return err
 	}
 	in.Prepare(r.root)
-	err = r.root.walk(e.life)
+	err = r.root.walk(cmp.Or(in.Until, e.life))
 	for _, s := range r.steps {
 		_, _ = in.Log.Write(s.log.text) // a log takes whatever it is given
 	}
