@@ -1,5 +1,5 @@
 -- +goose Up
--- How a replica that may be a one-shot was last seen: running, stopped or finished. It outlives the container.
+-- How a replica that may be a one-shot was last seen: running, stopped, crashed or finished. It outlives the container.
 CREATE TABLE last_seen (
     stack_id   TEXT NOT NULL REFERENCES stacks (id) ON DELETE CASCADE,
     node       TEXT NOT NULL,

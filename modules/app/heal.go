@@ -62,10 +62,14 @@ func (s *Service) examine(ctx context.Context, o *Order, one *stack.Installed) (
 		return runtime.Damage{}, nil
 	}
 	last, err := steps.Before(s.DB.Read(ctx), one.ID, o.run)
+	var failed steps.Snapshot
+	if err == nil && last.Kind == KindHeal && last.Error != nil {
+		failed, err = s.Steps.Snapshot(ctx, last)
+	}
 	if err != nil {
 		return runtime.Damage{}, err
 	}
-	return s.Runtime.Examine(ctx, one, last.Kind == KindHeal && last.Error != nil)
+	return s.Runtime.Examine(ctx, one, runtime.UnmendedBy(failed.Root, one.Gateway()))
 }
 
 // endHeal lets a failure take the place of the same one before it, so that retries fill neither the history nor the audit log.

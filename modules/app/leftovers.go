@@ -8,6 +8,7 @@ import (
 
 	"shc/modules/node"
 	"shc/modules/platform/docker"
+	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/quota"
 	"shc/modules/runtime"
@@ -98,6 +99,21 @@ func (s *Service) whyUnplaced(ctx context.Context, nodeName string, found stray)
 		return "", err
 	}
 	return wire.LeftHeld, err
+}
+
+// requireNoSuccessor refuses to run a stack on data that a later one has taken over, which a restored database has never heard of.
+// What an earlier stack has left is known, and goes at the next sweep.
+func (s *Service) requireNoSuccessor(ctx context.Context, row stack.Stack) error {
+	sharers, err := s.Runtime.Sharers(ctx, row)
+	for _, other := range sharers {
+		if known, err := s.Steps.Knows(ctx, row.Tenant, row.Environment, other.StackID); err != nil {
+			return err
+		} else if !known {
+			return errs.StackAhead.Newf("the data of stack %s is in use by %s, of a later install that the database does not have", row.Name, other.Name).
+				Hint("restore a newer backup of the server, or remove that install's containers with docker; see: shc node leftovers")
+		}
+	}
+	return err
 }
 
 // isOutdated reports whether any node, when it was last looked at, had something newer than the database.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"gorm.io/gorm"
@@ -143,7 +142,8 @@ type reservingError struct{ error }
 func (e reservingError) Unwrap() error { return e.error }
 
 func (s *Service) submit(ctx context.Context, o *Order, run steps.Run, within time.Duration) (steps.Snapshot, error) {
-	defer s.images.plan(o)()
+	claim := s.images.claim()
+	defer claim.release()
 	p, err := s.prepare(ctx, o)
 	if err != nil {
 		return steps.Snapshot{}, err
@@ -151,12 +151,14 @@ func (s *Service) submit(ctx context.Context, o *Order, run steps.Run, within ti
 		return steps.Snapshot{}, ErrBusy
 	}
 	run.Kind, run.Task, run.Subject, run.SubjectID = o.Kind, o.Task, p.row.Name, p.row.ID
-	if !p.waits && p.lacking == nil && p.awaits == "" {
+	if !p.waits && p.lacking == nil && p.awaits == "" && claim.take(p.images()) == nil {
 		if err := s.keepBundle(ctx, *o, p); err != nil {
 			return steps.Snapshot{}, err
 		}
 		if started, err := s.Steps.Submit(ctx, p.describe(run), p.tree.Within(within), p.commit); !errors.Is(err, steps.ErrLocked) {
 			return started, o.explain(err)
+		} else if o.Heals != "" { // it would hold one of its tenant's few places for as long as a job runs
+			return steps.Snapshot{}, ErrBusy
 		}
 	} else if err := s.try(ctx, p); err != nil {
 		return steps.Snapshot{}, err
@@ -204,6 +206,21 @@ func (s *Service) keepBundle(ctx context.Context, o Order, p *prepared) (err err
 		_, err = s.Stacks.KeepBundle(ctx, o.Scope, o.Actor, p.bundle, func(*gorm.DB, string) error { return nil })
 	}
 	return err
+}
+
+// startsOnData reports whether the deployment would run containers on data that was there before it.
+func (p *prepared) startsOnData(o *Order) bool {
+	if p.admitted != nil {
+		return p.admitted.kept.ID != ""
+	}
+	return p.seen.ID != "" && slices.Contains([]string{KindStart, KindRestart, KindHeal}, o.Kind)
+}
+
+func (p *prepared) subject() stack.Stack {
+	if p.admitted != nil {
+		return p.admitted.Stack
+	}
+	return p.seen
 }
 
 func (p *prepared) describe(run steps.Run) steps.Run {
@@ -256,9 +273,11 @@ func (s *Service) doPlan(ctx context.Context, step *steps.Step, _ steps.None) er
 			return err
 		}
 	}
+	claim := s.images.claim()
+	defer claim.release()
 	for attempt := 1; ; attempt++ {
 		o.nodes, o.picked = nil, false
-		grafted, err := s.planOnce(ctx, step, &o)
+		grafted, err := s.planOnce(ctx, step, &o, claim)
 		if grafted && err == nil || err != nil && !o.outrun(err, attempt) && s.lostNode(ctx, &o) == "" {
 			return err
 		}
@@ -266,15 +285,19 @@ func (s *Service) doPlan(ctx context.Context, step *steps.Step, _ steps.None) er
 }
 
 // planOnce grafts the order's tree, or gets what its plan lacks.
-func (s *Service) planOnce(ctx context.Context, step *steps.Step, o *Order) (grafted bool, _ error) {
-	planned := sync.OnceFunc(s.images.plan(o))
-	defer planned()
+func (s *Service) planOnce(ctx context.Context, step *steps.Step, o *Order, claim *imageClaim) (grafted bool, _ error) {
 	p, err := s.prepare(ctx, o)
-	switch {
-	case err != nil:
+	if err != nil {
 		return false, err
+	}
+	switch removed := claim.take(p.images()); {
+	case removed != nil:
+		select {
+		case <-removed:
+		case <-ctx.Done():
+		}
+		return false, context.Cause(ctx)
 	case p.awaits != "":
-		planned()
 		if err := step.Await(ctx, p.awaits); !errors.Is(err, steps.ErrGone) {
 			o.nodes = nil // a cancel is not the node's doing
 			return false, err
@@ -296,6 +319,9 @@ func (s *Service) planOnce(ctx context.Context, step *steps.Step, o *Order) (gra
 // prepare is admission. It changes nothing.
 func (s *Service) prepare(ctx context.Context, o *Order) (*prepared, error) {
 	p, err := s.admit(ctx, o)
+	if err == nil && p.startsOnData(o) {
+		err = s.requireNoSuccessor(ctx, p.subject())
+	}
 	if err == nil && o.Deploy != nil && p.admitted != nil {
 		err = s.review(ctx, o, p)
 	}

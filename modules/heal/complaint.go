@@ -60,6 +60,9 @@ func (c *complaint) tried(failed bool, now time.Time) (pause time.Duration) {
 	return pause
 }
 
+// postpone takes an attempt that found the stack in use, as by a job, whose end is no event. That is no failure.
+func (c *complaint) postpone(now time.Time) { c.triedAt, c.notBefore = now, now.Add(busyInterval) }
+
 // isDue notes the symptoms, and has the node looked at again when their time comes.
 func (w *ward) isDue(key, symptoms, era string) bool {
 	if w.cases[key] == nil && symptoms == "" {

@@ -52,8 +52,9 @@ type ward struct {
 	cases    map[string]*complaint
 	outcomes chan outcome
 	healing  sync.WaitGroup
-	inCare   int
-	links    links
+	// inCare counts the heals under way, by tenant.
+	inCare map[string]int
+	links  links
 	// reported has the leftovers that the log has been told of, and trouble the last failure.
 	reported map[string]bool
 	trouble  string
@@ -63,7 +64,7 @@ type ward struct {
 
 // Tend looks after a node until ctx ends.
 func (h *Healer) Tend(ctx context.Context, nodeName string) {
-	w := &ward{Healer: h, name: nodeName, log: h.log.With("node", nodeName), cases: map[string]*complaint{}, outcomes: make(chan outcome, healsAtOnce)}
+	w := &ward{Healer: h, name: nodeName, log: h.log.With("node", nodeName), cases: map[string]*complaint{}, inCare: map[string]int{}, outcomes: make(chan outcome, healsAtOnce)}
 	defer w.healing.Wait()
 	host := h.service.Nodes.Host(nodeName)
 	changed, stop := host.Engine().Watch(docker.AnyChange)
@@ -111,9 +112,11 @@ func (w *ward) look(ctx context.Context) error {
 	if w.nextLook = w.nextSweep; len(look.Busy) > 0 {
 		w.lookAgainAt(time.Now().Add(busyInterval))
 	}
-	unnoted := w.service.Runtime.NoteFates(ctx, look.Sight, look.Stacks)
-	if w.links = w.links.with(look.Containers); !w.Off && unnoted == nil {
+	unnoted := w.service.Runtime.NoteFates(ctx, &look.Sight, look.Stacks)
+	if w.links = w.links.with(look.Containers); !w.Off {
 		w.mendSidecars(ctx, look)
+	}
+	if !w.Off && unnoted == nil { // without the fates, a one-shot could be taken for a server
 		w.mendStacks(ctx, look)
 	}
 	return errors.Join(unswept, unnoted, w.service.Ingress.AvoidUnhealthy(ctx, w.name, look.Containers))

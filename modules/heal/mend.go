@@ -17,6 +17,7 @@ import (
 )
 
 const (
+	// Each tenant has this many on a node, since a heal lasts as long as its stack takes to be ready.
 	healsAtOnce = 4
 	// How long after the server's start the agents are given to link.
 	linkPatience = time.Minute
@@ -36,15 +37,27 @@ func (w *ward) mendStacks(ctx context.Context, look app.Look) {
 			due = append(due, row)
 		}
 	}
-	if len(due) == 0 || w.inCare == healsAtOnce || !w.mayAct(ctx, look.Host) {
+	due = slices.DeleteFunc(due, w.lacksPlace)
+	if len(due) == 0 || !w.mayAct(ctx, look.Host) {
 		return
 	}
 	slices.SortStableFunc(due, func(a, b stack.Stack) int { return len(b.Summary.Sockets) - len(a.Summary.Sockets) })
-	for _, row := range due[:min(len(due), healsAtOnce-w.inCare)] { // the end of one is the cue for the next
-		w.cases[row.ID].inCare, w.inCare = true, w.inCare+1
-		w.healing.Go(func() { w.outcomes <- outcome{row, w.heal(ctx, row)} })
+	for _, row := range due {
+		if w.lacksPlace(row) { // the end of one is the cue for the next
+			continue
+		}
+		w.cases[row.ID].inCare = true
+		w.inCare[row.Tenant]++
+		w.healing.Go(func() {
+			select {
+			case w.outcomes <- outcome{row, w.heal(ctx, row)}:
+			case <-ctx.Done():
+			}
+		})
 	}
 }
+
+func (w *ward) lacksPlace(row stack.Stack) bool { return w.inCare[row.Tenant] == healsAtOnce }
 
 // mayBeElsewhere holds back a stack that has nothing here while agents have yet to link: a restored database may not know that it has moved.
 func (w *ward) mayBeElsewhere(row stack.Stack, look app.Look) bool {
@@ -79,11 +92,13 @@ func (w *ward) heal(ctx context.Context, row stack.Stack) error {
 
 func (w *ward) conclude(ctx context.Context, ended outcome) {
 	c := w.cases[ended.row.ID]
-	c.inCare, w.inCare = false, w.inCare-1
+	c.inCare = false
+	w.inCare[ended.row.Tenant]--
 	switch err := ended.err; {
 	case errors.Is(err, app.ErrUnharmed) || errs.Is(err, errs.StackNotFound):
 		c.harmless = true
 	case errors.Is(err, app.ErrBusy) || ctx.Err() != nil:
+		c.postpone(time.Now())
 	default:
 		if pause := c.tried(err != nil, time.Now()); err != nil {
 			w.log.Warn("cannot heal a stack", "tenant", ended.row.Tenant, "environment", ended.row.Environment, "stack", ended.row.Name, "error", err, "retry_in", pause.String())

@@ -18,7 +18,7 @@ func (w *ward) symptomsOf(row stack.Stack, look app.Look) string {
 	var found []string
 	replicas := look.Replicas[row.ID]
 	for _, replica := range replicas {
-		if looksAmiss(row, replica) || row.Status == stack.Running && w.links[replica.ID].lost {
+		if looksAmiss(row, replica, look.Fates) || row.Status == stack.Running && w.links[replica.ID].lost {
 			found = append(found, fmt.Sprint(replica.ID, " ", replica.State, " ", w.links[replica.ID].now))
 		}
 	}
@@ -35,14 +35,14 @@ func (w *ward) symptomsOf(row stack.Stack, look app.Look) string {
 	return fmt.Sprintln(row.Deployment, row.Status, look.EngineStart, found)
 }
 
-func looksAmiss(row stack.Stack, replica runtime.Replica) bool {
+func looksAmiss(row stack.Stack, replica runtime.Replica, fates map[stack.ReplicaKey]stack.Fate) bool {
 	switch {
 	case row.Status == stack.Stopped:
 		return !row.OnSwarm() && replica.Running()
 	case row.Status != stack.Running:
 		return false
 	}
-	return replica.Unstarted() || !row.OnSwarm() && (replica.State == "exited" || replica.State == "dead")
+	return replica.Unstarted() || replica.CutShort(fates) || !row.OnSwarm() && (replica.State == "exited" || replica.State == "dead")
 }
 
 // links has, by container id, how many networks each running one is in.

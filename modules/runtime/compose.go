@@ -127,6 +127,8 @@ func (composeDriver) start(ctx context.Context, t Target, service spec.Service, 
 	due := !c.State.Running && startOf(c).Before(want.Since)
 	if due && err == nil {
 		err = t.engine().Start(ctx, c.ID)
+	} else if c.State.Paused && err == nil {
+		due, err = true, t.engine().SetPaused(ctx, c.ID, false)
 	}
 	switch {
 	case docker.IsPortTaken(err) && len(service.Ports) > 0:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/docker/go-units"
@@ -79,8 +80,11 @@ func (s sighting) serving(ctx context.Context) bool {
 		return true
 	case len(s.ports) > 0 && !s.anyPortAccepts(ctx):
 		return false
+	case s.checkCommand() == nil:
+		return true
 	}
-	return s.checkCommand() == nil || s.runCheck(ctx) == ""
+	failure, _ := s.runCheck(ctx)
+	return failure == ""
 }
 
 // mayBeMigrating reports whether the replica looks like a one-shot that has yet to finish.
@@ -119,11 +123,15 @@ func (w *wait) failure(ctx context.Context, format string, args ...any) error {
 	if !w.seen.up() {
 		exitCode = new(w.seen.State.ExitCode)
 	}
-	return w.target.failure(ctx, w.step, w.service, Replica{ID: w.seen.ID, Number: w.replica}, exitCode, fmt.Sprintf(format, args...))
+	failure := w.target.failure(ctx, w.step, w.service, Replica{ID: w.seen.ID, Number: w.replica}, exitCode, fmt.Sprintf(format, args...))
+	if said := strings.TrimSpace(w.checkSaid); said != "" { // not in the message, which notifications carry
+		failure.Output = strings.TrimLeft(strings.TrimRight(failure.Output, "\n")+"\nhealth check: "+w.step.Mask(context.WithoutCancel(ctx), said), "\n")
+	}
+	return failure
 }
 
 // failure carries the end of the replica's log, masked by way of the step's.
-func (t Target) failure(ctx context.Context, s *steps.Step, service spec.Service, replica Replica, exitCode *int, what string) error {
+func (t Target) failure(ctx context.Context, s *steps.Step, service spec.Service, replica Replica, exitCode *int, what string) *errs.Error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	failure := errs.StackFailed.Newf("service %s %s", nameReplica(service, replica.Number), what).Hint("read the rest with: shc deployments logs %s", s.Run().ID)

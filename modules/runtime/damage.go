@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"shc/modules/platform/docker"
 	"shc/modules/spec"
 	"shc/modules/stack"
 )
+
+// An engine has started all of its containers this long after it has started itself.
+const engineStartSpan = time.Minute
 
 // remedy is what one replica needs.
 type remedy int
@@ -50,13 +54,13 @@ type examination struct {
 	replicas []Replica
 	fates    map[stack.ReplicaKey]stack.Fate
 	networks []docker.Network
-	retrying bool
+	unmended Unmended
 }
 
 // Examine compares a copy of a running or stopped stack with its revision. A container that has crashed is left to
-// its restart policy, unless retrying says that it did so in a mending that failed.
-func (r *Runtime) Examine(ctx context.Context, one *stack.Installed, retrying bool) (d Damage, err error) {
-	e := examination{Target: r.target(one), runtime: r, retrying: retrying}
+// its restart policy, unless it is among those that a failed mending left.
+func (r *Runtime) Examine(ctx context.Context, one *stack.Installed, unmended Unmended) (d Damage, err error) {
+	e := examination{Target: r.target(one), runtime: r, unmended: unmended}
 	var unseen, unread, unlisted error
 	e.replicas, unseen = e.driver.Observe(ctx, e.Target, e.owner())
 	e.fates, unread = r.stacks.Fates(ctx, one.Gateway(), one.ID)
@@ -84,22 +88,23 @@ func (r *Runtime) Examine(ctx context.Context, one *stack.Installed, retrying bo
 // remedyFor takes orphaned for a replica that lives in a namespace of one that is to be made again.
 func (e examination) remedyFor(ctx context.Context, service spec.Service, c spec.Container, orphaned bool) (remedy, error) {
 	fate := e.fates[stack.ReplicaKey{StackID: e.ID, Container: c}]
+	if fate == stack.HasCrashed && e.unmended.has(c) {
+		fate = stack.WasStopped
+	}
 	at := slices.IndexFunc(e.replicas, func(r Replica) bool { return r.container() == c })
 	switch {
 	case e.Status == stack.Stopped:
 		if at < 0 || e.OnSwarm() || !e.replicas[at].Running() {
 			return leaveAlone, nil
 		}
-		// The engine starts such a container whenever it starts itself. Any other was started by someone.
-		found, err := e.engine().Inspect(ctx, e.replicas[at].ID)
-		return when(err == nil && found.HostConfig.RestartPolicy.Name == restartAlways, stopAgain), err
+		return e.ifEngineStarted(ctx, e.replicas[at])
 	case at < 0:
 		return when(!e.isSpent(service, fate), makeAgain), nil
-	case e.OnSwarm(): // Swarm restarts its own tasks
-		return when(e.replicas[at].Unstarted(), startAgain), nil
+	case e.OnSwarm(): // Swarm restarts its other tasks
+		return when(e.replicas[at].Unstarted() || e.replicas[at].CutShort(e.fates) && !e.Spec().MustComplete(service.Name), startAgain), nil
 	}
 	switch replica := e.replicas[at]; {
-	case replica.State == "dead" || orphaned && !replica.Finished:
+	case replica.State == "dead" || orphaned && !replica.Finished && fate != stack.HasCrashed:
 		return makeAnew, nil
 	case replica.Running():
 		return e.ifDetached(ctx, service, replica)
@@ -112,6 +117,20 @@ func (e examination) remedyFor(ctx context.Context, service spec.Service, c spec
 	}
 }
 
+// ifEngineStarted stops a stopped stack's container if the engine started it with itself. Any other was started
+// by someone, perhaps by a deployment that a restored database has missed.
+func (e examination) ifEngineStarted(ctx context.Context, replica Replica) (remedy, error) {
+	c, err := e.engine().Inspect(ctx, replica.ID)
+	if err != nil || c.HostConfig.RestartPolicy.Name != restartAlways {
+		return leaveAlone, err
+	}
+	restarted, err := e.engine().StartedAt(ctx)
+	return when(startOf(c).Sub(restarted).Abs() < engineStartSpan, stopAgain), err
+}
+
+// hasEnded reports whether a replica came to its end by itself.
+func hasEnded(fate stack.Fate) bool { return fate == stack.HasFinished || fate == stack.HasCrashed }
+
 func when(needed bool, r remedy) remedy {
 	if needed {
 		return r
@@ -122,14 +141,14 @@ func when(needed bool, r remedy) remedy {
 // isSpent reports whether a replica whose container is gone was a one-shot. One that was never seen is judged by its looks.
 func (e examination) isSpent(service spec.Service, fate stack.Fate) bool {
 	looksSo := fate == "" && len(service.Ports)+len(service.Expose) == 0 && service.Health == nil
-	return e.Spec().MustComplete(service.Name) || e.Spec().MayFinish(service) && (fate == stack.HasFinished || looksSo)
+	return e.Spec().MustComplete(service.Name) || e.Spec().MayFinish(service) && (hasEnded(fate) || looksSo)
 }
 
 // isDue reports whether a container that does not run is to be started.
 func (e examination) isDue(ctx context.Context, service spec.Service, replica Replica, fate stack.Fate) (bool, error) {
-	if replica.State != "exited" || fate == stack.HasFinished || e.Spec().MustComplete(service.Name) {
+	if replica.State != "exited" || hasEnded(fate) || e.Spec().MustComplete(service.Name) {
 		return replica.Unstarted(), nil
-	} else if e.retrying && !replica.Finished {
+	} else if e.unmended.has(replica.container()) && !replica.Finished && !e.engine().WasSignalled(replica.ID) {
 		return true, nil
 	}
 	c, err := e.engine().Inspect(ctx, replica.ID)

@@ -39,6 +39,7 @@ func (r *Runtime) defineImages(engine *steps.Engine) {
 			return r.ensureImage(ctx, s, t, imagesOf(t.Spec())[o.Image])
 		}),
 	})
+	r.findImage = steps.Define(engine, steps.Kind[imageOptions]{Name: "image.find", Do: on(r, r.doFindImage)})
 	r.recordImages = steps.Define(engine, steps.Kind[steps.None]{Name: "image.record", Do: on(r, r.doRecordImages)})
 }
 

@@ -16,13 +16,19 @@ func (r *Runtime) Prepare(installed *stack.Installed, rollout plan.Rollout, besi
 	if installed.Current.Backup == "" { // a restore writes them over the backup's
 		files = r.WriteFiles("write files", installed)
 	}
-	return r.prepare(installed, rollout, r.createVolumes("create volumes", steps.None{}), files, beside...)
+	return r.prepare(installed, rollout, stock{images: r.Images(installed), volumes: r.createVolumes("create volumes", steps.None{}), files: files}, beside...)
 }
 
-func (r *Runtime) prepare(installed *stack.Installed, rollout plan.Rollout, volumes, files steps.Node, beside ...steps.Node) steps.Node {
+// stock has the steps that get what containers are made of. Without images, there are none to make.
+type stock struct {
+	images, volumes, files steps.Node
+	only                   mendOptions
+}
+
+func (r *Runtime) prepare(installed *stack.Installed, rollout plan.Rollout, s stock, beside ...steps.Node) steps.Node {
 	var nodes []steps.Node
-	if images := r.Images(installed); !images.IsZero() {
-		nodes = append(nodes, images.Named("images"), volumes.Named("volumes", "images"), files.Named("files", "volumes"))
+	if !s.images.IsZero() {
+		nodes = append(nodes, s.images.Named("images"), s.volumes.Named("volumes", "images"), s.files.Named("files", "volumes"))
 	}
 	networks := r.privateNetworks(rollout)
 	if installed.OnSwarm() {
@@ -30,7 +36,7 @@ func (r *Runtime) prepare(installed *stack.Installed, rollout plan.Rollout, volu
 			steps.Sequence("overlays", together("create networks", networks), r.readySwarm("extend the firewalls to them", steps.None{})).At(node.LocalName),
 		}
 		if len(nodes) > 0 {
-			nodes = append(nodes, r.spreadImages("copy local images to the agents", steps.None{}).At(node.LocalName).Named("spread", "images"))
+			nodes = append(nodes, r.spreadImages("copy local images to the agents", s.only).At(node.LocalName).Named("spread", "images"))
 		}
 	}
 	return steps.Graph("prepare", slices.Concat(nodes, networks, []steps.Node{r.ensuringSegments(installed)}, beside)...)

@@ -66,11 +66,14 @@ func (r *Runtime) doReadySwarm(ctx context.Context, _ *steps.Step, t Target, _ s
 }
 
 // doSpreadImages gives the swarm's agents the images that only the server's engine has.
-func (r *Runtime) doSpreadImages(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
+func (r *Runtime) doSpreadImages(ctx context.Context, s *steps.Step, t Target, o mendOptions) error {
 	members, err := r.nodes.Swarm(ctx)
 	refs := map[string]bool{}
-	for _, name := range t.Spec().Order() {
-		ref, image, unread := t.localImage(ctx, t.service(name).Image)
+	for _, service := range o.among(t.Spec().Services) {
+		if service.Replicas == 0 {
+			continue
+		}
+		ref, image, unread := t.localImage(ctx, service.Image)
 		if err = cmp.Or(err, unread); unread == nil && !strings.Contains(ref, "@") {
 			refs[image.ID] = true
 		}

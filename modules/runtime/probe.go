@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/docker/go-connections/nat"
@@ -138,19 +136,19 @@ func (s sighting) checkCommand() []string {
 	return slices.Concat(shell, check.Test[1:])
 }
 
-// runCheck runs the health check now, and says why it did not pass.
-func (s sighting) runCheck(ctx context.Context) (failure string) {
+// runCheck runs the health check now, and says why it did not pass, and what it wrote.
+func (s sighting) runCheck(ctx context.Context) (failure, said string) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(s.Config.Healthcheck.Timeout, checkTimeout))
 	defer cancel()
 	var output head
 	code, err := s.target.engine().Exec(ctx, s.ID, docker.Process{Command: s.checkCommand(), Stdout: &output, Stderr: &output})
 	switch {
 	case err != nil:
-		return err.Error()
+		return err.Error(), ""
 	case code != 0:
-		return strings.TrimSuffix(fmt.Sprintf("exit code %d: %s", code, bytes.TrimSpace(output)), ": ")
+		return fmt.Sprintf("exit code %d", code), string(output)
 	}
-	return ""
+	return "", ""
 }
 
 // head keeps the start of what is written to it.
@@ -196,7 +194,11 @@ func (s sighting) stoppedWithEngine(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	restarted, err := s.target.engine().StartedAt(ctx)
-	return startOf(s.Container).Before(restarted), err
+	if ranBefore := startOf(s.Container).Before(restarted); err != nil || !ranBefore || !s.finished() {
+		return ranBefore, err
+	}
+	early, err := endedBeforeEngine(ctx, s.target.Host, s.Container, restarted)
+	return !early, err
 }
 
 func (s sighting) fetch(ctx context.Context, route spec.Route) (failure string) {

@@ -16,6 +16,8 @@ import (
 )
 
 const (
+	kindAwait = "service.await"
+
 	readyLimit    = 5 * time.Minute
 	completeLimit = time.Hour
 
@@ -47,7 +49,7 @@ var errTooSlow = errors.New("not ready in time")
 
 func (r *Runtime) defineReadiness(engine *steps.Engine) {
 	r.await = steps.Define(engine, steps.Kind[awaitOptions]{
-		Name: "service.await",
+		Name: kindAwait,
 		Do: on(r, func(ctx context.Context, s *steps.Step, t Target, o awaitOptions) error {
 			defer r.syncPorts(ctx, t, o.Service) // it may have been between two crashes before
 			group, ctx := errgroup.WithContext(ctx)
@@ -98,8 +100,10 @@ type wait struct {
 	seen     sighting
 	seenAt   time.Time
 	awaiting string
-	crashes  crashCount
-	needs    *conditions
+	// checkSaid is the output of the last health check, if that failed.
+	checkSaid string
+	crashes   crashCount
+	needs     *conditions
 
 	// These start over when the container does.
 	looks    int
@@ -162,7 +166,7 @@ func (w *wait) look(ctx context.Context) error {
 		return w.look(ctx)
 	}
 	if !seen.up() || w.seenAt.IsZero() || seen.State.StartedAt != w.seen.State.StartedAt {
-		w.looks, w.lookedAt, w.checkAt = 0, time.Time{}, time.Time{}
+		w.looks, w.lookedAt, w.checkAt, w.checkSaid = 0, time.Time{}, time.Time{}, ""
 		w.needs.startOver()
 	}
 	w.needs.note(mustRun, seen.up() || seen.finished())
@@ -194,9 +198,10 @@ func (w *wait) pause(ctx context.Context, changed <-chan struct{}) error {
 
 func (w *wait) report(ctx context.Context) {
 	w.needs.report(ctx)
+	said := strings.TrimSuffix(": "+strings.TrimSpace(w.checkSaid), ": ")
 	w.step.Report(steps.Progress{
 		Done: int64(time.Since(w.began).Seconds()), Total: int64(w.limit.Seconds()), Unit: "seconds",
-		Text: w.step.Mask(ctx, "waiting for "+w.awaiting),
+		Text: w.step.Mask(ctx, "waiting for "+w.awaiting+said),
 	})
 }
 
@@ -213,7 +218,7 @@ func (w *wait) judge(ctx context.Context) (done bool, err error) {
 		return false, w.exited(ctx)
 	case seen.unhealthy() && !w.complete: // a one-shot may carry the check of its image's server
 		w.needs.note(mustPassItsTest, false)
-		return false, w.failure(ctx, "is unhealthy: %s", lastCheckOutput(seen))
+		return false, w.unhealthy(ctx)
 	case seen.State.Restarting:
 		w.awaiting = "it to stop crashing"
 		return false, w.countCrash(ctx)
@@ -248,6 +253,7 @@ func (w *wait) sign(ctx context.Context) string {
 	switch seen := w.seen; {
 	case seen.engineSays("healthy"):
 		w.needs.note(mustPassItsTest, true)
+		w.checkSaid = ""
 		return "healthy"
 	case seen.checkCommand() == nil:
 		sign := w.signWithoutCheck(ctx)
@@ -257,13 +263,14 @@ func (w *wait) sign(ctx context.Context) string {
 	case len(seen.ports) > 0 && !w.needs.note(mustOpen, seen.anyPortAccepts(ctx)):
 		w.awaiting = fmt.Sprintf("a port of %v to accept connections", seen.ports)
 	case time.Now().After(w.checkAt):
-		failure := seen.runCheck(ctx)
+		failure, said := seen.runCheck(ctx)
 		w.checkAt = time.Now().Add(min(max(time.Since(w.began)/checkPauseShare, minCheckPause), 2*time.Second))
 		if w.needs.note(mustPassItsTest, failure == "") {
+			w.checkSaid = ""
 			return "healthy"
 		}
 		if ctx.Err() == nil {
-			w.awaiting = "its health check to pass (" + failure + ")"
+			w.awaiting, w.checkSaid = "its health check to pass ("+failure+")", said
 		}
 	}
 	return ""
@@ -280,11 +287,12 @@ func (w *wait) signWithoutCheck(ctx context.Context) string {
 	return ""
 }
 
-func lastCheckOutput(seen sighting) string {
-	results := seen.State.Health.Log
+func (w *wait) unhealthy(ctx context.Context) error {
+	results := w.seen.State.Health.Log
 	if len(results) == 0 {
-		return "its health check failed"
+		return w.failure(ctx, "is unhealthy: its health check failed")
 	}
 	last := results[len(results)-1]
-	return strings.TrimSuffix(fmt.Sprintf("its health check ended with exit code %d: %s", last.ExitCode, strings.TrimSpace(last.Output)), ": ")
+	w.checkSaid = last.Output
+	return w.failure(ctx, "is unhealthy: its health check ended with exit code %d", last.ExitCode)
 }

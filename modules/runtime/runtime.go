@@ -43,9 +43,10 @@ type Runtime struct {
 	feeds    feeds
 	metering *limit.Gate
 
-	getImage                                    steps.Maker[imageOptions]
+	getImage, findImage                         steps.Maker[imageOptions]
 	createNetwork                               steps.Maker[networkOptions]
-	createVolumes, findVolumes, writeFiles      steps.Maker[steps.None]
+	createVolumes, writeFiles                   steps.Maker[steps.None]
+	findVolumes, spreadImages                   steps.Maker[mendOptions]
 	rest                                        steps.Maker[serviceOptions]
 	create, start, resume, wake, stop, remove   steps.Maker[serviceOptions]
 	await                                       steps.Maker[awaitOptions]
@@ -59,7 +60,7 @@ type Runtime struct {
 	retire, restore                                     steps.Maker[containerOptions]
 	recordImages, rewriteFiles, useVolumes              steps.Maker[steps.None]
 	removeReplaced, removeOldNetworks, refreshDirectory steps.Maker[steps.None]
-	readySwarm, spreadImages, createSegments            steps.Maker[steps.None]
+	readySwarm, createSegments                          steps.Maker[steps.None]
 }
 
 // New defines the runtime's kinds of step.
@@ -78,7 +79,7 @@ func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks 
 	r.defineDirectory(engine)
 	r.createSegments = steps.Define(engine, steps.Kind[steps.None]{Name: "segment.create", Do: on(r, r.doCreateSegments)})
 	r.readySwarm = steps.Define(engine, steps.Kind[steps.None]{Name: "swarm.fence", Do: on(r, r.doReadySwarm)})
-	r.spreadImages = steps.Define(engine, steps.Kind[steps.None]{Name: "swarm.images", Do: on(r, r.doSpreadImages)})
+	r.spreadImages = steps.Define(engine, steps.Kind[mendOptions]{Name: "swarm.images", Do: on(r, r.doSpreadImages)})
 	return r
 }
 

@@ -52,18 +52,54 @@ type NeededImages map[string]bool
 // NeededImages unseals every revision that is kept.
 func (r *Runtime) NeededImages(ctx context.Context) (NeededImages, error) {
 	needed := NeededImages{}
-	return needed, r.stacks.EachRevision(ctx, func(revision stack.Revision) {
-		for _, need := range imagesOf(revision.Spec) {
-			pin := cmp.Or(revision.Terms.Images[need.ref], need.ref)
-			needed[cmp.Or(tagOf(pin), digestIn(pin))] = true
+	return needed, r.stacks.EachRevision(ctx, needed.AddRevision)
+}
+
+// AddRevision adds those that the revision runs.
+func (needed NeededImages) AddRevision(revision stack.Revision) {
+	for _, need := range imagesOf(revision.Spec) {
+		needed.add(cmp.Or(revision.Terms.Images[need.ref], need.ref))
+	}
+}
+
+func (needed NeededImages) add(pin string) { needed[cmp.Or(tagOf(pin), digestIn(pin))] = true }
+
+// buildSteps stands for every cached step, since which of them a build will use is not known beforehand.
+const buildSteps = "the steps of builds"
+
+// AddFetch adds those that the Pinner has found, and whatever its pulls and builds may use.
+func (needed NeededImages) AddFetch(p *Pinner) {
+	for ref, pin := range p.pins {
+		needed.add(cmp.Or(pin, ref))
+	}
+	for _, need := range p.missing {
+		if !p.builds(need) {
+			needed[repositoryOf(need.ref)] = true
+			continue
 		}
-	})
+		needed[buildSteps] = true
+		for _, base := range p.recipes[need.ref].Bases {
+			needed[repositoryOf(base)] = true
+		}
+	}
+}
+
+// repositoryOf stands for all of a repository's images, where a tag has yet to be looked up.
+func repositoryOf(ref string) string {
+	named, err := reference.ParseDockerRef(ref)
+	if err != nil {
+		return ref
+	}
+	return "any of " + named.Name()
 }
 
 func digestIn(ref string) string { return ref[strings.Index(ref, "@")+1:] }
 
-func (needed NeededImages) has(image docker.ImageSummary) bool {
-	return slices.ContainsFunc(slices.Concat([]string{image.ID}, image.RepoTags, image.RepoDigests), func(name string) bool { return needed[digestIn(name)] })
+// Has reports whether the image is needed, under any of its names.
+func (needed NeededImages) Has(image docker.ImageSummary) bool {
+	names := slices.Concat(image.RepoTags, image.RepoDigests)
+	return needed[image.ID] || len(names) == 0 && needed[buildSteps] && image.Labels[spec.LabelRole] == spec.RoleBuild ||
+		slices.ContainsFunc(names, func(name string) bool { return needed[digestIn(name)] || needed[repositoryOf(name)] })
 }
 
 // isMade reports whether shc built the image, or made it of its own binary. Nothing else gives those names, or that label with no name.
@@ -106,8 +142,11 @@ func (r *Runtime) takeStock(ctx context.Context, host node.Host, cutoff time.Tim
 	return stale, owned, cmp.Or(r.nodes.OwnImages(ctx, made...), r.nodes.DisownImages(ctx, host.Name, slices.Collect(maps.Keys(disowned))...))
 }
 
-// RemoveUnusedImages removes shc's own that no revision needs and no container has. guard stands around each removal, and may refuse it.
-func (r *Runtime) RemoveUnusedImages(ctx context.Context, host node.Host, cutoff time.Time, needs func() (NeededImages, error), guard func(remove func() error) error) error {
+// RemovalGuard stands around the removal of an image, and may leave it for another round.
+type RemovalGuard func(image docker.ImageSummary, remove func())
+
+// RemoveUnusedImages removes shc's own that no revision needs and no container has.
+func (r *Runtime) RemoveUnusedImages(ctx context.Context, host node.Host, cutoff time.Time, needs func() (NeededImages, error), guard RemovalGuard) error {
 	stale, owned, err := r.takeStock(ctx, host, cutoff)
 	if err != nil || len(stale) == 0 {
 		return err
@@ -120,16 +159,17 @@ func (r *Runtime) RemoveUnusedImages(ctx context.Context, host node.Host, cutoff
 	var kept []node.OwnedImage
 	removed := 0
 	for _, image := range childrenFirst(stale) {
-		gone := false
-		if !needed.has(image) && !slices.ContainsFunc(containers, func(c docker.ContainerSummary) bool { return c.ImageID == image.ID }) {
-			err = guard(func() (err error) {
-				gone, err = host.Engine().RemoveImage(ctx, image)
-				return err
+		inUse := needed.Has(image) || slices.ContainsFunc(containers, func(c docker.ContainerSummary) bool { return c.ImageID == image.ID })
+		if !inUse {
+			guard(image, func() {
+				var gone bool
+				if gone, err = host.Engine().RemoveImage(ctx, image); gone {
+					removed++
+				}
+				inUse = !gone && err == nil
 			})
 		}
-		if gone {
-			removed++
-		} else if err == nil {
+		if inUse {
 			kept = append(kept, owned[image.ID]...)
 		}
 		if err != nil || removed == imagesRemovedAtOnce {

@@ -36,7 +36,7 @@ func (r *Runtime) defineVolumes(engine *steps.Engine) {
 			})
 		}),
 	})
-	r.findVolumes = steps.Define(engine, steps.Kind[steps.None]{Name: "volume.find", Do: on(r, r.doFindVolumes)})
+	r.findVolumes = steps.Define(engine, steps.Kind[mendOptions]{Name: "volume.find", Do: on(r, r.doFindVolumes)})
 	r.removeVolumes = steps.Define(engine, steps.Kind[volumeRemoval]{
 		Name: "volume.remove",
 		Do: on(r, func(ctx context.Context, s *steps.Step, t Target, o volumeRemoval) error {
@@ -70,10 +70,10 @@ func (r *Runtime) volumesOf(ctx context.Context, t Target) ([]storage.Volume, er
 	return slices.DeleteFunc(rows, func(v storage.Volume) bool { return v.Node != "" && v.Node != t.Node }), err
 }
 
-// volumes returns every volume that some container will mount, those of images too.
-func (t Target) volumes(ctx context.Context) ([]spec.Volume, error) {
+// volumes returns every volume that a container of the services will mount, those of images too.
+func (t Target) volumes(ctx context.Context, services []spec.Service) ([]spec.Volume, error) {
 	byName := map[string]spec.Volume{}
-	for _, service := range servicesInUse(t.Spec()) {
+	for _, service := range services {
 		_, image, err := t.localImage(ctx, service.Image)
 		if err != nil {
 			return nil, err
@@ -100,9 +100,16 @@ func (t Target) volumes(ctx context.Context) ([]spec.Volume, error) {
 }
 
 func (r *Runtime) doCreateVolumes(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
-	volumes, err := t.volumes(ctx)
-	if err != nil || len(volumes) == 0 {
+	volumes, err := t.volumes(ctx, servicesInUse(t.Spec()))
+	if err != nil {
 		return err
+	}
+	return r.ensureVolumes(ctx, s, t, volumes)
+}
+
+func (r *Runtime) ensureVolumes(ctx context.Context, s *steps.Step, t Target, volumes []spec.Volume) error {
+	if len(volumes) == 0 {
+		return nil
 	}
 	deployment := s.Run().ID
 	rows := make([]storage.Volume, len(volumes))

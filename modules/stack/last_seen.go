@@ -3,10 +3,12 @@ package stack
 import (
 	"context"
 	"slices"
+	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"shc/modules/platform/steps"
 	"shc/modules/spec"
 )
 
@@ -16,8 +18,10 @@ type Fate string
 // The fates.
 const (
 	WasRunning Fate = "running"
-	// WasStopped crashed, or was told to end.
+	// WasStopped was told to end, or ended with its engine.
 	WasStopped Fate = "stopped"
+	// HasCrashed ended with another exit code than 0, by itself.
+	HasCrashed Fate = "crashed"
 	// HasFinished ended with exit code 0, by itself.
 	HasFinished Fate = "finished"
 )
@@ -71,6 +75,16 @@ func (s *Store) SetFates(ctx context.Context, node string, fates map[ReplicaKey]
 		}
 		return nil
 	})
+}
+
+// LiveSince returns when a stack's live deployment ended. It is zero if that is not known.
+func (s *Store) LiveSince(ctx context.Context, stackID string) (time.Time, error) {
+	var run steps.Run
+	err := s.db.Read(ctx).Select("finished_at").Where("id IN (?)", LiveDeployments(s.db.Read(ctx)).Where("id = ?", stackID)).Limit(1).Find(&run).Error
+	if run.FinishedAt == nil {
+		return time.Time{}, err
+	}
+	return *run.FinishedAt, err
 }
 
 // ServiceKey names a service among those of every stack.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"shc/modules/platform/errs"
@@ -101,6 +102,7 @@ func TestAServiceThatCannotBecomeReadyFailsTheInstall(t *testing.T) {
 			req.Timeout = test.timeout
 			problem := failure(t, server, req, test.code, test.words...)
 			if name == "unhealthy" {
+				expect.Equal(t, "that the message, which notifications carry, has the check's output", strings.Contains(problem.Detail, "disk full"), false)
 				requireWords(t, expect.Conditions(world.Step(t, server.Deployment(t, problem.Deployment), "wait for app")), "container runs: passed", "health check passes: failed")
 			}
 			server.RequireInventory(t, nil)

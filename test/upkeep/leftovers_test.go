@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"shc/modules/platform/errs"
 	"shc/modules/wire"
 	"shc/test/expect"
 	"shc/test/world"
@@ -32,6 +33,39 @@ func leftovers(t *testing.T, server *world.Server) string {
 	return strings.Join(found, ", ")
 }
 
+// backUp copies the database. restore kills the server, and puts the copy back.
+func backUp(t *testing.T, server *world.Server) (restore func()) {
+	t.Helper()
+	backup, database := filepath.Join(world.Folder(t, "backup", nil), "shc.db"), filepath.Join(server.DataDir, "shc.db")
+	server.Query(t, "VACUUM INTO '"+backup+"'")
+	return func() {
+		server.Signal(syscall.SIGKILL)
+		if err := errors.Join(os.Remove(database+"-wal"), os.Remove(database+"-shm"), os.Rename(backup, database)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestAnOlderDatabaseStartsNothingOnALaterInstallsData(t *testing.T) {
+	world.OneIn(t, 4)
+	server := (&world.Server{Flags: []string{noSweeps}}).Start(t)
+	server.Install(t, expect.Upload(t, server, "notes", notes))
+	restore := backUp(t, server)
+	server.Uninstall(t, "notes", false)
+	server.Install(t, expect.Upload(t, server, "notes", notes))
+	restore()
+	server.Start(t)
+	world.Await(t, "the heal to be refused", func() bool { return strings.Contains(server.Log(), "of a later install") })
+	for _, command := range []string{"upgrade notes", "stack start notes", "stack restart notes"} {
+		expect.Words(t, server.Run(strings.Fields(command)...).Stderr, string(errs.StackAhead), "of a later install")
+	}
+	expect.Equal(t, "what runs", running(t, server, "notes"), "side web")
+
+	removeAll(t, server, "notes")
+	server.Must(t, "upgrade", "notes")
+	expect.Equal(t, "what runs once the later install has gone", running(t, server, "notes"), "side web")
+}
+
 func TestLeftoversGoUnlessTheDatabaseIsOlder(t *testing.T) {
 	server := (&world.Server{Flags: []string{quickSweeps}}).Start(t)
 	server.Install(t, expect.Upload(t, server, "gone", notes))
@@ -44,16 +78,11 @@ func TestLeftoversGoUnlessTheDatabaseIsOlder(t *testing.T) {
 	world.Await(t, "the leftover to go", isGone)
 
 	server.Install(t, expect.Upload(t, server, "notes", notes))
-	backup := filepath.Join(world.Folder(t, "backup", nil), "shc.db")
-	server.Query(t, "VACUUM INTO '"+backup+"'")
+	restore := backUp(t, server)
 	server.Must(t, "upgrade", "notes", "--var", "word=two")
 	server.Install(t, expect.Upload(t, server, "later", notes))
 	side := expect.Container(t, server, "notes", "side")
-	server.Signal(syscall.SIGKILL)
-	database := filepath.Join(server.DataDir, "shc.db")
-	if err := errors.Join(os.Remove(database+"-wal"), os.Remove(database+"-shm"), os.Rename(backup, database)); err != nil {
-		t.Fatal(err)
-	}
+	restore()
 	leave()
 	world.Docker(t, "rm", "--force", side)
 	server.Start(t)

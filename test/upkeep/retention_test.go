@@ -90,4 +90,9 @@ func TestOnlyShcsOwnUnusedImagesAreRemoved(t *testing.T) {
 		expect.Equal(t, "that the engine has the image "+name, has(ids[name]), true)
 	}
 	expect.Equal(t, "that it has the build's base", has(world.Image), true)
+
+	// Each upgrade wants the image that the one before has just made unused.
+	for _, name := range []string{"unused", "previous", "present", "unused"} {
+		server.Upgrade(t, "s", wire.UpgradeRequest{Bundle: app("image: " + registry + "/" + name + ":1").Bundle})
+	}
 }

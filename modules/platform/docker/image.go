@@ -22,6 +22,7 @@ type Image struct {
 	ID       string
 	Digests  []string
 	OS, Arch string
+	Created  time.Time
 	Volumes  []string
 	// Ports are the TCP ports that it exposes.
 	Ports []uint16
@@ -41,6 +42,7 @@ func (c *Client) Image(ctx context.Context, ref string) (Image, error) {
 		return Image{}, err
 	}
 	img := Image{ID: found.ID, Digests: found.RepoDigests, OS: found.Os, Arch: found.Architecture}
+	img.Created, _ = time.Parse(time.RFC3339Nano, found.Created) // an image need not say
 	if found.Config != nil {
 		img.Volumes, img.Triggers, img.Env = slices.Sorted(maps.Keys(found.Config.Volumes)), len(found.Config.OnBuild) > 0, found.Config.Env
 		for port := range found.Config.ExposedPorts {

@@ -203,7 +203,7 @@ func Catalogue() []Entry {
 		{SegmentInUse, "Segment in use", "The change would take a segment from a stack that has joined it."},
 		{SourceInUse, "Source in use", "A running container mounts the volume or folder that is to be imported. The findings name each one."},
 		{VolumeLost, "Volume lost", "A stack's volume has gone from its node, and shc will not start the app on an empty one unasked."},
-		{StackAhead, "Newer than the database", "A stack runs a revision that the database does not have, as after a restore from an older backup. It is left alone."},
+		{StackAhead, "Newer than the database", "A stack runs a revision that the database does not have, or its data is in use by an install that the database does not have, as after a restore from an older backup. It is left alone."},
 		{TooLarge, "Too large", "The input is past a stated limit."},
 		{RateLimited, "Too many calls", "The caller is past a limit on calls, failed logins or work in progress. `Retry-After` says how long to wait."},
 		{Internal, "Internal error", "The server failed. Its log has the cause."},
