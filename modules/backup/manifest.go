@@ -26,7 +26,7 @@ const (
 	manifestPart = "backup.json"
 	bundlePart   = "app.tar.gz"
 	databasePart = "database.jsonl"
-	secretsPart  = "secrets.json" //nolint:gosec // a name, not a secret
+	secretsPart  = "secrets.json"
 )
 
 // Bounds on what is read into memory, and on what a row may be made to hold.

@@ -62,11 +62,12 @@ func (p *planner) findCauses() {
 			continue
 		}
 		causes := slices.Concat(p.imageCause(old, service), settingsCause(old, service), filesCause(service, changed), p.placeCause(service))
-		if len(causes) == 0 && p.Restoring {
+		switch {
+		case len(causes) == 0 && p.Restoring:
 			causes = []string{"the stack is restored"}
-		} else if len(causes) == 0 {
+		case len(causes) == 0:
 			causes = p.stateCause(name, min(old.Replicas, service.Replicas))
-		} else if old.Replicas != service.Replicas {
+		case old.Replicas != service.Replicas:
 			causes = append(causes, arrow("replicas", old.Replicas, service.Replicas))
 		}
 		p.causes[name] = strings.Join(causes, "; ")

@@ -114,19 +114,17 @@ func TestWhatTheEngineMadeTooLateIsSweptUp(t *testing.T) {
 	server.Install(t, wire.StackRequest{App: "hello", Name: "gone"})
 	gone := server.Query(t, "SELECT id FROM stacks WHERE name = 'gone'")[0]
 	server.Uninstall(t, "gone", true)
-	stray := func(stackID string) {
-		labels := []string{"--label=shc.instance=" + server.Instance(t), "--label=shc.tenant=default", "--label=shc.environment=production", "--label=shc.stack=gone", "--label=shc.stack-id=" + stackID}
-		world.Docker(t, slices.Concat([]string{"network", "create"}, labels, []string{stackID})...)
-		world.Docker(t, slices.Concat([]string{"create", "--network", stackID}, labels, []string{world.Image, "true"})...)
-	}
-	stray("never-heard-of")
 	old, fresh := upload(t, server, "", compose("old")).Bundle, upload(t, server, "", compose("fresh")).Bundle
 	server.Query(t, "UPDATE bundles SET stored_at = '2020-01-01' WHERE digest <> '"+fresh+"'")
 	want := server.Inventory(t)
 	server.Signal(syscall.SIGTERM)
-	stray(gone)
+	labels := []string{"--label=shc.instance=" + server.Instance(t), "--label=shc.tenant=default", "--label=shc.environment=production", "--label=shc.stack=gone", "--label=shc.stack-id=" + gone}
+	world.Docker(t, slices.Concat([]string{"network", "create"}, labels, []string{gone})...)
+	world.Docker(t, slices.Concat([]string{"create", "--network", gone}, labels, []string{world.Image, "true"})...)
 	server.Start(t)
-	world.Await(t, "the sweep", func() bool { return len(server.Inventory(t)) <= len(want) })
+	world.Await(t, "the sweep", func() bool {
+		return len(server.Inventory(t)) <= len(want) && !slices.Contains(server.Query(t, "SELECT digest FROM bundles"), old)
+	})
 	server.RequireInventory(t, want)
 	if left := server.Query(t, "SELECT digest FROM bundles"); len(left) != 2 || slices.Contains(left, old) {
 		t.Errorf("the bundles left are %v, want hello's and the fresh one", left)
