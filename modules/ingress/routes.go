@@ -115,16 +115,30 @@ func (s *Service) send(ctx context.Context, host node.Host) error {
 	if err := s.db.Read(ctx).Where("node = ?", host.Describe().Name).Order("name").Find(&rows).Error; err != nil {
 		return err
 	}
-	table, hosts := wire.RouteTable{Trusted: s.Trusted, Loopback: s.viewOf(host).loopback, Unhealthy: s.viewOf(host).unhealthy}, map[string]spec.Scope{}
+	table, hosts := wire.RouteTable{Trusted: s.Trusted, Loopback: s.viewOf(host).loopback}, map[string]spec.Scope{}
 	for _, row := range rows {
 		if table.Routes = append(table.Routes, row.Routes...); len(row.Routes) > 0 && !row.Routes[0].Plain {
 			hosts[row.Name] = row.Scope
 		}
 	}
+	table.Unhealthy = routedOf(s.viewOf(host).unhealthy, table.Routes)
 	if err := host.SendRoutes(ctx, table); err != nil {
 		return err
 	}
 	return s.onHosts(ctx, host.Describe().Name, hosts)
+}
+
+// routedOf drops the addresses that no route leads to, so that a replica that a rollback has removed leaves no trace in the table.
+func routedOf(addresses []netip.Addr, routes []wire.Route) []netip.Addr {
+	routed := map[netip.Addr]bool{}
+	for _, route := range routes {
+		for _, endpoint := range route.Endpoints {
+			if parsed, err := netip.ParseAddrPort(endpoint); err == nil { // on Swarm it is a name
+				routed[parsed.Addr()] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(addresses), func(address netip.Addr) bool { return !routed[address] })
 }
 
 // AvoidUnhealthy keeps the gateway's requests from those of the node's containers that fail their health checks.
