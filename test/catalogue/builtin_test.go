@@ -43,6 +43,7 @@ func startOf(t *testing.T, server *world.Server, stack, service string) string {
 }
 
 func TestTwoWordPressSitesShareAMariaDB(t *testing.T) {
+	world.OneIn(t, 2)
 	withImages(t, "mariadb", "wordpress")
 	server := world.Serve(t)
 	do(t, server, "install mariadb --stack db")
@@ -80,7 +81,7 @@ func TestTwoWordPressSitesShareAMariaDB(t *testing.T) {
 }
 
 func TestKeycloakKeepsItsDatabaseInPostgres(t *testing.T) {
-	world.OneIn(t, 3)
+	world.OneIn(t, 2)
 	withImages(t, "postgres", "keycloak")
 	server := world.Serve(t)
 	expect.Refusal(t, server, "install keycloak", 2, "plugs.db", "interface postgres", "no stack yet")
@@ -152,6 +153,7 @@ func TestRedisGivesEachConsumerALogin(t *testing.T) {
 }
 
 func TestAJobPushesToTheRegistry(t *testing.T) {
+	world.OneIn(t, 2)
 	withImages(t, "registry")
 	server := (&world.Server{Flags: []string{world.SharedImages}}).Start(t)
 	address := fmt.Sprint("127.0.0.1:", world.Port())
@@ -177,7 +179,7 @@ func TestAJobPushesToTheRegistry(t *testing.T) {
 }
 
 func TestTraefikServesAStaticSiteWithItsAcmeVApp(t *testing.T) {
-	world.OneIn(t, 3)
+	world.OneIn(t, 2)
 	withImages(t, "static-site", "traefik")
 	server := (&world.Server{Public: true}).Start(t)
 	do(t, server, "install static-site --stack site --host direct.example.com --var", "title=Fish & <chips>")

@@ -20,6 +20,7 @@ var (
 // On each page a block that starts with a path is saved, a sh block is run, and a text block has
 // lines that the last one must have printed, in that order.
 func TestTheAuthorsPagesDoAsTheySay(t *testing.T) {
+	world.OneIn(t, 3)
 	withImages(t, "postgres", "static-site")
 	pages, _ := filepath.Glob("../../docs/app-development/*.md")
 	if len(pages) != 6 {

@@ -13,7 +13,7 @@ const oldProject = `mkdir -p "$DOCKER_CONFIG/cli-plugins"; ln -sf "${SHC_TEST_CO
 cd shop; echo PASSWORD=secret > .env; mkdir media; echo Hello from the old shop > media/hello.txt; docker compose up -d`
 
 func TestTheGuideMovesAProjectIn(t *testing.T) {
-	world.OneIn(t, 4)
+	world.OneIn(t, 3)
 	withImages(t, "postgres", "static-site")
 	text, err := os.ReadFile("../../docs/moving-in.md")
 	blocks := fenced.FindAllStringSubmatch(string(text), -1)

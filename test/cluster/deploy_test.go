@@ -9,7 +9,7 @@ import (
 )
 
 func TestBuiltImagesAndSegmentsReachOtherNodes(t *testing.T) {
-	world.OneIn(t, 2)
+	world.OneIn(t, 5)
 	server, _, _ := withAgents(t, new(world.Server))
 	built := func(word string) expect.Files {
 		return expect.Files{

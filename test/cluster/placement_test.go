@@ -37,6 +37,7 @@ func foreign(t *testing.T, server *world.Server, node string, share int64) {
 }
 
 func TestThePreflightTellsTheTruth(t *testing.T) {
+	world.OneIn(t, 2)
 	server := new(world.Server).OnLAN(t)
 	refuse := func(app expect.Files, words ...string) {
 		t.Helper()
@@ -103,6 +104,7 @@ func TestARollingUpdateTakesTheRoomThatThereIs(t *testing.T) {
 
 // Stacks of random sizes, limits and constraints come and go, so that each meets a swarm that is partly full.
 func TestEveryAcceptedStackConverges(t *testing.T) {
+	world.OneIn(t, 2)
 	server := new(world.Server).OnLAN(t)
 	random, cases := rand.New(rand.NewPCG(6, 1)), 4
 	if world.All {

@@ -81,6 +81,7 @@ func (b *browser) tour(state, menu string, more ...string) {
 }
 
 func TestEveryPageHoldsUpEmptyAndFull(t *testing.T) {
+	world.OneIn(t, 5)
 	provider := world.NewProvider(t)
 	server := acme(t, append(provider.Flags("staff=viewer"), "--https", fmt.Sprint("127.0.0.1:", world.Port()), "--acme", "off")...)
 	b := open(t, server.URL)

@@ -22,6 +22,7 @@ const (
 )
 
 func TestTheEngineGetsWhatComposeWouldGiveIt(t *testing.T) {
+	world.OneIn(t, 2)
 	compose, err := exec.LookPath(os.Getenv(composeVar))
 	if err != nil {
 		t.Fatalf("%s must name Compose, as it does under `make test`: %v", composeVar, err)

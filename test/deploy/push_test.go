@@ -121,6 +121,7 @@ func TestAPushBuildsAndRollsOutWithNoFailedRequest(t *testing.T) {
 }
 
 func TestEachSendersDeliveriesDeployOnce(t *testing.T) {
+	world.OneIn(t, 4)
 	server := (&world.Server{Postgres: world.Postgres(t)}).Start(t)
 	git := world.NewGit(t)
 	commit := git.Push(t, expect.Files{"shc.yaml": "app: hello\n"})

@@ -78,6 +78,7 @@ func TestAnIdempotencyKeyMakesARetrySafe(t *testing.T) {
 }
 
 func TestHistoryAndTakingAStackDown(t *testing.T) {
+	world.OneIn(t, 2)
 	server := world.Serve(t)
 	req := upload(t, server, "s", files{"app.yaml": twoServices["app.yaml"], "compose.yaml": strings.Replace(twoServices["compose.yaml"], "restart:", "volumes: ['data:/data'], restart:", 1)})
 	req.Hosts = []string{"shop.example.com"}

@@ -18,6 +18,7 @@ func hooked(hooks string) files {
 }
 
 func TestAJobOnlyAppRunsItsBlocks(t *testing.T) {
+	world.OneIn(t, 5)
 	server := world.Serve(t)
 	req := upload(t, server, "s", files{"app.yaml": `
 name: chores

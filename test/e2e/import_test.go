@@ -92,6 +92,7 @@ func uploadsOf(server *world.Server) string {
 }
 
 func TestAnImportKeepsEveryFileAsItWas(t *testing.T) {
+	world.OneIn(t, 2)
 	server := world.Serve(t)
 	world.Derive(t, "shc-test/seeded:1", "mkdir /named /bound /packed /blank; for dir in named bound packed blank; do touch /$dir/from-image; done")
 	old, work := dockerVolume(t, "old_data"), world.Folder(t, "work", map[string]string{"app/bound/.gitkeep": "", "app/app.yaml": `name: s

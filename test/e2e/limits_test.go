@@ -88,6 +88,7 @@ func processorTime(t *testing.T, server *world.Server) time.Duration {
 }
 
 func TestInputPastALimitIsRefusedCheaply(t *testing.T) {
+	world.OneIn(t, 3)
 	const memoryCap = 768 << 20
 	server := serveTenants(t, "--rate-limit", "0")
 	if err := unix.Prlimit(server.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil); err != nil {

@@ -15,6 +15,7 @@ import (
 )
 
 func TestListsArePagedAndSearched(t *testing.T) {
+	world.OneIn(t, 2)
 	for name, server := range map[string]*world.Server{"sqlite": {}, "postgres": {Postgres: world.Postgres(t)}} {
 		t.Run(name, func(t *testing.T) {
 			server.Start(t)

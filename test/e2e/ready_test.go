@@ -53,6 +53,7 @@ services:
 
 // The database comes up only after five crashes, which is more than a service gets once its siblings are up.
 func TestAServiceMayRestartUntilItsDatabaseIsUp(t *testing.T) {
+	world.OneIn(t, 3)
 	server := world.Serve(t)
 	server.Install(t, upload(t, server, "s", files{
 		"app.yaml": "name: s\nweb: {service: app, port: 8080}\n",

@@ -87,6 +87,7 @@ func TestAnUpgradeThatChangesNothingRestartsNothing(t *testing.T) {
 }
 
 func TestVarsAreKeptUnlessChangedOrUnset(t *testing.T) {
+	world.OneIn(t, 2)
 	server := world.Serve(t)
 	const appFile = "name: s\nweb: {service: web, port: 8080}\nvars: {a: {default: A}, b: {default: B}, key: {secret: true, default: none}, password: {generate: 16}, shared: {}%s}\n"
 	app := func(more string) files {
@@ -122,6 +123,7 @@ func TestVarsAreKeptUnlessChangedOrUnset(t *testing.T) {
 }
 
 func TestVersionsAndTheirHooks(t *testing.T) {
+	world.OneIn(t, 2)
 	server := world.Serve(t)
 	world.Derive(t, "shc-test/versions:1", "echo -n one > /word")
 	world.Derive(t, "shc-test/versions:2", "echo -n two > /word")
@@ -225,6 +227,7 @@ func TestAnUpgradeReshapesAStack(t *testing.T) {
 }
 
 func TestAServiceInAnothersNetworkFollowsIt(t *testing.T) {
+	world.OneIn(t, 4)
 	server := world.Serve(t)
 	server.Install(t, upload(t, server, "s", files{
 		"app.yaml": "name: s\nvars: {vpn: {default: '0'}, n: {default: '0'}, flag: {default: -port}}\nweb: {service: web, port: 8080}\n",
@@ -243,6 +246,7 @@ func TestAServiceInAnothersNetworkFollowsIt(t *testing.T) {
 }
 
 func TestAnUpgradeMendsAndWakesAStack(t *testing.T) {
+	world.OneIn(t, 5)
 	server := world.ServeUnhealed(t)
 	server.Install(t, upload(t, server, "s", twoServices))
 	api := containerOf(t, server, "s", "api")
@@ -267,6 +271,7 @@ func TestAnUpgradeMendsAndWakesAStack(t *testing.T) {
 }
 
 func TestThePreflightCountsTheExtraReplica(t *testing.T) {
+	world.OneIn(t, 2)
 	server := (&world.Server{Flags: []string{world.SharedImages}}).Start(t)
 	reserving := func(resources string) files {
 		return files{"app.yaml": rolling["app.yaml"], "compose.yaml": strings.Replace(rolling["compose.yaml"], "restart:", resources+", restart:", 1)}

@@ -6,9 +6,11 @@ import (
 
 	"shc/modules/wire"
 	"shc/test/expect"
+	"shc/test/world"
 )
 
 func TestAPlanSaysWhatItTakesOfTheQuota(t *testing.T) {
+	world.OneIn(t, 2)
 	server := serveTenants(t)
 	server.Must(t, "quota", "set", "default", "--memory", "4GiB")
 	stack := server.Scope() + "/stacks/s"

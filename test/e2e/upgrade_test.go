@@ -237,6 +237,7 @@ func TestOldAndNewNeverShareAVolume(t *testing.T) {
 }
 
 func TestASiblingThatResolvedANameOnceStillReachesIt(t *testing.T) {
+	world.OneIn(t, 4)
 	server := world.Serve(t)
 	req := upload(t, server, "s", files{
 		"app.yaml": "name: s\nvars: {n: {default: '0'}, flag: {default: -port}}\n" +
