@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/policy"
 	"shc/modules/spec"
+	"shc/modules/storage"
 	"shc/modules/wire"
 )
 
@@ -55,9 +57,11 @@ type volume struct {
 	Node string `json:"node"`
 }
 
+const volumeParts = "volumes/"
+
 func dumpPart(plug string) string { return "dumps/" + plug }
 func writtenPart(at int) string   { return "written/" + strconv.Itoa(at) }
-func volumePart(at int) string    { return "volumes/" + strconv.Itoa(at) + ".tar" }
+func volumePart(at int) string    { return volumeParts + strconv.Itoa(at) + ".tar" }
 
 func (m manifest) dumps() (links []app.SavedLink) {
 	return slices.DeleteFunc(slices.Clone(m.Stack.Links), func(link app.SavedLink) bool { return !link.Dumped })
@@ -124,7 +128,14 @@ func (m manifest) sound() bool {
 // skim reads the rest of an archive, which shows that it is whole.
 func (m manifest) skim(r *crate.Reader, each func(name string, content io.Reader) error) error {
 	for _, name := range m.parts() {
-		if err := r.Part(name, func(content io.Reader) error { return each(name, content) }); err != nil {
+		err := r.Part(name, func(content io.Reader) error {
+			buffered := bufio.NewReader(content)
+			if strings.HasPrefix(name, volumeParts) && storage.IsZipped(buffered) { // it would unpack past the limit on an archive's size
+				return errs.InvalidBackup.Newf("the archive's %s is compressed, so it is not one that shc writes", name)
+			}
+			return each(name, buffered)
+		})
+		if err != nil {
 			return err
 		}
 	}

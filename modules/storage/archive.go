@@ -46,10 +46,16 @@ func readArchive(archive io.Reader, limit int64, put func(*tar.Header, io.Reader
 
 func unzipped(archive io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReaderSize(archive, chunkSize)
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" { // the next read meets the same error
+	if IsZipped(buffered) {
 		return gzip.NewReader(buffered)
 	}
 	return buffered, nil
+}
+
+// IsZipped reports whether a fill would take the archive for a tar.gz.
+func IsZipped(archive *bufio.Reader) bool {
+	magic, _ := archive.Peek(2) // an archive that cannot be read fails whoever reads on
+	return string(magic) == "\x1f\x8b"
 }
 
 func readEntries(entries *tar.Reader, room int64, put func(*tar.Header, io.Reader) error) error {

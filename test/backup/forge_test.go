@@ -3,6 +3,7 @@ package backup
 import (
 	"archive/tar"
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"math"
 	"testing"
@@ -33,6 +34,17 @@ func forge(t *testing.T, file, keyFile string, change func(name string, content 
 		t.Fatal(err)
 	}
 	return write(t, scratch(t, "forged.shcbackup"), forged.Bytes())
+}
+
+func gzipOf(t *testing.T, content []byte) []byte {
+	t.Helper()
+	var zipped bytes.Buffer
+	to := gzip.NewWriter(&zipped)
+	_, err := to.Write(content)
+	if err := errors.Join(err, to.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return zipped.Bytes()
 }
 
 func tarOfLink(t *testing.T, name, target string) []byte {

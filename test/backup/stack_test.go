@@ -158,6 +158,13 @@ func TestBackupsStayWithTheirTenant(t *testing.T) {
 		return append(content, make([]byte, map[bool]int{true: 9 << 20}[name == "volumes/1.tar"])...)
 	})
 	expect.Refusal(t, acme, "backup import "+bomb, 2, string(errs.TooLarge))
+	zipped := forge(t, file, key, func(name string, content []byte) []byte {
+		if name == "volumes/1.tar" {
+			return gzipOf(t, content)
+		}
+		return content
+	})
+	expect.Refusal(t, acme, "backup import "+zipped, 2, "volumes/1.tar is compressed")
 
 	expect.Inside(t, acme, "s", "web", "head -c 2000000 /dev/urandom > /data/large")
 	expect.Refusal(t, acme, "backup create s", 5, string(errs.QuotaExceeded), "--backup-limit")
