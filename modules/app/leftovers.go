@@ -101,7 +101,7 @@ func (s *Service) whyUnplaced(ctx context.Context, nodeName string, found stray)
 	return wire.LeftHeld, err
 }
 
-// requireNoSuccessor refuses to run a stack on data that a later one has taken over, which a restored database has never heard of.
+// requireNoSuccessor keeps a stack off data that a later one has taken over, which a restored database has never heard of.
 // What an earlier stack has left is known, and goes at the next sweep.
 func (s *Service) requireNoSuccessor(ctx context.Context, row stack.Stack) error {
 	sharers, err := s.Runtime.Sharers(ctx, row)

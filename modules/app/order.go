@@ -208,12 +208,12 @@ func (s *Service) keepBundle(ctx context.Context, o Order, p *prepared) (err err
 	return err
 }
 
-// startsOnData reports whether the deployment would run containers on data that was there before it.
-func (p *prepared) startsOnData(o *Order) bool {
+// touchesData reports whether the deployment would run containers on data that was there before it, copy it or delete it.
+func (p *prepared) touchesData(o *Order) bool {
 	if p.admitted != nil {
 		return p.admitted.kept.ID != ""
 	}
-	return p.seen.ID != "" && slices.Contains([]string{KindStart, KindRestart, KindHeal}, o.Kind)
+	return p.seen.ID != "" && slices.Contains([]string{KindStart, KindRestart, KindHeal, KindRun, KindBackup, KindUninstall}, o.Kind)
 }
 
 func (p *prepared) subject() stack.Stack {
@@ -319,7 +319,7 @@ func (s *Service) planOnce(ctx context.Context, step *steps.Step, o *Order, clai
 // prepare is admission. It changes nothing.
 func (s *Service) prepare(ctx context.Context, o *Order) (*prepared, error) {
 	p, err := s.admit(ctx, o)
-	if err == nil && p.startsOnData(o) {
+	if err == nil && p.touchesData(o) {
 		err = s.requireNoSuccessor(ctx, p.subject())
 	}
 	if err == nil && o.Deploy != nil && p.admitted != nil {
