@@ -11,6 +11,11 @@ import (
 
 const backupName = "backup"
 
+// fillVolume takes the bytes of each half, the number of files and the size of one. The image's busybox has no split.
+const fillVolume = `cd /data; { head -c %[1]d /dev/urandom; seq 999999999 | head -c %[1]d; } |
+	for i in $(seq %[2]d); do dd of=$i bs=%[3]d count=1 iflag=fullblock status=none; done
+	test $(cat * | wc -c) = $((%[2]d * %[3]d))`
+
 // backupRace has the times for one volume, by shc and by the commands that Docker's manual gives.
 type backupRace struct {
 	title                              string
@@ -29,7 +34,7 @@ func raceBackups(o options, server *world.Server) {
 		server.Must(console{}, "install", app)
 		half, each := mebibytes<<19, mebibytes<<20/files
 		server.Must(console{}, "stack", "exec", "saved", "web", "--", "sh", "-c",
-			fmt.Sprintf("cd /data; { head -c %d /dev/urandom; seq 999999999 | head -c %[1]d; } | split -a 4 -b %d", half, each))
+			fmt.Sprintf(fillVolume, half, files, each))
 		for range o.runs {
 			race.runShc(server)
 			race.runTar(server)
