@@ -213,7 +213,7 @@ func (p *prepared) touchesData(o *Order) bool {
 	if p.admitted != nil {
 		return p.admitted.kept.ID != ""
 	}
-	return p.seen.ID != "" && slices.Contains([]string{KindStart, KindRestart, KindHeal, KindRun, KindBackup, KindUninstall}, o.Kind)
+	return p.seen.ID != "" && o.Kind != KindStop && o.Kind != KindDown
 }
 
 func (p *prepared) subject() stack.Stack {

@@ -16,7 +16,7 @@ import (
 )
 
 var notes = expect.Files{
-	"app.yaml": "name: notes\nvars: {word: {default: one}}\n",
+	"app.yaml": "name: notes\nvars: {word: {default: one}}\njobs: {tidy: {image: IMAGE, run: id}}\n",
 	"compose.yaml": `services:
   web: {image: IMAGE, command: [testapp], expose: [8080], environment: [word], volumes: [data:/data]}
   side: {image: IMAGE, command: [testapp], expose: [8080]}
@@ -56,7 +56,7 @@ func TestAnOlderDatabaseStartsNothingOnALaterInstallsData(t *testing.T) {
 	restore()
 	server.Start(t)
 	world.Await(t, "the heal to be refused", func() bool { return strings.Contains(server.Log(), "of a later install") })
-	for _, command := range []string{"upgrade notes", "stack start notes", "stack restart notes", "backup create notes", "uninstall notes --volumes --yes"} {
+	for _, command := range []string{"upgrade notes", "stack start notes", "stack restart notes", "backup create notes", "run notes tidy", "uninstall notes --volumes --yes"} {
 		expect.Words(t, server.Run(strings.Fields(command)...).Stderr, string(errs.StackAhead), "of a later install")
 	}
 	expect.Equal(t, "what runs", running(t, server, "notes"), "side web")
