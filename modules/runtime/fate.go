@@ -79,6 +79,8 @@ func (r *Runtime) fateOf(ctx context.Context, replica Replica, last stack.Fate) 
 		return last, err
 	case wasToldToEnd(host, c):
 		return stack.WasStopped, nil
+	case host.Engine().EndedUnasked(c.ID): // however soon the engine stopped after it
+		return ownEnd, nil
 	}
 	return r.fateByTimes(ctx, host, c, last, ownEnd)
 }

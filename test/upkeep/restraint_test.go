@@ -97,3 +97,25 @@ func TestNoTenantHoldsUpAnothersHeals(t *testing.T) {
 	expect.Equal(t, "the newest deployment while the job runs", history(t, acme, "notes")[0].Kind, "job")
 	requireHeal(t, acme, "notes", func() { expect.Inside(t, acme, "notes", "web", "touch /tmp/go") })
 }
+
+func TestAOneShotThatEndsJustBeforeItsEngineIsNotRunAgain(t *testing.T) {
+	world.OneIn(t, 4)
+	server := (&world.Server{Flags: []string{noSweeps}}).Start(t)
+	server.Install(t, expect.Upload(t, server, "late", expect.Files{"compose.yaml": `services:
+  worker: {image: IMAGE, command: [sh, -c, "trap 'exit 0' TERM; sleep 1d & wait"], volumes: [data:/data]}
+  once: {image: IMAGE, command: [sh, -c, "echo once >>/data/log; until test -e /data/end; do sleep 0.1; done"], volumes: [data:/data]}
+volumes: {data: {}}
+`}))
+	once, worker := expect.Container(t, server, "late", "once"), expect.Container(t, server, "late", "worker")
+	world.Await(t, "both to be seen running", func() bool { return len(server.Query(t, "SELECT state FROM last_seen WHERE state = 'running'")) == 2 })
+	requireHeal(t, server, "late", func() {
+		// Held still, the server gets the engine's events, but too late to look at what they tell of.
+		_ = syscall.Kill(server.PID(), syscall.SIGSTOP)
+		defer func() { _ = syscall.Kill(server.PID(), syscall.SIGCONT) }()
+		world.Docker(t, "exec", worker, "touch", "/data/end")
+		world.Docker(t, "wait", once)
+		world.RestartEngine(t)
+	})
+	expect.Equal(t, "what runs", running(t, server, "late"), "worker")
+	expect.Equal(t, "the one-shot's runs", expect.Inside(t, server, "late", "worker", "cat /data/log"), "once")
+}

@@ -38,9 +38,9 @@ type Client struct {
 	// Engine 29 gives containers only 1024 open files unless asked, which databases outgrow.
 	fewOpenFiles bool
 
-	mu        sync.Mutex
-	watchers  map[string]map[chan struct{}]bool
-	signalled map[string]time.Time
+	mu       sync.Mutex
+	watchers map[string]map[chan struct{}]bool
+	endings  map[string]ending
 }
 
 // Dialer opens a connection to an engine's socket.
@@ -52,7 +52,7 @@ func newClient(options ...client.Opt) (*Client, error) {
 		CheckRedirect: client.CheckRedirect,
 	}
 	api, err := client.NewClientWithOpts(append([]client.Opt{client.WithHTTPClient(pooled), client.WithHost(client.DefaultDockerHost)}, options...)...)
-	return &Client{api: api, watchers: map[string]map[chan struct{}]bool{}, signalled: map[string]time.Time{}}, err
+	return &Client{api: api, watchers: map[string]map[chan struct{}]bool{}, endings: map[string]ending{}}, err
 }
 
 func through(dial Dialer) client.Opt {

@@ -12,8 +12,14 @@ import (
 // AnyChange is the id to Watch for a change in any container that is followed, or in any network or Swarm service.
 const AnyChange = ""
 
-// How long a signal is taken for the cause of a container's end.
-const signalMemory = 15 * time.Minute
+// How long the cause of a container's end is remembered.
+const endingMemory = 15 * time.Minute
+
+// ending is what has been heard of the end of a container's latest run: a signal, or a death with none before it.
+type ending struct {
+	signalled bool
+	heard     time.Time
+}
 
 // FollowEvents wakes the watchers of containers that have the labels, until ctx ends. The engine
 // can drop events silently, so a watcher must also look now and then by itself.
@@ -49,28 +55,40 @@ func (c *Client) FollowEvents(ctx context.Context, labels Labels) {
 }
 
 func (c *Client) hear(message events.Message) {
-	if c.noteSignal(message); message.Action != events.ActionKill {
+	if c.noteEnding(message); message.Action != events.ActionKill {
 		c.wake(message.Actor.ID)
 		c.wake(AnyChange)
 	}
 }
 
-func (c *Client) noteSignal(message events.Message) {
+func (c *Client) noteEnding(message events.Message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps.DeleteFunc(c.signalled, func(id string, at time.Time) bool {
-		return time.Since(at) > signalMemory || id == message.Actor.ID && message.Action == events.ActionStart
+	maps.DeleteFunc(c.endings, func(id string, e ending) bool {
+		return time.Since(e.heard) > endingMemory || id == message.Actor.ID && message.Action == events.ActionStart
 	})
-	if message.Action == events.ActionKill {
-		c.signalled[message.Actor.ID] = time.Now()
+	if _, known := c.endings[message.Actor.ID]; message.Action == events.ActionKill || message.Action == events.ActionDie && !known {
+		c.endings[message.Actor.ID] = ending{signalled: message.Action == events.ActionKill, heard: time.Now()}
 	}
+}
+
+func (c *Client) endingOf(id string) (_ ending, known bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.endings[id], time.Since(c.endings[id].heard) < endingMemory
 }
 
 // WasSignalled reports whether a followed container has lately been sent a signal through the engine, as by a stop.
 func (c *Client) WasSignalled(id string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return time.Since(c.signalled[id]) < signalMemory
+	e, known := c.endingOf(id)
+	return known && e.signalled
+}
+
+// EndedUnasked reports whether a followed container has lately been heard to end without such a signal.
+// An engine that is stopping reports each signal before the death that it causes.
+func (c *Client) EndedUnasked(id string) bool {
+	e, known := c.endingOf(id)
+	return known && !e.signalled
 }
 
 // Watch returns a channel that receives when the container may have changed.
