@@ -142,7 +142,13 @@ func (m manifest) skim(r *crate.Reader, each func(name string, content io.Reader
 	return r.End()
 }
 
-func skip(string, io.Reader) error { return nil }
+// refuseSparse keeps a restore from spending hours on zeros that the limit on an archive's size has not counted.
+func refuseSparse(name string, content io.Reader) error {
+	if strings.HasPrefix(name, volumeParts) && storage.HasSparseFile(content) {
+		return errs.InvalidBackup.Newf("the archive's %s has a sparse file, so it is not one that shc writes", name)
+	}
+	return nil
+}
 
 func (m manifest) stackName() string {
 	if m.Server != nil {

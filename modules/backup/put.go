@@ -86,7 +86,7 @@ func (s *Service) doCheck(ctx context.Context, step *steps.Step, o reference) er
 }
 
 func (s *Service) verify(ctx context.Context, r row) error {
-	return s.read(ctx, r, func(m manifest, parts *crate.Reader) error { return m.skim(parts, skip) })
+	return s.read(ctx, r, func(m manifest, parts *crate.Reader) error { return m.skim(parts, refuseSparse) })
 }
 
 // putting is one archive on its way into a stack.
@@ -108,10 +108,12 @@ func (s *Service) doPut(ctx context.Context, step *steps.Step, installed *stack.
 	if _, err := step.Saved(&touched); err != nil {
 		return err
 	}
-	return putting{s, step, installed, func(v volume) string { return installed.Current.Nodes[v.Copy] }, func(plug string) (bool, error) {
+	nodeOf := func(v volume) string { return installed.Current.Nodes[v.Copy] }
+	touch := func(plug string) (bool, error) {
 		touched = append(touched, plug)
 		return true, step.Save(touched)
-	}, map[int]int64{}}.from(ctx, o.Backup, false)
+	}
+	return putting{Service: s, step: step, installed: installed, nodeOf: nodeOf, loading: touch}.from(ctx, o.Backup, false)
 }
 
 // undoPut has nothing to bring back to a new stack, whose volumes and links go with the steps that made them.
@@ -135,11 +137,13 @@ func (s *Service) undoPut(ctx context.Context, step *steps.Step, installed *stac
 		return cmp.Or(err, unread)
 	}
 	wasTouched := func(plug string) (bool, error) { return slices.Contains(touched, plug), nil }
-	return putting{s, step, before, func(v volume) string { return v.Node }, wasTouched, map[int]int64{}}.from(ctx, step.Run().ID, true)
+	nodeOf := func(v volume) string { return v.Node }
+	return putting{Service: s, step: step, installed: before, nodeOf: nodeOf, loading: wasTouched}.from(ctx, step.Run().ID, true)
 }
 
 // from may make room first, since the data that it replaces may be what has filled the disk.
 func (p putting) from(ctx context.Context, id string, makeRoom bool) error {
+	p.filesRead = map[int]int64{}
 	r, err := p.find(ctx, p.installed.Scope, id)
 	if err != nil {
 		return err

@@ -58,6 +58,24 @@ func IsZipped(archive *bufio.Reader) bool {
 	return string(magic) == "\x1f\x8b"
 }
 
+// HasSparseFile reports whether a tar, as far as it can be read, has a file that is larger than what the tar holds of it.
+func HasSparseFile(archive io.Reader) bool {
+	for entries := tar.NewReader(archive); ; {
+		header, err := entries.Next()
+		if err != nil {
+			return false
+		}
+		for record := range header.PAXRecords {
+			if strings.HasPrefix(record, "GNU.sparse.") {
+				return true
+			}
+		}
+		if header.Typeflag == tar.TypeGNUSparse {
+			return true
+		}
+	}
+}
+
 func readEntries(entries *tar.Reader, room int64, put func(*tar.Header, io.Reader) error) error {
 	seen := symlinks{maphash.MakeSeed(), map[uint64]bool{}}
 	for {

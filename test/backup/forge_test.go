@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"math"
+	"os/exec"
 	"testing"
 
 	"shc/modules/platform/crate"
@@ -45,6 +46,17 @@ func gzipOf(t *testing.T, content []byte) []byte {
 		t.Fatal(err)
 	}
 	return zipped.Bytes()
+}
+
+func tarOfHole(t *testing.T, format string) []byte {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), "sh", "-c", `truncate -s 1T hole && tar --sparse --format="$0" -c hole`, format)
+	command.Dir = t.TempDir()
+	archive, err := command.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return archive
 }
 
 func tarOfLink(t *testing.T, name, target string) []byte {

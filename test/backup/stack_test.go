@@ -165,6 +165,15 @@ func TestBackupsStayWithTheirTenant(t *testing.T) {
 		return content
 	})
 	expect.Refusal(t, acme, "backup import "+zipped, 2, "volumes/1.tar is compressed")
+	for _, format := range []string{"gnu", "posix"} {
+		hollow := forge(t, file, key, func(name string, content []byte) []byte {
+			if name == "volumes/1.tar" {
+				return tarOfHole(t, format)
+			}
+			return content
+		})
+		expect.Refusal(t, operator, "backup restore --stack hollow --key-file "+key+" "+hollow, 5, "volumes/1.tar has a sparse file")
+	}
 
 	expect.Inside(t, acme, "s", "web", "head -c 2000000 /dev/urandom > /data/large")
 	expect.Refusal(t, acme, "backup create s", 5, string(errs.QuotaExceeded), "--backup-limit")
