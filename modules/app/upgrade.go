@@ -148,6 +148,8 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 	base, asked, declared := earlier.Request, o.Request, earlier.Declared.Less(o.Request)
 	if o.declares() {
 		base, asked, declared = redeclare(earlier, asked, o.Deploy.Service != "")
+	} else {
+		asked.SecretVars = stillSecret(asked.StackRequest, now.Spec().SecretVars())
 	}
 	if err := checkUpgrade(now.Stack, asked, earlier); err != nil {
 		return revision, from, err
@@ -311,6 +313,7 @@ func changesNothing(a *admission, now *present) bool {
 	}
 	substance := func(r stack.Revision) []byte {
 		st, req := *r.Spec, r.Request
+		req.SecretVars = nil // the spec shows which are secret
 		st.Notes, req.Version, req.Repo, req.App, req.Bundle = nil, "", "", "", ""
 		packed, _ := spec.Pack(stack.Revision{Spec: &st, Request: req, Bundle: r.Bundle, Declared: r.Declared, Terms: stack.Terms{Caps: r.Terms.Caps, Images: r.Terms.Images}}) // plain data always encodes
 		return packed

@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"shc/modules/bundle"
-	"shc/modules/spec"
 	"shc/modules/wire"
 )
 
@@ -49,11 +46,6 @@ func Install(req wire.StackRequest) Change {
 
 func Upgrade(stack string, req wire.UpgradeRequest) Change {
 	return Change{call{method: http.MethodPatch, path: path("stacks", stack), value: req}}
-}
-
-// SecretAmong names those of the vars that the stack masks. An upgrade keeps their new values secret only if it says so.
-func SecretAmong(vars map[string]string, stack wire.Stack) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(vars)), func(name string) bool { return stack.Vars[name] != spec.Masked })
 }
 
 func Rollback(stack string, req wire.RollbackRequest) Change {

@@ -150,7 +150,6 @@ func (v *visit) changeVars(stack wire.Stack, declared []wire.AppVar, req *wire.U
 			req.Unset = append(req.Unset, name)
 		}
 	}
-	req.SecretVars = client.SecretAmong(req.Vars, stack)
 }
 
 func (v *visit) revision() int {

@@ -79,7 +79,6 @@ func (in upgrading) change(ctx context.Context, c call) (client.Change, error) {
 		return client.Change{}, err
 	}
 	req, err := in.request(ctx, c, stack.App)
-	req.SecretVars = client.SecretAmong(req.Vars, stack)
 	return client.Upgrade(in.Stack, wire.UpgradeRequest{StackRequest: req, Tag: in.Tag, Pull: in.Pull, Unset: in.Unset, ExpectedRevision: in.ExpectedRevision}), err
 }
 

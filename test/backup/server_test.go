@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"shc/modules/platform/errs"
+	"shc/modules/spec"
 	"shc/test/expect"
 	"shc/test/world"
 )
@@ -97,6 +98,8 @@ func TestAnInstallationIsRestoredUnderItsRunningStacks(t *testing.T) {
 	}
 	do(t, member, "upgrade shop --secret title=token")
 	expect.Equal(t, "the tenant's secret", expect.Inside(t, member, "shop", "web", "echo $title"), "a value")
+	do(t, member, "backup restore --stack retitled --var title=typed "+do(t, member, "backup create shop"))
+	expect.Equal(t, "a secret's var with a value of its own", expect.Stack(t, member, "retitled").Vars["title"], spec.Masked)
 	do(t, server, "backup restore --stack copy "+stackBackup)
 	expect.Equal(t, "a backup from before the loss", page(server, "copy", "/file/data/entry"), "old\n")
 }

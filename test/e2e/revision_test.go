@@ -10,7 +10,9 @@ import (
 	"testing"
 
 	"shc/modules/platform/errs"
+	"shc/modules/spec"
 	"shc/modules/wire"
+	"shc/test/expect"
 	"shc/test/world"
 )
 
@@ -112,6 +114,11 @@ func TestVarsAreKeptUnlessChangedOrUnset(t *testing.T) {
 	upgrade("3 B none second-value", "--unset", "b", "--unset", "key", "--unset", "password")
 	server.Must(t, "secret", "remove", "shared")
 	upgrade("4 B none second-value", "--var", "a=4")
+	upgrade("4 B none typed-value", "--var", "shared=typed-value")
+	typed := expect.Stack(t, server, "s")
+	requireEqual(t, "a secret's var with a value of its own", typed.Vars["shared"], spec.Masked)
+	upgrade("4 B none typed-value", "--var", "shared=typed-value", "--var", "a=4")
+	requireEqual(t, "the revision after the same values", expect.Stack(t, server, "s").Revision, typed.Revision)
 	requireWords(t, server.Run("upgrade", "s", "--unset", "typo").String(), "exit code 2", `no var "typo"`)
 	requireWords(t, server.Run("upgrade", "s", "--var", "typo=1").String(), "exit code 2", "declares no such var")
 	requireEqual(t, "the copies of its secrets", len(server.Inventory(t).With("row secret data/")), 1)
