@@ -47,14 +47,15 @@ sockets:
           WHERE table_schema = DATABASE() AND table_type <> 'VIEW';
         SQL
         MYSQL_PWD=$root_password mariadb-dump -u root --single-transaction --routines --events --hex-blob --max-allowed-packet=1G "$link_user"
-    # As the consumer, who becomes the definer of every view, trigger and routine. No line of data starts like theirs.
+    # As the consumer, who becomes the definer of every view, trigger and routine. One from before a change of
+    # collation also names its old database. No line of data starts like theirs.
     load:
       exec: mariadb
       timeout: 24h
       run: |
         set -e
         MYSQL_PWD=$root_password mariadb -u root -e 'SET GLOBAL max_allowed_packet = 1073741824' </dev/null # in hex, a value is twice its size
-        LC_ALL=C sed -E '/^(\/\*!|CREATE DEFINER)/s/DEFINER=`[^`]*`@`[^`]*`//' |
+        LC_ALL=C sed -E '/^(\/\*!|CREATE DEFINER)/s/DEFINER=`[^`]*`@`[^`]*`//; s/^ALTER DATABASE `[^`]*`/ALTER DATABASE/' |
           MYSQL_PWD=$link_password mariadb -h 127.0.0.1 -u "$link_user" --binary-mode --local-infile=0 --max-allowed-packet=1G "$link_user"
 backup:
   consistency: hooks

@@ -82,7 +82,7 @@ func (s *Service) doSave(ctx context.Context, step *steps.Step, how app.Saving) 
 		}
 	}
 	if err != nil && how.Restoring != "" && ctx.Err() == nil {
-		return errs.From(err, errs.StepFailed).Hint("the present data cannot be kept, so it was not touched; restore under another --stack, or give it up with: shc uninstall %s --volumes", own.Stack)
+		return errs.From(err, errs.StepFailed).Hint("the present data cannot be kept, so it was not touched; restore under another --stack, and only if that works give it up with: shc uninstall %s --volumes", own.Stack)
 	}
 	return err
 }

@@ -74,6 +74,7 @@ func TestAWordPressSiteMovesWithItsArchiveAndKey(t *testing.T) {
 			wp_insert_post(["post_title" => "Crème brûlée 🍮", "post_status" => "publish"]); wp_upload_bits("menu.txt", null, "The menu", "2026/01");'`)
 		sql(server, "db", "CREATE VIEW titles AS SELECT post_title FROM wp_posts; CREATE FUNCTION answer() RETURNS int DETERMINISTIC RETURN 42")
 		sql(server, "db", "CREATE TABLE scans AS SELECT CAST(REPEAT(0xFF00, 5000000) AS BINARY) AS image")
+		sql(server, "db", "CREATE TRIGGER scanned AFTER INSERT ON scans FOR EACH ROW SET @scanned = 1; ALTER DATABASE COLLATE utf8mb4_swedish_ci")
 		password = do(t, server, "secret show news admin_password")
 		do(t, server, "backup download "+do(t, server, "backup create news"), archive)
 		if err := os.WriteFile(key, []byte(server.Must(t, "backup", "key")), 0o600); err != nil {
@@ -92,6 +93,7 @@ func TestAWordPressSiteMovesWithItsArchiveAndKey(t *testing.T) {
 	expect.Words(t, expect.Inside(t, server, "news", "wordpress", "curl -si -d 'log=admin&pwd="+password+"' 127.0.0.1/wp-login.php"), "wordpress_logged_in_")
 	expect.Words(t, sql(server, "shared", "SELECT answer(), post_title FROM titles"), "42\tHello world!")
 	expect.Equal(t, "a value of over half a packet", sql(server, "shared", "SELECT image = REPEAT(0xFF00, 5000000) FROM scans"), "1")
+	expect.Equal(t, "a trigger from before a change of collation", sql(server, "shared", "INSERT INTO scans VALUES (''); SELECT @scanned"), "1")
 
 	world.Docker(t, "exec", "--detach", expect.Container(t, server, "shared", "mariadb"), "mariadb", loginOf(t, server, "news").user, "-e", "LOCK TABLES scans WRITE; DO SLEEP(600)")
 	world.Await(t, "the lock", func() bool { return strings.Contains(sql(server, "shared", "SHOW PROCESSLIST"), "SLEEP") })
