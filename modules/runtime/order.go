@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"context"
 	"slices"
 
 	"shc/modules/node"
@@ -53,8 +54,10 @@ func (r *Runtime) Wake(label string, stack *spec.Stack, names []string) steps.No
 }
 
 func (r *Runtime) startAll(start steps.Maker[serviceOptions], label string, stack *spec.Stack, names []string) steps.Node {
-	return r.startSome(start, label, stack, names, func(string) []int { return nil })
+	return r.startSome(start, label, stack, names, everyReplica)
 }
+
+func everyReplica(string) []int { return nil }
 
 // startSome takes the replicas that only chooses, or all if it chooses none.
 func (r *Runtime) startSome(start steps.Maker[serviceOptions], label string, stack *spec.Stack, names []string, only func(service string) []int) steps.Node {
@@ -62,24 +65,38 @@ func (r *Runtime) startSome(start steps.Maker[serviceOptions], label string, sta
 	for _, name := range names {
 		service, _ := stack.Service(name)
 		nodes = append(nodes,
-			start("start "+name, serviceOptions{Service: name, Only: only(name)}).Named("start "+name, conditionsOf(service, names)...),
+			start("start "+name, serviceOptions{Service: name, Only: only(name)}).Named("start "+name, conditionsOf(stack, service, names)...),
 			r.await("wait for "+name, awaitOptions{Service: name, Complete: stack.MustComplete(name), Only: only(name)}).Named("await "+name, "start "+name))
 	}
 	return steps.Graph(label, nodes...)
 }
 
 // conditionsOf returns the nodes that a service's start waits for. What it depends on outside among is already ready.
-func conditionsOf(service spec.Service, among []string) (needs []string) {
-	for _, dependency := range service.DependsOn {
-		switch {
-		case !slices.Contains(among, dependency.Service):
-		case dependency.Condition == spec.Started:
+func conditionsOf(stack *spec.Stack, service spec.Service, among []string) (needs []string) {
+	for _, dependency := range dependenciesOf(stack, service, among) {
+		if dependency.Condition == spec.Started {
 			needs = append(needs, "start "+dependency.Service)
-		default:
+		} else {
 			needs = append(needs, "await "+dependency.Service)
 		}
 	}
 	return needs
+}
+
+// dependenciesOf returns a service's dependencies on those among. A one-shot outside them passes its own on,
+// since files often reach the database only through its migration.
+func dependenciesOf(stack *spec.Stack, service spec.Service, among []string) (found []spec.Dependency) {
+	passed := map[string]bool{}
+	for open := slices.Clone(service.DependsOn); len(open) > 0; open = open[1:] {
+		switch name := open[0].Service; {
+		case slices.Contains(among, name):
+			found = append(found, open[0])
+		case open[0].Condition == spec.Completed && !passed[name]:
+			oneShot, _ := stack.Service(name)
+			open, passed[name] = append(open, oneShot.DependsOn...), true
+		}
+	}
+	return found
 }
 
 // Check looks at every service once more, since an early one may have crashed while a later one started.
@@ -92,23 +109,42 @@ func (r *Runtime) Check(installed *stack.Installed, except ...string) steps.Node
 }
 
 // Stop stops each service after those that depend on it.
-func (r *Runtime) Stop(stack *spec.Stack) steps.Node { return r.stopAll(r.stop, stack) }
+func (r *Runtime) Stop(stack *spec.Stack) steps.Node {
+	return stopSome(r.stop, stack, stack.Order(), everyReplica)
+}
 
-// Rest is like Stop, but its undo starts the services again.
-func (r *Runtime) Rest(stack *spec.Stack) steps.Node { return r.stopAll(r.rest, stack) }
+// Rest returns the steps that stop a copy for a while, whose undo starts it again, and those that end its rest.
+// Both leave out the one-shots that have ended, or that have been pruned, which must not run again.
+func (r *Runtime) Rest(ctx context.Context, one *stack.Installed) (stop, start steps.Node, _ error) {
+	t, st := r.target(one), one.Spec()
+	replicas, err := t.driver.Observe(ctx, t, t.owner())
+	var names []string
+	resting := map[string][]int{}
+	for _, name := range st.Order() {
+		service := t.service(name)
+		resting[name] = slices.DeleteFunc(spec.UpTo(service.Replicas), func(number int) bool {
+			c := t.Current.Layout.Container(name, number)
+			return st.MayFinish(service) && !slices.ContainsFunc(replicas, func(r Replica) bool { return r.container() == c && r.State != "exited" })
+		})
+		if len(resting[name]) > 0 {
+			names = append(names, name)
+		}
+	}
+	only := func(name string) []int { return resting[name] }
+	return stopSome(r.rest, st, names, only), r.startSome(r.resume, "services", st, names, only), err
+}
 
-func (r *Runtime) stopAll(stop steps.Maker[serviceOptions], stack *spec.Stack) steps.Node {
-	names := stack.Order()
+func stopSome(stop steps.Maker[serviceOptions], stack *spec.Stack, names []string, only func(service string) []int) steps.Node {
 	dependants := map[string][]string{}
 	for _, name := range names {
 		service, _ := stack.Service(name)
-		for _, dependency := range service.DependsOn {
+		for _, dependency := range dependenciesOf(stack, service, names) {
 			dependants[dependency.Service] = append(dependants[dependency.Service], name)
 		}
 	}
 	var nodes []steps.Node
 	for _, name := range slices.Backward(names) {
-		nodes = append(nodes, stop("stop "+name, serviceOptions{Service: name}).Named(name, dependants[name]...))
+		nodes = append(nodes, stop("stop "+name, serviceOptions{Service: name, Only: only(name)}).Named(name, dependants[name]...))
 	}
 	return steps.Graph("stop services", nodes...)
 }

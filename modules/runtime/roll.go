@@ -105,7 +105,7 @@ func (r Roller) Services(label string, chosen func(plan.Move) bool) steps.Node {
 	lastUser, created := map[string]string{}, map[string]bool{}
 	for _, move := range moves {
 		service, _ := r.installed.Spec().Service(move.Service)
-		needs := conditionsOf(service, names)
+		needs := conditionsOf(r.installed.Spec(), service, names)
 		if move.Method == plan.Keep || move.Method == plan.StopFirst {
 			creators := slices.Concat(earlierUsers(service, move, lastUser), newLenders(service, created))
 			nodes, created[service.Name] = append(nodes, r.together(service, move, creators, needs)...), move.Create != nil

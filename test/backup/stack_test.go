@@ -193,3 +193,11 @@ func TestBackupsStayWithTheirTenant(t *testing.T) {
 		expect.Words(t, events, string(code))
 	}
 }
+
+func TestABackupThatStopsAStackRunsNoOneShotAgain(t *testing.T) {
+	world.OneIn(t, 3)
+	server := world.Serve(t)
+	server.Install(t, expect.Upload(t, server, "site", expect.Migrated))
+	do(t, server, "backup create site --consistency stop")
+	expect.Equal(t, "what has started", expect.Inside(t, server, "site", "web", "cat /data/log"), expect.MigratedAndRested)
+}
