@@ -68,6 +68,9 @@ func (s *Service) removeFrom(ctx context.Context, caller Caller, record storage.
 	if len(volumes) == 0 && !secrets {
 		return errs.NotFound.Newf("no volume %.200q is kept under %s", only, record.Name).Hint("list them with: shc volume list")
 	}
+	if err := s.requireNoSuccessor(ctx, stack.Stack{Scope: record.Scope, Name: record.Name, DataID: record.ID}); err != nil {
+		return err
+	}
 	if secrets {
 		if err := secret.Check(ctx, s.Secrets); err != nil {
 			return err

@@ -50,13 +50,16 @@ func TestAnOlderDatabaseStartsNothingOnALaterInstallsData(t *testing.T) {
 	world.OneIn(t, 4)
 	server := (&world.Server{Flags: []string{noSweeps}}).Start(t)
 	server.Install(t, expect.Upload(t, server, "notes", notes))
+	server.Install(t, expect.Upload(t, server, "shelved", notes))
+	server.Uninstall(t, "shelved", false)
 	restore := backUp(t, server)
 	server.Uninstall(t, "notes", false)
 	server.Install(t, expect.Upload(t, server, "notes", notes))
+	server.Install(t, expect.Upload(t, server, "shelved", notes))
 	restore()
 	server.Start(t)
 	world.Await(t, "the heal to be refused", func() bool { return strings.Contains(server.Log(), "of a later install") })
-	for _, command := range []string{"upgrade notes", "stack start notes", "stack restart notes", "backup create notes", "run notes tidy", "uninstall notes --volumes --yes"} {
+	for _, command := range []string{"upgrade notes", "stack start notes", "stack restart notes", "backup create notes", "run notes tidy", "uninstall notes --volumes --yes", "volume remove shelved --yes"} {
 		expect.Words(t, server.Run(strings.Fields(command)...).Stderr, string(errs.StackAhead), "of a later install")
 	}
 	expect.Equal(t, "what runs", running(t, server, "notes"), "side web")
