@@ -61,7 +61,7 @@ func (s *Service) examine(ctx context.Context, o *Order, one *stack.Installed) (
 	if one.Status != stack.Running && one.Status != stack.Stopped {
 		return runtime.Damage{}, nil
 	}
-	last, err := steps.Before(s.DB.Read(ctx), one.ID, o.run)
+	last, err := steps.Before(s.DB.Read(ctx), one.ID, o.run, KindBackup) // which mends nothing
 	var failed steps.Snapshot
 	if err == nil && last.Kind == KindHeal && last.Error != nil {
 		failed, err = s.Steps.Snapshot(ctx, last)
@@ -74,7 +74,7 @@ func (s *Service) examine(ctx context.Context, o *Order, one *stack.Installed) (
 
 // endHeal lets a failure take the place of the same one before it, so that retries fill neither the history nor the audit log.
 func endHeal(tx *gorm.DB, run steps.Run) error {
-	last, err := steps.Before(tx, run.SubjectID, run.ID)
+	last, err := steps.Before(tx, run.SubjectID, run.ID, KindBackup)
 	switch {
 	case err != nil:
 	case run.Error == nil && run.Revision > 0:

@@ -62,7 +62,7 @@ func (r *Runtime) fateOf(ctx context.Context, replica Replica, last stack.Fate) 
 		return stack.WasRunning, nil
 	case replica.State != "exited" || replica.Unstarted() || last == ownEnd:
 		return last, nil
-	case onSwarm && !replica.Finished || !onSwarm && last == stack.WasStopped:
+	case onSwarm && !replica.Finished || !onSwarm && last == stack.WasStopped && !r.nodes.Host(replica.Node).Engine().EndedUnasked(replica.ID):
 		return stack.WasStopped, nil
 	case replica.Node == "": // a worker with no agent tells no more than Swarm does
 		return ownEnd, nil

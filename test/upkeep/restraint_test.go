@@ -51,8 +51,12 @@ func TestAHealTakesOnlyWhatIsDamaged(t *testing.T) {
 	world.Docker(t, "kill", find("side"))
 	failed := awaitHeal(t, server, "works", func() { world.Docker(t, "rm", "--force", find("flaky")) })
 	expect.Words(t, failed.Error.Message, "service flaky stopped")
+	expect.Refusal(t, server, "backup create works", 5, "volume scratch") // no backup may hide the heal's failure from its retry
 	inDB("rm /data/broken")
-	world.Await(t, "a retry to succeed", func() bool { return history(t, server, "works")[0].Status == "succeeded" })
+	world.Await(t, "a retry to succeed", func() bool {
+		last := history(t, server, "works")[0]
+		return last.Kind == "heal" && last.Status == "succeeded"
+	})
 	expect.Equal(t, "what runs after the retry", running(t, server, "works"), "db flaky")
 	expect.Equal(t, "the one-shots' runs", inDB("cat /data/log"), log)
 
@@ -109,13 +113,48 @@ volumes: {data: {}}
 	once, worker := expect.Container(t, server, "late", "once"), expect.Container(t, server, "late", "worker")
 	world.Await(t, "both to be seen running", func() bool { return len(server.Query(t, "SELECT state FROM last_seen WHERE state = 'running'")) == 2 })
 	requireHeal(t, server, "late", func() {
-		// Held still, the server gets the engine's events, but too late to look at what they tell of.
-		_ = syscall.Kill(server.PID(), syscall.SIGSTOP)
-		defer func() { _ = syscall.Kill(server.PID(), syscall.SIGCONT) }()
-		world.Docker(t, "exec", worker, "touch", "/data/end")
-		world.Docker(t, "wait", once)
-		world.RestartEngine(t)
+		whileHeld(server, func() {
+			world.Docker(t, "exec", worker, "touch", "/data/end")
+			world.Docker(t, "wait", once)
+			world.RestartEngine(t)
+		})
 	})
 	expect.Equal(t, "what runs", running(t, server, "late"), "worker")
 	expect.Equal(t, "the one-shot's runs", expect.Inside(t, server, "late", "worker", "cat /data/log"), "once")
+}
+
+func TestAOneShotThatFinishesItsSecondRunIsSpent(t *testing.T) {
+	world.OneIn(t, 4)
+	server := (&world.Server{Flags: []string{noSweeps}}).Start(t)
+	const waits = `image: IMAGE, command: [sh, -c, "until test -e /data/end; do sleep 0.1; done"], init: true, volumes: [data:/data]`
+	server.Install(t, expect.Upload(t, server, "twice", expect.Files{"compose.yaml": `services:
+  web: {image: IMAGE, command: [testapp], expose: [8080], restart: always, volumes: [data:/data]}
+  retried: {` + waits + `, restart: on-failure}
+  brief: {` + waits + `}
+volumes: {data: {}}
+`}))
+	retried, brief := expect.Container(t, server, "twice", "retried"), expect.Container(t, server, "twice", "brief")
+	awaitFate := func(service, fate string) {
+		t.Helper()
+		world.Await(t, service+" to be on record as "+fate, func() bool {
+			return strings.Join(server.Query(t, "SELECT state FROM last_seen WHERE service = '"+service+"'"), "") == fate
+		})
+	}
+	awaitFate("brief", "running")
+	requireHeal(t, server, "twice", func() { world.RestartEngine(t) }) // the engine itself starts retried again
+	world.Docker(t, "stop", brief)
+	awaitFate("brief", "stopped")
+	expect.Inside(t, server, "twice", "web", "touch /data/end")
+	world.Docker(t, "wait", retried)
+	awaitFate("retried", "finished")
+
+	whileHeld(server, func() { world.Docker(t, "start", "--attach", brief) })
+	awaitFate("brief", "finished")
+}
+
+// whileHeld keeps the server still. It gets the engine's events, but too late to look at what they tell of.
+func whileHeld(server *world.Server, do func()) {
+	_ = syscall.Kill(server.PID(), syscall.SIGSTOP) // a server that has ended fails the test by itself
+	defer func() { _ = syscall.Kill(server.PID(), syscall.SIGCONT) }()
+	do()
 }

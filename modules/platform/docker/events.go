@@ -17,8 +17,8 @@ const endingMemory = 15 * time.Minute
 
 // ending is what has been heard of the end of a container's latest run: a signal, or a death with none before it.
 type ending struct {
-	signalled bool
-	heard     time.Time
+	signalled, died bool
+	heard           time.Time
 }
 
 // FollowEvents wakes the watchers of containers that have the labels, until ctx ends. The engine
@@ -41,7 +41,7 @@ func (c *Client) FollowEvents(ctx context.Context, labels Labels) {
 			select {
 			case message := <-messages:
 				if message.Type != events.ContainerEventType || labels.On(message.Actor.Attributes) {
-					c.hear(message)
+					c.hear(ctx, message)
 				}
 			case _ = <-failed: //nolint:staticcheck // whatever the cause, connect again
 				connected = false
@@ -54,11 +54,17 @@ func (c *Client) FollowEvents(ctx context.Context, labels Labels) {
 	}
 }
 
-func (c *Client) hear(message events.Message) {
-	if c.noteEnding(message); message.Action != events.ActionKill {
-		c.wake(message.Actor.ID)
-		c.wake(AnyChange)
+func (c *Client) hear(ctx context.Context, message events.Message) {
+	if c.noteEnding(message); message.Action == events.ActionKill {
+		return
 	}
+	c.wake(message.Actor.ID)
+	go func() {
+		if message.Action == events.ActionDie { // Engine 20.10 tells of it before its lists show it, and an inspection waits for that
+			_, _ = c.Inspect(ctx, message.Actor.ID)
+		}
+		c.wake(AnyChange)
+	}()
 }
 
 func (c *Client) noteEnding(message events.Message) {
@@ -67,8 +73,10 @@ func (c *Client) noteEnding(message events.Message) {
 	maps.DeleteFunc(c.endings, func(id string, e ending) bool {
 		return time.Since(e.heard) > endingMemory || id == message.Actor.ID && message.Action == events.ActionStart
 	})
-	if _, known := c.endings[message.Actor.ID]; message.Action == events.ActionKill || message.Action == events.ActionDie && !known {
-		c.endings[message.Actor.ID] = ending{signalled: message.Action == events.ActionKill, heard: time.Now()}
+	if last := c.endings[message.Actor.ID]; message.Action == events.ActionKill {
+		c.endings[message.Actor.ID] = ending{signalled: true, heard: time.Now()}
+	} else if message.Action == events.ActionDie { // a second death is another run's: an engine that starts restarts containers unheard
+		c.endings[message.Actor.ID] = ending{signalled: last.signalled && !last.died, died: true, heard: time.Now()}
 	}
 }
 

@@ -16,9 +16,9 @@ func Held(query *gorm.DB) (map[string]bool, error) {
 	return held, err
 }
 
-// Before returns the subject's newest change that has ended, apart from the run of that id. It is the zero Run if there is none.
-func Before(query *gorm.DB, subjectID, id string) (row Run, err error) {
-	err = query.Where("subject_id = ? AND task = '' AND id <> ? AND finished_at IS NOT NULL", subjectID, id).Order("created_at DESC").Limit(1).Find(&row).Error
+// Before returns the subject's newest change that has ended, apart from the run of that id and those of one kind. It is the zero Run if there is none.
+func Before(query *gorm.DB, subjectID, id, otherThan string) (row Run, err error) {
+	err = query.Where("subject_id = ? AND task = '' AND id <> ? AND kind <> ? AND finished_at IS NOT NULL", subjectID, id, otherThan).Order("created_at DESC").Limit(1).Find(&row).Error
 	return row, err
 }
 
