@@ -22,7 +22,7 @@ var (
 	staging    = spec.Scope{Tenant: "acme", Environment: "staging"}
 )
 
-func tarOf(t *testing.T, headers ...tar.Header) []byte {
+func tarOf(t testing.TB, headers ...tar.Header) []byte {
 	t.Helper()
 	var archive bytes.Buffer
 	var err error

@@ -22,6 +22,9 @@ const batchValues, batchBytes = 500, 4 << 20
 
 // cells returns a place for each of a row's values, which both a scan and JSON can fill, and leave nil.
 func (h heading) cells() ([]any, error) {
+	if len(h.Kinds) != len(h.Columns) {
+		return nil, fmt.Errorf("table %s has %d columns and %d types", h.Table, len(h.Columns), len(h.Kinds))
+	}
 	cells := make([]any, len(h.Kinds))
 	for i, kind := range h.Kinds {
 		cells[i] = map[string]any{"text": new(*string), "bytes": new(*[]byte), "time": new(*time.Time), "bool": new(*bool), "int": new(*int64), "float": new(*float64)}[kind]

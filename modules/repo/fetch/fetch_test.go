@@ -12,7 +12,7 @@ import (
 	"shc/modules/platform/errs"
 )
 
-func zipped(t *testing.T, headers ...zip.FileHeader) []byte {
+func zipped(t testing.TB, headers ...zip.FileHeader) []byte {
 	t.Helper()
 	var archive bytes.Buffer
 	writer := zip.NewWriter(&archive)
