@@ -2,6 +2,7 @@ package backup
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -92,11 +93,15 @@ func (m manifest) writeTo(w *crate.Writer) error {
 	return w.Bytes(manifestPart, encoded)
 }
 
-func readManifest(r *crate.Reader) (m manifest, _ error) {
+func readManifest(r *crate.Reader) (manifest, error) {
 	encoded, err := r.Bytes(manifestPart, largestManifest)
 	if err != nil {
-		return m, err
+		return manifest{}, err
 	}
+	return decodeManifest(encoded)
+}
+
+func decodeManifest(encoded []byte) (m manifest, err error) {
 	if err = errors.ErrUnsupported; spec.Modest(encoded) {
 		err = json.Unmarshal(encoded, &m)
 	}
@@ -125,15 +130,11 @@ func (m manifest) sound() bool {
 		slices.Contains([]string{spec.ByHooks, spec.ByPause, spec.ByStop, spec.AtRest}, m.Consistency)
 }
 
-// skim reads the rest of an archive, which shows that it is whole.
-func (m manifest) skim(r *crate.Reader, each func(name string, content io.Reader) error) error {
+// skim reads the rest of an archive, which shows that it is whole, and has keep write each part somewhere.
+func (m manifest) skim(r *crate.Reader, keep func(name string, write func(io.Writer) error) error) error {
 	for _, name := range m.parts() {
 		err := r.Part(name, func(content io.Reader) error {
-			buffered := bufio.NewReader(content)
-			if strings.HasPrefix(name, volumeParts) && storage.IsZipped(buffered) { // it would unpack past the limit on an archive's size
-				return errs.InvalidBackup.Newf("the archive's %s is compressed, so it is not one that shc writes", name)
-			}
-			return each(name, buffered)
+			return keep(name, func(to io.Writer) error { return copyPart(to, name, content) })
 		})
 		if err != nil {
 			return err
@@ -142,12 +143,18 @@ func (m manifest) skim(r *crate.Reader, each func(name string, content io.Reader
 	return r.End()
 }
 
-// refuseSparse keeps a restore from spending hours on zeros that the limit on an archive's size has not counted.
-func refuseSparse(name string, content io.Reader) error {
-	if strings.HasPrefix(name, volumeParts) && storage.HasSparseFile(content) {
-		return errs.InvalidBackup.Newf("the archive's %s has a sparse file, so it is not one that shc writes", name)
+func discard(_ string, write func(io.Writer) error) error { return write(io.Discard) }
+
+// copyPart refuses a volume that would unpack past the limit on an archive's size.
+func copyPart(to io.Writer, name string, content io.Reader) error {
+	copied := bufio.NewWriter(to) // it remembers a failed write, which the check would pass over
+	if strings.HasPrefix(name, volumeParts) {
+		if fault := storage.Swelling(io.TeeReader(content, copied)); fault != "" {
+			return errs.InvalidBackup.Newf("the archive's %s %s, so it is not one that shc writes", name, fault)
+		}
 	}
-	return nil
+	_, err := io.Copy(copied, content)
+	return cmp.Or(err, copied.Flush())
 }
 
 func (m manifest) stackName() string {

@@ -86,7 +86,7 @@ func (s *Service) doCheck(ctx context.Context, step *steps.Step, o reference) er
 }
 
 func (s *Service) verify(ctx context.Context, r row) error {
-	return s.read(ctx, r, func(m manifest, parts *crate.Reader) error { return m.skim(parts, refuseSparse) })
+	return s.read(ctx, r, func(m manifest, parts *crate.Reader) error { return m.skim(parts, discard) })
 }
 
 // putting is one archive on its way into a stack.

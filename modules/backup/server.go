@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -95,12 +96,14 @@ func OpenServerArchive(file io.ReadSeeker, key crate.Key) (*ServerArchive, error
 			return errs.InvalidBackup.Newf("this is a backup of stack %s, and not of a server", m.stackName()).Hint("restore it with: shc backup restore FILE")
 		}
 		a.Instance, a.Schema = m.Server.Instance, m.Server.Schema
-		return m.skim(parts, func(name string, content io.Reader) error {
+		var secrets bytes.Buffer
+		err := m.skim(parts, func(name string, write func(io.Writer) error) error {
 			if name == secretsPart {
-				return json.NewDecoder(content).Decode(&a.documents)
+				return write(&secrets)
 			}
-			return nil
+			return write(io.Discard)
 		})
+		return cmp.Or(err, json.Unmarshal(secrets.Bytes(), &a.documents))
 	})
 }
 

@@ -64,14 +64,7 @@ func (s *Service) adopt(ctx context.Context, r *row, m manifest, parts *crate.Re
 	if m.MadeAt = m.MadeAt.UTC(); m.MadeAt.After(db.Now()) || m.MadeAt.Unix() < 0 {
 		m.MadeAt = db.Now()
 	}
-	err := s.write(ctx, r, m, limited, func(w *crate.Writer) error {
-		return m.skim(parts, func(name string, content io.Reader) error {
-			return w.Part(name, func(to io.Writer) error {
-				_, err := io.Copy(to, content)
-				return err
-			})
-		})
-	})
+	err := s.write(ctx, r, m, limited, func(w *crate.Writer) error { return m.skim(parts, w.Part) })
 	if err != nil && r.Status == succeeded { // only its row could not be stored
 		_ = s.deleteFile(context.WithoutCancel(ctx), *r)
 	}

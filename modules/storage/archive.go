@@ -46,34 +46,39 @@ func readArchive(archive io.Reader, limit int64, put func(*tar.Header, io.Reader
 
 func unzipped(archive io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReaderSize(archive, chunkSize)
-	if IsZipped(buffered) {
+	if isZipped(buffered) {
 		return gzip.NewReader(buffered)
 	}
 	return buffered, nil
 }
 
-// IsZipped reports whether a fill would take the archive for a tar.gz.
-func IsZipped(archive *bufio.Reader) bool {
+func isZipped(archive *bufio.Reader) bool {
 	magic, _ := archive.Peek(2) // an archive that cannot be read fails whoever reads on
 	return string(magic) == "\x1f\x8b"
 }
 
-// HasSparseFile reports whether a tar, as far as it can be read, has a file that is larger than what the tar holds of it.
-func HasSparseFile(archive io.Reader) bool {
-	for entries := tar.NewReader(archive); ; {
-		header, err := entries.Next()
-		if err != nil {
-			return false
+// Swelling says what, if anything, would make a fill write more than the archive holds. It goes as far as the archive can be read.
+func Swelling(archive io.Reader) (fault string) {
+	buffered := bufio.NewReader(archive)
+	if isZipped(buffered) {
+		return "is compressed"
+	}
+	for entries := tar.NewReader(buffered); ; {
+		if header, err := entries.Next(); err != nil {
+			return ""
+		} else if isSparse(header) {
+			return "has a sparse file"
 		}
-		for record := range header.PAXRecords {
-			if strings.HasPrefix(record, "GNU.sparse.") {
-				return true
-			}
-		}
-		if header.Typeflag == tar.TypeGNUSparse {
+	}
+}
+
+func isSparse(header *tar.Header) bool {
+	for record := range header.PAXRecords {
+		if strings.HasPrefix(record, "GNU.sparse.") {
 			return true
 		}
 	}
+	return header.Typeflag == tar.TypeGNUSparse
 }
 
 func readEntries(entries *tar.Reader, room int64, put func(*tar.Header, io.Reader) error) error {

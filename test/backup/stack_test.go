@@ -172,7 +172,7 @@ func TestBackupsStayWithTheirTenant(t *testing.T) {
 			}
 			return content
 		})
-		expect.Refusal(t, operator, "backup restore --stack hollow --key-file "+key+" "+hollow, 5, "volumes/1.tar has a sparse file")
+		expect.Refusal(t, operator, "backup import --key-file "+key+" "+hollow, 2, "volumes/1.tar has a sparse file")
 	}
 
 	expect.Inside(t, acme, "s", "web", "head -c 2000000 /dev/urandom > /data/large")
