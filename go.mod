@@ -31,6 +31,7 @@ require (
 	github.com/klauspost/compress v1.21.1
 	github.com/libdns/cloudflare v0.2.2
 	github.com/libdns/libdns v1.1.1
+	github.com/mattn/go-shellwords v1.0.18
 	github.com/mdlayher/netlink v1.11.2
 	github.com/mholt/acmez/v3 v3.2.0
 	github.com/miekg/dns v1.1.76
@@ -115,7 +116,6 @@ require (
 	github.com/klauspost/cpuid/v2 v2.4.2 // indirect
 	github.com/klauspost/crc32 v1.3.0 // indirect
 	github.com/mattn/go-isatty v0.0.24 // indirect
-	github.com/mattn/go-shellwords v1.0.18 // indirect
 	github.com/mdlayher/socket v0.8.0 // indirect
 	github.com/mfridman/interpolate v0.2.0 // indirect
 	github.com/minio/crc64nvme v1.1.1 // indirect

@@ -23,7 +23,6 @@ func main() {
 	}
 	root := cli.Tree(server.Command(nil), cli.Checks(server.Doctor()), server.Restore(), agent.Command(), gateway.Command())
 	root.DisableAutoGenTag = true
-	root.InitDefaultCompletionCmd()
 	escape(root)
 	if err := doc.GenManTree(root, &doc.GenManHeader{Section: "1", Source: "shc " + wire.Release, Manual: "shc manual"}, os.Args[1]); err != nil {
 		log.Fatal(err)

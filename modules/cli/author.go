@@ -33,7 +33,6 @@ func (s *session) initApp() *cobra.Command {
 		return s.sayIfDone(err, "Check it with `shc app lint`, and try it with `shc install`, each given the folder's path.")
 	})
 	cmd.Long = cmd.Short + ".\nA compose file that the folder has is kept, and gets an app.yaml beside it."
-	cmd.Example = "  shc app init wiki && shc install ./wiki"
 	return cmd
 }
 
@@ -66,7 +65,7 @@ func writeStarter(folder string) (written []string, _ error) {
 }
 
 func (s *session) lintApp() *cobra.Command {
-	cmd := s.offline("lint [PATH]", "Check an app, or each app of a repo, with no server", func(ctx context.Context, args []string) error {
+	return s.offline("lint [PATH]", "Check an app, or each app of a repo, with no server", func(ctx context.Context, args []string) error {
 		given := append(args, ".")[0]
 		root, err := openFolder(given)
 		if err != nil {
@@ -83,8 +82,6 @@ func (s *session) lintApp() *cobra.Command {
 		}
 		return errs.InvalidApp.Newf("%d of %d apps have problems", faulty, len(reports))
 	})
-	cmd.Example = "  shc app lint ./wiki\n  shc app lint . --format json"
-	return cmd
 }
 
 // describeLint starts each problem with FILE:LINE, as editors expect.
@@ -110,13 +107,11 @@ func describeLint(root string, reports []lint.Report) (lines []screen.Line, faul
 }
 
 func (s *session) appSchema() *cobra.Command {
-	cmd := s.offline("schema [KIND]", "Print the JSON Schema of app.yaml, or of the kind job, exporter, stack (shc.yaml) or network, for an editor", func(_ context.Context, args []string) error {
+	return s.offline("schema [KIND]", "Print the JSON Schema of app.yaml, or of the kind job, exporter, stack (shc.yaml) or network, for an editor", func(_ context.Context, args []string) error {
 		schema, known := manifest.Schemas()[append(args, "app")[0]]
 		if !known {
 			return errs.BadRequest.Newf("the kinds are app, job, exporter, stack and network")
 		}
 		return s.out.Verbatim(string(schema))
 	})
-	cmd.Example = "  shc app schema > app.schema.json"
-	return cmd
 }

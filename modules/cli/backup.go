@@ -77,7 +77,6 @@ func (b *backups) create() *cobra.Command {
 		}
 		return b.change(ctx, how, change)
 	})
-	cmd.Example = "  shc backup create wiki\n  shc backup create --server"
 	registerBackupChoices(cmd.Flags(), &req.BackupChoices)
 	how.register(cmd, &req.Timeout)
 	return cmd
@@ -154,7 +153,6 @@ func (b *backups) setSchedule() *cobra.Command {
 		b.say("The next backup of %s is at %s. Keep `shc backup key%s` somewhere else: without it, they die with this server.", name, moment(set.NextAt), mark(b.ofServer, " --server"))
 		return b.out.print(set)
 	})
-	cmd.Example = "  shc backup schedule set wiki --cron '0 3 * * *' --keep 14\n  shc backup schedule set --server"
 	cmd.Flags().StringVar(&req.Cron, "cron", "@daily", "five `fields` such as '0 3 * * *', or '@every 6h'")
 	cmd.Flags().StringVar(&req.TimeZone, "timezone", "", "the `zone` of those times, such as Europe/Berlin (default: UTC)")
 	cmd.Flags().IntVar(&req.Keep, "keep", wire.UsualKeep, "delete the scheduled backups beyond the newest `N`")

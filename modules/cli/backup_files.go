@@ -45,7 +45,6 @@ func (b *backups) restore() *cobra.Command {
 		}
 		return b.change(ctx, how, client.Restore(id, req))
 	})
-	cmd.Example = "  shc backup restore ID --replace\n  shc backup restore ID --stack wiki-copy --node n2\n  shc backup restore wiki.shcbackup --key-file backup.key --integrate pg"
 	flags := cmd.Flags()
 	shared.register(flags)
 	flags.Lookup("repo").Hidden, flags.Lookup("version").Hidden = true, true // the backup has its app

@@ -60,13 +60,12 @@ func (s *session) deployCommand(usage, short string, run func(*deploying, contex
 
 func (s *session) plan() *cobra.Command {
 	cmd, _ := s.deployCommand("plan", "Say what deploy would change, and change nothing", (*deploying).review)
-	cmd.Example = "  shc plan\n  shc plan --dir devops --only shop,billing"
 	return cmd
 }
 
 func (s *session) deploy() *cobra.Command {
 	cmd, d := s.deployCommand("deploy", "Make stacks what their files say: the current folder's, one file's, or each folder's in a tree", (*deploying).apply)
-	cmd.Aliases, cmd.Example = []string{"up"}, "  shc deploy\n  shc deploy -f compose.prod.yaml --stack shop --replace\n  shc deploy --dir devops --no-network"
+	cmd.Aliases = []string{"up"}
 	cmd.Flags().BoolVar(&d.extra.NoRollback, "no-rollback", false, "leave a failed deployment in place, to look at")
 	d.how.registerPlanned(cmd, &d.extra.Timeout)
 	return cmd

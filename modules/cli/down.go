@@ -48,7 +48,6 @@ func (s *session) down() *cobra.Command {
 		}
 		return cmp.Or(err, s.printOutcomes(files, nil, stacks))
 	})
-	cmd.Example = "  shc down\n  shc down --dir devops --only shop --volumes --yes"
 	files.register(cmd)
 	cmd.Flags().BoolVar(&removal.Volumes, "volumes", false, "also delete each stack's volumes, its secrets and its data in other stacks")
 	cmd.Flags().BoolVar(&removal.SkipHooks, "skip-hooks", false, "do not run pre_uninstall and post_uninstall, and go on if a provider cannot disconnect a stack")

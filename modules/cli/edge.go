@@ -107,8 +107,6 @@ func (s *session) setZone() *cobra.Command {
 		}
 		return s.sayIfDone(err, "Set zone %s. A stack's hosts get their records at its next install or upgrade.", args[0])
 	})
-	cmd.Example = "  shc dns set example.com --provider cloudflare --target 203.0.113.7 < token.txt\n" +
-		"  shc dns set example.com --provider rfc2136 --server ns1.example.com --key-name shc --target 203.0.113.7 < key.txt"
 	flags := cmd.Flags()
 	flags.StringVar(&req.Provider, "provider", "", "rfc2136 or cloudflare; required")
 	flags.StringSliceVar(&req.Targets, "target", nil, "an `address` at which visitors reach the gateway, or one name; required")

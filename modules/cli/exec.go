@@ -25,7 +25,6 @@ func (s *session) stackExec() *cobra.Command {
 		}
 		return s.exec(ctx, args[0], req)
 	})
-	cmd.Example = "  shc stack exec wiki web -- sh\n  shc stack exec wiki db -- psql -U wiki < dump.sql"
 	cmd.Flags().IntVar(&req.Replica, "replica", 0, "the replica's `number` (default: the first that runs)")
 	cmd.Flags().StringVar(&req.Node, "node", "", "the copy on the node of this `name`")
 	cmd.Flags().BoolVarP(&noTTY, "no-tty", "T", false, "give the command no terminal, even when on one")

@@ -35,7 +35,6 @@ func (s *session) exportApp() *cobra.Command {
 		folder := append(args, path.Base(args[0]))[1]
 		return s.sayIfDone(writeFolder(folder, files), "Wrote %s to %s.", args[0], folder)
 	})
-	cmd.Example = "  shc app export umami\n  shc app export umami apps/analytics --from ./coolify"
 	cmd.Flags().StringVar(&from, "from", "", "take the app from a repo in this `folder`, with no server")
 	registerAppChoice(cmd.Flags(), &repo, &version)
 	return cmd

@@ -60,7 +60,6 @@ func (s *session) setFollow() *cobra.Command {
 		}
 		return s.out.print(f, screen.Fields(fields...)...)
 	})
-	cmd.Example = "  shc follow set shop https://git.example.com/shop.git --branch main --password-file token.txt\n  shc follow set shop"
 	flags := cmd.Flags()
 	flags.StringVar(&req.Branch, "branch", "", "the branch's `name` (default: the default branch)")
 	flags.StringVar(&req.Subfolder, "subfolder", "", "the stack's `folder` in the repository")

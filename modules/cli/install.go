@@ -96,8 +96,6 @@ func (s *session) install() *cobra.Command {
 		}
 		return suggestFolder("install", args[0], s.change(ctx, how, client.Install(req)))
 	})
-	cmd.Example = "  shc install hello\n  shc install ./wiki --stack docs --var title=Handbook --host docs.example.com\n" +
-		"  shc install wordpress --integrate mariadb\n  shc install ./shop --import db=shop_db --import ./media=media.tar.gz\n  shc install traefik/acme --stack traefik"
 	flags.register(cmd.Flags())
 	cmd.Flags().StringVar(&flags.request.Name, "stack", "", "the stack's `name` (default: the app's or the folder's; for a VApp, its parent's)")
 	cmd.Flags().StringArrayVar(&imports, "import", nil, "fill a volume first, as `VOLUME=SOURCE`: a .tar, .tar.gz or .tgz to upload, or - for stdin; else a ./folder or /folder of the node; else a Docker volume; repeatable")

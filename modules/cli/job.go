@@ -22,7 +22,6 @@ func (s *session) run() *cobra.Command {
 	cmd := s.command("run STACK NAME", "Run one of a stack's jobs or workflows, and print what it logged", func(ctx context.Context, args []string) error {
 		return s.change(ctx, how, client.Run(args[0], args[1], timeout))
 	})
-	cmd.Example = "  shc run wiki reindex"
 	how.register(cmd, &timeout)
 	return cmd
 }

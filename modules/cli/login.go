@@ -42,7 +42,6 @@ func (s *session) login() *cobra.Command {
 	})
 	cmd.Long = "Log in to a server, and keep that as the current context, named by --context.\n" +
 		"The password, or without --user a token, is asked for or read from standard input."
-	cmd.Example = "  shc login https://shc.example.com --user dev@acme\n  shc login https://shc.example.com --context ci < token.txt"
 	cmd.Flags().StringVar(&user, "user", "", "log in with the password of `NAME@TENANT`, or of NAME in --tenant")
 	return cmd
 }

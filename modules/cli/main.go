@@ -26,21 +26,23 @@ func Main(ctx context.Context, args []string, streams Streams, programs ...*cobr
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
-	return s.report(root.ExecuteContext(ctx))
+	return s.report(withHelp(root).ExecuteContext(ctx))
 }
 
 // Tree returns every command, for writing their manual.
-func Tree(programs ...*cobra.Command) *cobra.Command { return new(session).root(programs) }
+func Tree(programs ...*cobra.Command) *cobra.Command { return withHelp(new(session).root(programs)) }
 
 func (s *session) root(programs []*cobra.Command) *cobra.Command {
-	root := group("shc", "Run Docker Compose apps for many tenants",
-		s.validate(), s.plan(), s.deploy(), s.down(), s.follows(), s.network(),
-		s.install(), s.upgrade(), s.rollback(), s.uninstall(), s.stack(), s.deployments(), s.run(), s.job(), s.integration(), s.volume(), s.backup(), s.repo(), s.app(),
-		s.node(), s.tenant(), s.environment(), s.quota(), s.user(), s.token(), s.secret(), s.registry(), s.certificate(), s.dns(), s.notify(), s.audit(),
-		s.login(), s.logout(), s.contexts(), s.whoami(), s.mcp(), s.version())
+	root := group("shc", "Run Docker Compose apps for many tenants")
+	addChapter(root, "Stacks", s.install(), s.upgrade(), s.rollback(), s.uninstall(), s.stack(), s.deployments(), s.run(), s.job(), s.integration(), s.app(), s.repo())
+	addChapter(root, "Deploying from files", s.validate(), s.plan(), s.deploy(), s.down(), s.follows(), s.network())
+	addChapter(root, "Data and secrets", s.volume(), s.backup(), s.secret(), s.registry(), s.certificate())
+	addChapter(root, "Tenants and logins", s.tenant(), s.environment(), s.quota(), s.user(), s.token(), s.audit(), s.login(), s.logout(), s.contexts(), s.whoami())
 	for _, program := range programs {
-		root.AddCommand(withCodedMisuse(program))
+		codeMisuse(program)
 	}
+	addChapter(root, "The server and its nodes", append(programs, s.node(), s.dns(), s.notify())...)
+	root.AddCommand(s.mcp(), s.version())
 	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, wire.Version()
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return misuse(cmd, "%v", err) })
 	flags := root.PersistentFlags()
@@ -70,7 +72,7 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func withCodedMisuse(program *cobra.Command) *cobra.Command {
+func codeMisuse(program *cobra.Command) {
 	if check := program.Args; check != nil {
 		program.Args = func(cmd *cobra.Command, args []string) error {
 			if err := check(cmd, args); err != nil {
@@ -79,7 +81,6 @@ func withCodedMisuse(program *cobra.Command) *cobra.Command {
 			return nil
 		}
 	}
-	return program
 }
 
 func misuse(cmd *cobra.Command, format string, args ...any) *errs.Error {

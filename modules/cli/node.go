@@ -44,7 +44,6 @@ func (s *session) joinToken() *cobra.Command {
 		}
 		return s.out.print(made, screen.Text(made.Token))
 	})
-	cmd.Example = "  shc node token\n  shc agent --join TOKEN     # on the other machine"
 	cmd.Flags().StringVar(&req.Advertise, "advertise", "", "the `URL` at which that machine reaches the API (default: the server's --advertise)")
 	cmd.Flags().StringVar(&req.Expires, "expires", "", "how long it may go unused (default: 1h)")
 	return cmd

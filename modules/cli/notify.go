@@ -13,10 +13,8 @@ import (
 )
 
 func (s *session) notify() *cobra.Command {
-	add := s.command("add NAME [URL]", "Add a receiver, and print the secret of its signatures; a URL left out is asked for, or read from standard input", s.addReceiver)
-	add.Example = "  shc notify add ops https://hooks.example.com/shc\n  shc notify add chat --tenant acme < url.txt"
 	return group("notify", "Manage the webhooks that hear of failures: a tenant's, or for an operator without --tenant, of all",
-		add,
+		s.command("add NAME [URL]", "Add a receiver, and print the secret of its signatures; a URL left out is asked for, or read from standard input", s.addReceiver),
 		s.command("list", "List the receivers, and how the last delivery to each went", s.listReceivers),
 		s.command("test NAME", "Send a receiver a notification now", s.testReceiver),
 		s.command("remove NAME", "Remove a receiver", func(ctx context.Context, args []string) error {

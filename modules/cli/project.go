@@ -134,7 +134,6 @@ func (s *session) validate() *cobra.Command {
 		}
 		return project.Refusal(problems)
 	})
-	cmd.Example = "  shc validate\n  shc validate -f compose.prod.yaml\n  shc validate --dir devops"
 	files.register(cmd)
 	return cmd
 }

@@ -26,7 +26,6 @@ func (s *session) setQuota() *cobra.Command {
 		s.server.Scope.Environment = s.scope.Environment // SHC_ENV must not leave the tenant itself without its limit
 		return s.printQuota(s.server.SetQuota(ctx, req))
 	})
-	cmd.Example = "  shc quota set acme --cpu 2 --memory 4GiB --disk 50GiB --stacks 10\n  shc quota set acme --env staging --memory 1GiB"
 	cmd.Flags().StringVar(&req.CPU, "cpu", "", "the `CPUs` that may be reserved, and that any one container may use")
 	cmd.Flags().StringVar(&req.Memory, "memory", "", "the `size` that all containers' memory limits may add up to")
 	cmd.Flags().StringVar(&req.Disk, "disk", "", "the `size` of all data, kept data too")

@@ -58,8 +58,6 @@ func (s *session) addRepo() *cobra.Command {
 		}
 		return s.uploadRepo(ctx, req.Name, req.Source, wire.RepoUpload{RepoOptions: req.RepoOptions, Priority: *cmp.Or(req.Priority, new(-1))})
 	})
-	cmd.Example = "  shc repo add ours https://git.example.com/apps.git --ref stable --password-file token.txt\n" +
-		"  shc repo add ours git@git.example.com:apps.git --ssh-key deploy_key --subfolder catalogue\n  shc repo add ours ./apps.tar.gz"
 	flags := cmd.Flags()
 	flags.IntVar(&priority, "priority", 0, "of repos with the same app, the lowest `N` wins (default: 100)")
 	flags.StringVar(&req.Kind, "kind", "", "git, archive or path (default: what SOURCE looks like)")

@@ -80,7 +80,6 @@ func (s *session) registryLogin() *cobra.Command {
 		}
 		return s.sayIfDone(err, "Stored the login to %s. It is tried when an image is needed.", args[0])
 	})
-	cmd.Example = "  shc registry login registry.example.com --user deploy < password.txt"
 	cmd.Flags().StringVar(&login.User, "user", "", "the `name` to log in with; required")
 	return cmd
 }

@@ -58,8 +58,8 @@ func (s *session) contextName() string { return cmp.Or(s.context, os.Getenv("SHC
 
 // offline makes a command that takes the arguments that its usage names: NEEDED, [OPTIONAL] and MANY...
 func (s *session) offline(usage, short string, run action) *cobra.Command {
-	return &cobra.Command{Use: usage, Short: short, Args: checkArguments, RunE: func(cmd *cobra.Command, args []string) error {
-		if err := cmp.Or(checkFlags(cmd), s.out.prepare()); err != nil {
+	return &cobra.Command{Use: usage, Short: short, Args: cobra.MatchAll(checkArguments, checkFlags), RunE: func(cmd *cobra.Command, args []string) error {
+		if err := s.out.prepare(); err != nil {
 			return err
 		}
 		return run(cmd.Context(), args)
@@ -87,13 +87,20 @@ func checkArguments(cmd *cobra.Command, args []string) error {
 }
 
 // checkFlags keeps --tenant "$UNSET" and its like from falling back to the default.
-func checkFlags(cmd *cobra.Command) (err error) {
+func checkFlags(cmd *cobra.Command, _ []string) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if flag.Value.String() == "" {
+		if isEmpty(flag.Value) {
 			err = misuse(cmd, "--%s is empty", flag.Name)
 		}
 	})
 	return err
+}
+
+func isEmpty(value pflag.Value) bool {
+	if list, ok := value.(pflag.SliceValue); ok {
+		return len(list.GetSlice()) == 0 || slices.Contains(list.GetSlice(), "")
+	}
+	return value.Type() == "string" && value.String() == "" // a flag that calls a function never has a text
 }
 
 // consent is the --yes of a command that destroys data.

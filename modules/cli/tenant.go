@@ -62,7 +62,6 @@ func (s *session) printTenant(t wire.Tenant, err error) error {
 func (s *session) changeAllowances(verb, short string, change func(*client.Client, context.Context, wire.Allowances) (wire.Tenant, error)) *cobra.Command {
 	var a wire.Allowances
 	cmd := s.ofTenant(verb+" TENANT", short, func(ctx context.Context) error { return s.printTenant(change(s.server, ctx, a)) })
-	cmd.Example = "  shc tenant " + verb + " acme --domain acme.example.com --ports 30000-30099"
 	cmd.Flags().StringArrayVar(&a.Grants, "grant", nil, "a standing `grant`, such as device:gpu; repeatable")
 	cmd.Flags().StringSliceVar(&a.Domains, "domain", nil, "a `domain`, with every name under it; repeatable")
 	cmd.Flags().StringSliceVar(&a.Ports, "ports", nil, "ports of the node, as `FIRST[-LAST]`; repeatable")

@@ -44,7 +44,6 @@ func (s *session) createToken() *cobra.Command {
 		}
 		return s.out.print(made, screen.Text(made.Token))
 	})
-	cmd.Example = "  shc token create --tenant acme --env staging --role deployer --name ci --expires 90d"
 	registerRole(cmd, &req.Role)
 	cmd.Flags().StringVar(&req.Name, "name", "", "the `name` that the audit log shows (default: the role)")
 	cmd.Flags().StringVar(&req.Expires, "expires", "", "how long it lasts, as a `duration` such as 12h or 90d (default: as long as yours)")

@@ -26,7 +26,6 @@ func (s *session) upgrade() *cobra.Command {
 		return suggestFolder("upgrade "+args[0], req.App, s.change(ctx, how, client.Upgrade(args[0], req)))
 	})
 	cmd.Long = cmd.Short + ".\nWhat is not given stays as it is, the app's version too. --host and --port replace the stack's lists."
-	cmd.Example = "  shc upgrade shop ./shop\n  shc upgrade wiki --version latest --dry-run\n  shc upgrade shop --tag 1.4.2 --scale web=3"
 	flags := cmd.Flags()
 	shared.register(flags)
 	flags.StringVar(&req.Tag, "tag", "", "a new `tag` for the app's own image: that of its first route's service, else its only one")

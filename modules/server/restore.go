@@ -25,8 +25,7 @@ func Restore() *cobra.Command {
 		Short: "Fill an empty database from a backup of the server",
 		Long: "Fill an empty database, and the secret store, from a backup of the server. Stacks keep running.\n" +
 			"It takes the flags and variables of shc serve, so --db and --vault may differ from those of the backup. Stop the server first.",
-		Example: "  shc restore-server server.shcbackup --key-file server.key\n  shc restore-server server.shcbackup --key-file server.key --db postgres://shc@db/shc",
-		Args:    cobra.ExactArgs(1),
+		Args: cobra.ExactArgs(1),
 	}
 	s := new(server)
 	s.register(cmd.Flags())
