@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -101,7 +100,7 @@ func (s *Service) restoredSource(ctx context.Context, o *Order, place wire.Stack
 	if asked.Vars, err = s.withSecrets(ctx, o, asked.StackRequest); err != nil {
 		return req, from, err
 	}
-	asked.SecretVars = union(asked.SecretVars, own.SecretVars, slices.Sorted(maps.Keys(own.Secrets))) // with a new value too
+	asked.SecretVars = stillSecret(asked.StackRequest, o.saved.masked())
 	req = mergeRequest(place, asked)
 	req.Secrets = overlay(req.Secrets, asked.Secrets, false)
 	if err := checkRequest(req); err != nil {

@@ -2,6 +2,8 @@ package app
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"gorm.io/gorm"
 
@@ -59,12 +61,19 @@ type Description struct {
 	Images    map[string]string `json:"images,omitempty"`
 	Secrets   map[string]string `json:"secrets,omitempty"`
 	ByMember  bool              `json:"by_member,omitempty"`
+	// Masked names the vars that were secret, whatever made them so.
+	Masked []string `json:"masked,omitempty"`
 	// Grants are those that the data has been used with.
 	Grants []spec.Grant `json:"grants,omitempty"`
 	// Copies is the number of nodes that had volumes of their own.
 	Copies    int                    `json:"copies"`
 	Links     []SavedLink            `json:"links,omitempty"`
 	Consumers []integration.Consumer `json:"consumers,omitempty"`
+}
+
+// masked also serves the archives that were made without Masked, whose request names some of those vars.
+func (d Description) masked() []string {
+	return union(d.Masked, d.Request.SecretVars, slices.Collect(maps.Keys(d.Request.Secrets)))
 }
 
 // SavedLink is a plug that was connected. Dumped says that the backup has its data.
@@ -89,7 +98,7 @@ func (s *Service) Describe(ctx context.Context, installed *stack.Installed, secr
 	revision := installed.Current
 	d := Description{
 		Stack: installed.Name, App: installed.App, Version: installed.Spec().Version, Revision: installed.Revision, Request: revision.Request,
-		Declared: revision.Declared, Displaced: revision.Displaced, Images: digestsOf(revision), ByMember: revision.ByMember,
+		Declared: revision.Declared, Displaced: revision.Displaced, Images: digestsOf(revision), ByMember: revision.ByMember, Masked: maskedVars(installed.Spec()),
 	}
 	for _, link := range installed.Spec().Links {
 		d.Links = append(d.Links, SavedLink{Plug: link.Plug, Provider: link.Provider, Socket: link.Socket})

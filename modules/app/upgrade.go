@@ -149,7 +149,7 @@ func (s *Service) loadUpgrade(ctx context.Context, o *Order, now *present) (revi
 	if o.declares() {
 		base, asked, declared = redeclare(earlier, asked, o.Deploy.Service != "")
 	} else {
-		asked.SecretVars = stillSecret(asked.StackRequest, now.Spec().SecretVars())
+		asked.SecretVars = stillSecret(asked.StackRequest, maskedVars(now.Spec()))
 	}
 	if err := checkUpgrade(now.Stack, asked, earlier); err != nil {
 		return revision, from, err

@@ -54,12 +54,14 @@ func overlay[V any](earlier, given map[string]V, cleared bool) map[string]V {
 }
 
 // stillSecret adds to a request's secret vars those that it gives a new value and that were secret, whatever made them so.
-func stillSecret(asked wire.StackRequest, were map[string]string) []string {
-	return union(asked.SecretVars, slices.DeleteFunc(slices.Sorted(maps.Keys(were)), func(name string) bool {
+func stillSecret(asked wire.StackRequest, were []string) []string {
+	return union(asked.SecretVars, slices.DeleteFunc(slices.Clone(were), func(name string) bool {
 		_, given := asked.Vars[name]
 		return !given
 	}))
 }
+
+func maskedVars(st *spec.Stack) []string { return slices.Sorted(maps.Keys(st.SecretVars())) }
 
 // mergeRequest keeps whatever the upgrade omits. Its Vars lack the values of the secrets that the upgrade names.
 func mergeRequest(earlier wire.StackRequest, asked wire.UpgradeRequest) wire.StackRequest {

@@ -35,7 +35,7 @@ sockets:
 
 func consumer(plugs string) expect.Files {
 	return expect.Files{
-		"app.yaml": "name: reader\nvars:\n  address: {default: 'integration+in://address'}\n  key: {default: 'integration+in://key'}\nplugs: " + plugs,
+		"app.yaml": "name: reader\nvars:\n  address: {default: 'integration+in://address'}\n  key: {default: 'integration+in://key'}\n  login: {default: 'me:${key}'}\nplugs: " + plugs,
 		"compose.yaml": `
 services:
   web: {image: IMAGE, command: [testapp], expose: [8080], environment: [address, key]}
@@ -80,6 +80,10 @@ func TestIntegrationsComeAndGo(t *testing.T) {
 	expect.Refusal(t, member, "upgrade one "+world.Folder(t, "store", bare.Filled()), 4, string(errs.HasConsumers), "reader")
 	do(t, member, "upgrade one --var edition=second")
 	expect.Equal(t, "the provider's new edition", expect.Inside(t, member, "reader", "web", "wget -qO- $address/env/edition"), "second")
+
+	archive := do(t, member, "backup create reader --skip-dumps")
+	expect.Words(t, do(t, member, "backup restore --stack copy --var login=chosen --dry-run "+archive), "login=********")
+	do(t, member, "backup delete --yes "+archive)
 
 	do(t, member, "upgrade reader --integrate two")
 	expect.Equal(t, "the providers after a move", held(t, member, "one")+", "+held(t, member, "two"), "data, data login")
