@@ -59,27 +59,17 @@ func (s *Service) beginRemoval(ctx context.Context, caller Caller, name string) 
 }
 
 func (s *Service) removeFrom(ctx context.Context, caller Caller, record storage.Record, only string) error {
-	volumes, err := s.Data.Volumes(ctx, record.Scope, record.ID)
+	all, err := s.Data.Volumes(ctx, record.Scope, record.ID)
 	if err != nil {
 		return err
 	}
-	volumes = slices.DeleteFunc(volumes, func(v storage.Volume) bool { return only != "" && v.Name != only })
+	volumes := slices.DeleteFunc(slices.Clone(all), func(v storage.Volume) bool { return only != "" && v.Name != only })
 	secrets := only == "" || only == storage.SecretsEntry && record.SecretsKey != ""
 	if len(volumes) == 0 && !secrets {
 		return errs.NotFound.Newf("no volume %.200q is kept under %s", only, record.Name).Hint("list them with: shc volume list")
 	}
-	if err := s.requireNoSuccessor(ctx, stack.Stack{Scope: record.Scope, Name: record.Name, DataID: record.ID}); err != nil {
+	if err := s.admitRemoval(ctx, record, all, only, secrets); err != nil {
 		return err
-	}
-	if secrets {
-		if err := secret.Check(ctx, s.Secrets); err != nil {
-			return err
-		}
-	}
-	if only == "" {
-		if err := s.Links.RequirePurgeable(ctx, record.Scope, record.ID); err != nil {
-			return err
-		}
 	}
 	// The event comes first, so that a removal that stops halfway has one too.
 	err = s.DB.Write(ctx, func(tx *gorm.DB) error {
@@ -105,4 +95,22 @@ func (s *Service) removeFrom(ctx context.Context, caller Caller, record storage.
 		return err
 	}
 	return s.deleteSecretsOf(ctx, record.Scope, record.ID)
+}
+
+// admitRemoval refuses what can be foreseen, before anything goes. The secrets belong to the volumes of every node.
+func (s *Service) admitRemoval(ctx context.Context, record storage.Record, volumes []storage.Volume, only string, secrets bool) error {
+	row := stack.Stack{Scope: record.Scope, Name: record.Name, DataID: record.ID}
+	for _, volume := range volumes {
+		if name := cmp.Or(volume.Node, node.LocalName); (secrets || volume.Name == only) && s.Nodes.Host(name).State != node.Removed {
+			row.Summary.Nodes = union(row.Summary.Nodes, []string{name})
+		}
+	}
+	err := s.requireNoSuccessor(ctx, row)
+	if err == nil && secrets {
+		err = secret.Check(ctx, s.Secrets)
+	}
+	if err == nil && only == "" {
+		err = s.Links.RequirePurgeable(ctx, record.Scope, record.ID)
+	}
+	return err
 }

@@ -143,25 +143,3 @@ func (r *Runtime) Anywhere(ctx context.Context, installed *stack.Installed) ([]R
 	}
 	return r.observeEach(ctx, views, func(ctx context.Context, t Target) ([]Replica, error) { return t.driver.Observe(ctx, t, t.owner()) })
 }
-
-// Sharers returns the replicas of other stacks that have this one's data, on every node that answers.
-func (r *Runtime) Sharers(ctx context.Context, row stack.Stack) ([]Replica, error) {
-	var views []*stack.Installed
-	for _, host := range r.nodes.Present() {
-		views = append(views, &stack.Installed{Scope: row.Scope, Runtime: spec.Compose, Node: host.Name})
-	}
-	if r.nodes.Local().SwarmID != "" {
-		views = append(views, &stack.Installed{Scope: row.Scope, Runtime: spec.Swarm, Node: node.LocalName})
-	}
-	replicas, err := r.observeEach(ctx, views, func(ctx context.Context, t Target) ([]Replica, error) {
-		if t.OnSwarm() == row.OnSwarm() && (row.OnSwarm() || slices.Contains(row.Nodes(), t.Node)) {
-			return t.driver.Observe(ctx, t, dataOwner(t.Host, row.Scope, row.DataID))
-		}
-		// An engine or a swarm that the stack does not need must not hold it up.
-		ctx, cancel := context.WithTimeout(ctx, observePatience)
-		defer cancel()
-		found, _ := t.driver.Observe(ctx, t, dataOwner(t.Host, row.Scope, row.DataID))
-		return found, nil
-	})
-	return slices.DeleteFunc(replicas, func(r Replica) bool { return r.StackID == row.ID }), err
-}

@@ -165,6 +165,16 @@ func TestADeploymentOutlastsItsNodesSilence(t *testing.T) {
 	world.Await(t, "the undo", func() bool { return server.Deployment(t, id).Rollback == "done" })
 	requireCorrect("three")
 	server.RequireInventory(t, before)
+
+	// A node that is silent may have a later install on the data, so none of it goes.
+	server.Uninstall(t, "notes", false)
+	agent.StopEngine(t)
+	expect.Words(t, server.Run("volume", "remove", "notes", "(secret vars)", "--yes").Stderr, string(errs.NodeAway), "node w1")
+	agent.StartEngine(t)
+	agent.Kill()
+	expect.Refusal(t, server, "volume remove notes --yes", 1, string(errs.NodeAway), "node w1")
+	agent.Launch(t)
+	world.Await(t, "the removal", func() bool { return server.Run("volume", "remove", "notes", "--yes").Code == 0 })
 }
 
 func TestANodeHasOnlyWhatIsItsOwn(t *testing.T) {
