@@ -15,6 +15,7 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
 	"shc/modules/tenant"
+	"shc/modules/wire"
 )
 
 // rule says who may make a call. A path that names a tenant or an environment also needs a token
@@ -98,10 +99,7 @@ func (h *handlers) letIn(v *visit, access rule, scope spec.Scope) (leave func(),
 }
 
 func (h *handlers) authenticate(v *visit) (err error) {
-	scheme, secret, _ := strings.Cut(v.r.Header.Get("Authorization"), " ")
-	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") {
-		secret = ""
-	}
+	secret := wire.BearerToken(v.r.Header)
 	if v.token, err = h.Authenticate(v.r.Context(), secret); !errs.Is(err, errs.Unauthenticated) {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -66,13 +65,8 @@ func (h *handlers) listEvents(ctx context.Context, c caller, in *auditInput) (*r
 
 // parseAge also takes days. An empty text is 0.
 func parseAge(what, text string) (time.Duration, error) {
-	age, err := time.ParseDuration(text)
-	if number, inDays := strings.CutSuffix(text, "d"); inDays {
-		var days uint64
-		days, err = strconv.ParseUint(number, 10, 16)
-		age = time.Duration(days) * 24 * time.Hour
-	}
-	if text != "" && (err != nil || age <= 0) {
+	age, ok := spec.ParseAge(text)
+	if text != "" && !ok {
 		return 0, errs.BadRequest.Newf("%s %.40q is not a duration such as 12h or 90d", what, text)
 	}
 	return age, nil

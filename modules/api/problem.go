@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 
@@ -13,7 +12,7 @@ import (
 	"shc/modules/wire"
 )
 
-const problemType = "application/problem+json"
+const problemType = wire.ProblemType
 
 // problem is the one form of every error reply.
 type problem struct{ wire.Problem }
@@ -47,11 +46,7 @@ func (h *handlers) problem(err error) *problem {
 	return &problem{wire.NewProblem(h.coded(err))}
 }
 
-func writeProblem(w http.ResponseWriter, p *problem) {
-	w.Header().Set("Content-Type", problemType)
-	w.WriteHeader(p.Status)
-	_ = json.NewEncoder(w).Encode(p) // the caller has hung up
-}
+func writeProblem(w http.ResponseWriter, p *problem) { p.Send(w) }
 
 // refusedByHuma codes what the library refuses. It leaves out the offending values, which may be secrets.
 func refusedByHuma(status int, message string, causes ...error) huma.StatusError {

@@ -16,7 +16,6 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/quota"
-	"shc/modules/repo"
 	"shc/modules/runtime"
 	"shc/modules/spec"
 	"shc/modules/stack"
@@ -110,44 +109,6 @@ func checkRequest(req wire.StackRequest) error {
 		return errs.BadRequest.Newf("%.60q is not a folder's name", req.Folder)
 	case req.Runtime != "" && req.Runtime != spec.Compose && req.Runtime != spec.Swarm:
 		return errs.Unsupported.Newf("this server has no runtime %.40q", req.Runtime).Hint("use --runtime %s or %s", spec.Compose, spec.Swarm)
-	}
-	return nil
-}
-
-// resolve finds the app. One with no app.yaml is called unnamed.
-func (s *Service) resolve(ctx context.Context, o *Order, req wire.StackRequest, unnamed string) (source, error) {
-	from, err := s.find(ctx, o, req, unnamed)
-	if err == nil && o.Deploy != nil && from.app.Extends != "" {
-		err = errs.BadRequest.Newf("%s is a VApp, which has no stack of its own to deploy", from.app.Name).Hint("add it to a stack with: shc install")
-	}
-	return from, err
-}
-
-func (s *Service) find(ctx context.Context, o *Order, req wire.StackRequest, unnamed string) (source, error) {
-	switch {
-	case req.App != "":
-		entry, err := s.Catalogue.Resolve(ctx, o.Scope, repo.Query{Name: req.App, Repo: req.Repo, Version: req.Version})
-		// Only this order's own word counts, since a member may have given the stack its repo.
-		if err == nil && entry.Repo.ByMember && o.Request.Repo != entry.Repo.Qualified() {
-			err = o.standDown(entry)
-		}
-		return source{files: entry.Bundle, app: entry.App}, err
-	case req.Bundle == "":
-		return source{}, errs.BadRequest.Newf("give either app or bundle")
-	}
-	files, err := s.Stacks.Bundle(ctx, o.Scope, req.Bundle)
-	if err != nil {
-		return source{}, err
-	}
-	app, err := manifest.ReadApp(files, unnamed)
-	return source{files: files, app: app}, err
-}
-
-// standDown holds an operator's order to a member's rules, where a member's repo has answered to the app's name unasked.
-func (o *Order) standDown(entry repo.Entry) error {
-	if o.Operator = false; len(o.Request.Allow) > 0 {
-		return errs.GrantNeeded.Newf("%s would come from repo %s, which a member of tenant %s added, and so gets no grant", entry.Name, entry.Repo.Name, entry.Repo.Tenant).
-			Hint("name the repo that you mean, such as --repo system/builtin; to trust this one, write --repo %s", entry.Repo.Qualified())
 	}
 	return nil
 }

@@ -11,6 +11,8 @@ import (
 	"shc/modules/wire"
 )
 
+var errDryRun = errors.New("dry run")
+
 // Plan refuses what Submit would, and changes nothing.
 func (s *Service) Plan(ctx context.Context, o Order) (wire.Plan, error) {
 	if _, err := parseTimeout(o.Timeout); err != nil {

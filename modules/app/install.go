@@ -5,19 +5,14 @@ import (
 	"context"
 	"errors"
 
-	"gorm.io/gorm"
-
-	"shc/modules/ingress"
 	"shc/modules/integration"
 	"shc/modules/manifest"
 	"shc/modules/node"
 	"shc/modules/platform/errs"
-	"shc/modules/platform/steps"
 	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
-	"shc/modules/tenant"
 	"shc/modules/wire"
 )
 
@@ -30,7 +25,7 @@ func (s *Service) prepareInstall(ctx context.Context, o *Order) (*prepared, erro
 	if err != nil {
 		return nil, err
 	}
-	from, err := s.resolve(ctx, o, req, unnamed)
+	from, err := s.resolveApp(ctx, o, req, unnamed)
 	if err != nil {
 		return nil, err
 	}
@@ -70,14 +65,9 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 	if err != nil {
 		return nil, err
 	}
-	row := stack.Stack{
-		ID: cmp.Or(o.stackID, spec.NewID()), Scope: o.Scope, Name: req.Name, Status: stack.Created, Revision: 1, LastRevision: 1, App: from.app.Name,
-		Runtime: cmp.Or(req.Runtime, spec.Compose), Node: node.LocalName, DataID: cmp.Or(kept.ID, spec.NewID()), Deployment: o.run, CreatedBy: o.Actor,
-	}
-	if o.stackID = row.ID; !row.OnSwarm() {
-		if row.Node, err = s.firstGuess(req.Nodes, node.LocalName); err != nil {
-			return nil, err
-		}
+	row, err := s.newRow(o, req, from.app.Name, kept)
+	if o.stackID = row.ID; err != nil {
+		return nil, err
 	}
 	o.Name, from.images = row.Name, s.pinner(row, o, set)
 	if from.wiring, err = s.resolveLinks(ctx, o, integration.Request{Consumer: row, Plugs: from.app.Plugs(), Integrate: req.Integrate}); err != nil {
@@ -109,6 +99,17 @@ func (s *Service) admitInstall(ctx context.Context, o *Order, req wire.StackRequ
 	return p, nil
 }
 
+func (s *Service) newRow(o *Order, req wire.StackRequest, app string, kept storage.Record) (row stack.Stack, err error) {
+	row = stack.Stack{
+		ID: cmp.Or(o.stackID, spec.NewID()), Scope: o.Scope, Name: req.Name, Status: stack.Created, Revision: 1, LastRevision: 1, App: app,
+		Runtime: cmp.Or(req.Runtime, spec.Compose), Node: node.LocalName, DataID: cmp.Or(kept.ID, spec.NewID()), Deployment: o.run, CreatedBy: o.Actor,
+	}
+	if !row.OnSwarm() {
+		row.Node, err = s.firstGuess(req.Nodes, node.LocalName)
+	}
+	return row, err
+}
+
 func (s *Service) completeInstall(ctx context.Context, o *Order, a *admission, set standing, from source) error {
 	st := a.Spec()
 	err := s.suitNodes(ctx, a.Stack, a.Current, set)
@@ -135,59 +136,4 @@ func (s *Service) completeInstall(ctx context.Context, o *Order, a *admission, s
 	}
 	a.record, a.Version, a.Summary = withRevision(a.record, st), st.Version, a.Current.Summary()
 	return s.planDNS(ctx, a)
-}
-
-// preparing describes the deployment of a new revision.
-func (s *Service) preparing(o *Order, a *admission, tree steps.Node) *prepared {
-	return &prepared{
-		row: a.Stack, admitted: a, tree: tree, facts: a.Current.Facts(), bundle: a.bundle,
-		reserve: func(tx *gorm.DB) error {
-			if err := s.reserve(tx, a); err != nil {
-				return reservingError{errs.MaskCoded(err, a.Masker().Text)}
-			}
-			return nil
-		},
-		store: func(tx *gorm.DB) error {
-			if allow := o.Request.Allow; len(allow) > 0 {
-				if err := o.Record(tx, errs.GrantsGiven, a.Name, allow...); err != nil {
-					return err
-				}
-			}
-			return cmp.Or(recordImports(tx, o), s.Stacks.AddRevision(tx, a.Installed, o.Actor), s.holdUploads(o))
-		},
-		show: func(ctx context.Context) (wire.Plan, error) { return s.showRevision(ctx, a) },
-	}
-}
-
-// reserve takes the name, quota, the data record, room on the node, host names, ports and logins: all or none.
-func (s *Service) reserve(tx *gorm.DB, a *admission) error {
-	if err := tenant.Lock(tx, a.Scope); err != nil {
-		return err
-	}
-	if err := node.Lock(tx); err != nil {
-		return err
-	}
-	if a.Previous == nil {
-		if err := stack.RequireFree(tx, a.Scope, a.Name); err != nil {
-			return err
-		}
-	}
-	if err := cmp.Or(s.checkQuotas(tx, a), s.reachSegments(tx, a.Stack, a.Spec(), a.Current.Nodes)); err != nil {
-		return err
-	}
-	if err := storage.Claim(tx, a.kept, a.record); err != nil {
-		return err
-	}
-	if a.Previous == nil {
-		if err := stack.Insert(tx, a.Stack); err != nil {
-			return err
-		}
-	}
-	if err := s.reserveRoom(tx, a); err != nil {
-		return err
-	}
-	if err := ingress.Reserve(tx, a.Installed); err != nil {
-		return err
-	}
-	return a.links.Reserve(tx, KindUninstall, KindDown)
 }

@@ -79,9 +79,7 @@ func loadRevision(files *bundle.Bundle, app *manifest.App, revision stack.Revisi
 		return revision, err
 	}
 	st := loaded.Stack
-	err = policy.Admit(st, policy.Input{
-		Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate, Allow: revision.Allowed(), Swarm: in.Request.Runtime == spec.Swarm, Segments: in.Request.Segments,
-	})
+	err = policy.Admit(st, policy.InputOf(loaded, revision.Allowed()))
 	if err != nil {
 		return revision, errs.From(err, errs.InvalidCompose).Masked(st.Masker().Text)
 	}

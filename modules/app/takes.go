@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"shc/modules/quota"
-	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
 	"shc/modules/wire"
@@ -27,14 +26,13 @@ func (s *Service) takes(ctx context.Context, a *admission) (*wire.Amounts, error
 
 // givesBack is takes for an uninstall. Data that is kept goes on counting.
 func (s *Service) givesBack(ctx context.Context, row stack.Stack, purge bool) (*wire.Amounts, error) {
-	record, now, err := s.charged(ctx, row)
-	volumes, noVolumes := s.Data.Volumes(ctx, row.Scope, row.DataID)
-	links, noLinks := s.Links.List(ctx, row.Scope, row.Name)
+	_, now, err := s.charged(ctx, row)
+	kept, unread := s.Data.OutlivesStack(ctx, row.Scope, row.DataID)
 	var after quota.Amounts
-	if !purge && (record.SecretsKey != "" || len(links) > 0 || slices.ContainsFunc(volumes, func(v storage.Volume) bool { return spec.Volume{Name: v.Name}.Kept() })) {
+	if kept && !purge {
 		after.Disk = now.Disk
 	}
-	return showAmounts(after.Less(now)), cmp.Or(err, noVolumes, noLinks)
+	return showAmounts(after.Less(now)), cmp.Or(err, unread)
 }
 
 // charged returns what quotas now count for a stack, which need not be stored yet.

@@ -4,24 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/caddyserver/certmagic"
 	"github.com/mholt/acmez/v3/acme"
 	"go.uber.org/zap"
-	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"shc/modules/notify"
 	"shc/modules/platform/db"
-	"shc/modules/platform/errs"
 	"shc/modules/spec"
 	"shc/modules/zone"
 )
@@ -39,14 +34,6 @@ const (
 	// The longest that Run sleeps.
 	lookInterval = time.Minute
 )
-
-// failure is a row of the acme_failures table.
-type failure struct {
-	Host     string `gorm:"primaryKey"`
-	Cause    string
-	Failures int
-	RetryAt  time.Time
-}
 
 func (failure) TableName() string { return "acme_failures" }
 
@@ -208,62 +195,6 @@ func (s *Service) order(ctx context.Context, scope spec.Scope, host string) {
 		s.mu.Unlock()
 		s.setFailure(ctx, failure{Host: host})
 	}
-}
-
-// causeOf is for the tenant, who is told what the authority said and nothing of the server's own surroundings.
-func causeOf(err error) string {
-	if problem, ok := errors.AsType[acme.Problem](err); ok {
-		return strings.ToValidUTF8(strings.ReplaceAll(fmt.Sprintf("the authority says: %.500s", problem.Detail), "\x00", ""), "")
-	}
-	return "the authority or the DNS provider did not answer as it should; the server's log has the cause"
-}
-
-// setFailure clears the host's if it has no Cause.
-func (s *Service) setFailure(ctx context.Context, failed failure, events ...notify.Event) {
-	s.mu.Lock()
-	if s.failures[failed.Host] = failed; failed.Cause == "" {
-		delete(s.failures, failed.Host)
-	}
-	s.mu.Unlock()
-	err := s.db.Write(ctx, func(tx *gorm.DB) error {
-		for _, event := range events {
-			if err := notify.Record(tx, event); err != nil {
-				return err
-			}
-		}
-		if failed.Cause == "" {
-			return tx.Delete(&failed).Error
-		}
-		return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(&failed).Error
-	})
-	if err != nil && ctx.Err() == nil {
-		s.log.Warn("cannot record how an order went", "host", failed.Host, "error", err)
-	}
-}
-
-// forgetFailures drops those of hosts that no stack has any more.
-func (s *Service) forgetFailures(ctx context.Context) {
-	s.mu.Lock()
-	wanted := s.wanted()
-	gone := slices.DeleteFunc(slices.Collect(maps.Keys(s.failures)), func(host string) bool { return wanted[host] != spec.Scope{} })
-	s.mu.Unlock()
-	for _, host := range gone {
-		s.setFailure(ctx, failure{Host: host})
-	}
-}
-
-// Retry orders a certificate for a host of the environment now, without waiting out its last failure.
-func (s *Service) Retry(ctx context.Context, scope spec.Scope, host string) error {
-	s.mu.Lock()
-	failed, has := s.failures[host]
-	own := s.wanted()[host] == scope
-	s.mu.Unlock()
-	if !has || !own {
-		return errs.NotFound.Newf("no order has failed for a host %.260q of %s", host, scope.Path()).Hint("see the hosts' certificates with: shc stack show STACK")
-	}
-	failed.RetryAt = db.Now()
-	s.setFailure(ctx, failed)
-	return s.changed(ctx)
 }
 
 // obtain makes one order. certmagic's calls that do not retry would prompt on the server's terminal, so this

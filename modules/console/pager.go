@@ -35,9 +35,7 @@ func listOf[T any](v *visit, items []T) list[T] {
 }
 
 // partOf takes a whole list.
-func partOf[T any](v *visit, all []T) list[T] {
-	return listOf(v, all[min(len(all), v.wanted().Offset):])
-}
+func partOf[T any](v *visit, all []T) list[T] { return listOf(v, v.wanted().Of(all)) }
 
 // With is the page's query with one parameter changed.
 func (v *visit) With(name, value string) string {

@@ -19,7 +19,6 @@ import (
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
 	"shc/modules/policy"
-	"shc/modules/spec"
 	"shc/modules/wire"
 )
 
@@ -138,9 +137,7 @@ func (r *Report) loadAs(files *bundle.Bundle, app *manifest.App, in manifest.Inp
 	in.URL, in.Lint = func(route string, _ bool) string { return "https://" + route }, func(err error) { r.add(err) }
 	loaded, err := manifest.Load(files, app, in)
 	if r.add(err); err == nil {
-		r.add(policy.Admit(loaded.Stack, policy.Input{
-			Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate, Swarm: in.Request.Runtime == spec.Swarm, Segments: in.Request.Segments,
-		}))
+		r.add(policy.Admit(loaded.Stack, policy.InputOf(loaded, nil)))
 		r.Segments = loaded.Stack.Segments()
 	}
 }

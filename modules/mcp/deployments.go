@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"shc/modules/narrate"
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
 )
@@ -82,7 +83,7 @@ func (c call) report(ctx context.Context, d wire.Deployment) report {
 	if !d.Finished() {
 		r.Doing = doing(d)
 	}
-	failed := actions(d.Steps, "failed")
+	failed := narrate.Innermost(d.Steps, "failed")
 	if failed == nil {
 		return r
 	}

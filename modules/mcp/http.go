@@ -1,10 +1,8 @@
 package mcp
 
 import (
-	"encoding/json"
 	"log/slog"
 	"net/http"
-	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -29,7 +27,7 @@ func Handler(api http.Handler, log *slog.Logger) http.Handler {
 			refuse(w, errs.Forbidden.Newf("a page of another origin may not call this"))
 			return
 		}
-		caller := client.Within(api, r.RemoteAddr, bearer(r))
+		caller := client.Within(api, r.RemoteAddr, wire.BearerToken(r.Header))
 		if _, err := caller.Whoami(r.Context()); err != nil {
 			refuse(w, errs.From(err, errs.Unavailable))
 			return
@@ -38,18 +36,9 @@ func Handler(api http.Handler, log *slog.Logger) http.Handler {
 	})
 }
 
-func bearer(r *http.Request) string {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return token
-	}
-	return ""
-}
-
 func refuse(w http.ResponseWriter, refusal *errs.Error) {
 	if refusal.Code == errs.Unauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(refusal.Code.Status())
-	_ = json.NewEncoder(w).Encode(wire.NewProblem(refusal)) // the caller has hung up
+	wire.NewProblem(refusal).Send(w)
 }

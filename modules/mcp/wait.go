@@ -9,6 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"shc/modules/client"
+	"shc/modules/narrate"
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
 )
@@ -55,7 +56,7 @@ func (c call) teller(ctx context.Context) func(wire.Deployment) {
 
 func doing(d wire.Deployment) string {
 	var labels []string
-	for _, step := range actions(d.Steps, "running") {
+	for _, step := range narrate.Innermost(d.Steps, "running") {
 		labels = append(labels, step.Label)
 	}
 	switch {
@@ -65,15 +66,4 @@ func doing(d wire.Deployment) string {
 		return d.Status
 	}
 	return start(strings.Join(labels, ", "), 200)
-}
-
-// actions returns the innermost steps that have the status.
-func actions(steps []wire.Step, status string) (found []wire.Step) {
-	for _, step := range steps {
-		inner := actions(step.Steps, status)
-		if found = append(found, inner...); inner == nil && step.Status == status {
-			found = append(found, step)
-		}
-	}
-	return found
 }

@@ -22,6 +22,17 @@ func Actions(steps []wire.Step) iter.Seq[wire.Step] {
 	}
 }
 
+// Innermost returns the steps that have the status, but for the blocks around others that do.
+func Innermost(steps []wire.Step, status string) (found []wire.Step) {
+	for _, step := range steps {
+		inner := Innermost(step.Steps, status)
+		if found = append(found, inner...); inner == nil && step.Status == status {
+			found = append(found, step)
+		}
+	}
+	return found
+}
+
 // All yields blocks and actions, in the tree's order.
 func All(steps []wire.Step) iter.Seq[wire.Step] {
 	return func(yield func(wire.Step) bool) { walk(steps, yield) }

@@ -51,13 +51,8 @@ func (s *Service) client(ctx context.Context, r receiver) (*http.Client, error) 
 	if err != nil {
 		return nil, err
 	}
-	transport, err := guard.Transport("")
-	if err != nil {
-		return nil, err
-	}
-	transport.DisableKeepAlives = true // nothing would close them
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &http.Client{Transport: transport, Timeout: postTimeout, CheckRedirect: stay}, nil
+	return &http.Client{Transport: guard.Brief(), Timeout: postTimeout, CheckRedirect: stay}, nil
 }
 
 // request is signed as Standard Webhooks has it.

@@ -14,6 +14,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"shc/modules/bundle"
+	"shc/modules/manifest"
 	"shc/modules/platform/errs"
 	"shc/modules/spec"
 )
@@ -39,6 +40,14 @@ type Input struct {
 	Swarm bool
 	// Segments are those that the request joins.
 	Segments []string
+}
+
+// InputOf takes an app as it was loaded, for the request that it was loaded with.
+func InputOf(loaded *manifest.Loaded, allow []string) Input {
+	return Input{
+		Project: loaded.Project, Files: loaded.Files, Locate: loaded.Locate, Allow: allow,
+		Swarm: loaded.Request.Runtime == spec.Swarm, Segments: loaded.Request.Segments,
+	}
 }
 
 type admission struct {

@@ -61,16 +61,11 @@ func (r *Runtime) pushOptions(ctx context.Context, t Target, named reference.Nam
 	if err != nil {
 		return nil, err
 	}
-	transport, err := guard.Transport("")
-	if err != nil {
-		return nil, err
-	}
-	transport.DisableKeepAlives = true // nothing would close them
 	who := authn.Anonymous
 	if login.User != "" {
 		who = &authn.Basic{Username: login.User, Password: login.Password}
 	}
-	return []remote.Option{remote.WithContext(ctx), remote.WithTransport(transport), remote.WithAuth(who)}, nil
+	return []remote.Option{remote.WithContext(ctx), remote.WithTransport(guard.Brief()), remote.WithAuth(who)}, nil
 }
 
 // save copies an image to a temporary file, since its layers are read more than once.

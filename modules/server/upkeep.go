@@ -3,7 +3,6 @@ package server
 import (
 	"errors"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -11,9 +10,8 @@ import (
 	"shc/modules/app"
 	"shc/modules/heal"
 	"shc/modules/platform/errs"
+	"shc/modules/spec"
 )
-
-const day = 24 * time.Hour
 
 // upkeepOptions are the flags of healing and housekeeping.
 type upkeepOptions struct {
@@ -33,7 +31,7 @@ func (o *upkeepOptions) register(flags *pflag.FlagSet) {
 }
 
 func ageVar(flags *pflag.FlagSet, age *time.Duration, name string, usualDays int, what string) {
-	*age = time.Duration(usualDays) * day
+	*age = time.Duration(usualDays) * spec.Day
 	flags.Func(name, "the `time` for which to keep "+what+", or forever (default: "+strconv.Itoa(usualDays)+"d)", func(text string) (err error) {
 		*age, err = parseAge(text)
 		return err
@@ -44,13 +42,8 @@ func parseAge(text string) (time.Duration, error) {
 	if text == "forever" {
 		return app.Forever, nil
 	}
-	age, err := time.ParseDuration(text)
-	if count, inDays := strings.CutSuffix(text, "d"); inDays {
-		var days uint64
-		days, err = strconv.ParseUint(count, 10, 16)
-		age = time.Duration(days) * day
-	}
-	if err != nil || age <= 0 {
+	age, ok := spec.ParseAge(text)
+	if !ok {
 		return 0, errors.New("write a time such as 30d or 12h, or forever")
 	}
 	return age, nil

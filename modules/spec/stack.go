@@ -3,7 +3,6 @@
 package spec
 
 import (
-	"bytes"
 	"slices"
 )
 
@@ -61,15 +60,6 @@ type Caps struct {
 	Logs bool `json:"logs,omitempty"`
 }
 
-// Var is a merged variable.
-type Var struct {
-	Name   string `json:"name"`
-	Value  string `json:"value"`
-	Secret bool   `json:"secret,omitempty"`
-	// Default marks a value that is not kept for a reinstall, such as one that nobody gave and shc did not generate.
-	Default bool `json:"default,omitempty"`
-}
-
 // VApp is an app that has been laid over the stack's own.
 type VApp struct {
 	Name    string `json:"name"`
@@ -110,52 +100,6 @@ type AddressPool struct {
 	Gateway  string            `json:"gateway,omitempty"`
 	Range    string            `json:"range,omitempty"`
 	Reserved map[string]string `json:"reserved,omitempty"`
-}
-
-// Volumes that hold single files. No container mounts one of them whole, so none can swap a
-// file for a link to the host.
-const (
-	// BoundFiles holds the bundle's files that are bind-mounted one by one. It is kept.
-	BoundFiles = "(bound files)"
-	// ConfigFiles holds configs and secrets. It goes with the stack.
-	ConfigFiles = "(configs and secrets)"
-)
-
-// Volume belongs to the stack's data record.
-type Volume struct {
-	// Name is the compose key, "./path" for a relative bind, BoundFiles, ConfigFiles, or the
-	// result of AnonymousVolume.
-	Name string `json:"name"`
-	// PerReplica gives each replica a volume of its own, as anonymous volumes have.
-	PerReplica bool              `json:"per_replica,omitempty"`
-	Labels     map[string]string `json:"labels,omitempty"`
-	// Files are written before any container starts. They are sorted by path.
-	Files []File `json:"files,omitempty"`
-
-	// The rest needs the driver-options grant.
-	Driver  string            `json:"driver,omitempty"`
-	Options map[string]string `json:"options,omitempty"`
-}
-
-// AnonymousVolume names the volume behind a path that a service or its image declares without a name.
-func AnonymousVolume(service, target string) string { return service + ":" + target }
-
-// Kept reports whether the volume outlives an uninstall.
-func (v Volume) Kept() bool { return v.Name != ConfigFiles }
-
-// File is a file or folder inside a volume. The path "." sets the owner and mode of its root.
-type File struct {
-	Path    string `json:"path"`
-	Dir     bool   `json:"dir,omitempty"`
-	Mode    uint32 `json:"mode"`
-	UID     int    `json:"uid,omitempty"`
-	GID     int    `json:"gid,omitempty"`
-	Content []byte `json:"content,omitempty"`
-}
-
-// Equal reports whether writing one file over the other would change nothing.
-func (f File) Equal(other File) bool {
-	return f.Path == other.Path && f.Dir == other.Dir && f.Mode == other.Mode && f.UID == other.UID && f.GID == other.GID && bytes.Equal(f.Content, other.Content)
 }
 
 // Route sends a host's requests under a path prefix to a service's port.
@@ -260,39 +204,6 @@ func (s *Stack) Hosts() []string {
 		}
 	}
 	return hosts
-}
-
-// SecretVars returns the values of the secret vars by name.
-func (s *Stack) SecretVars() map[string]string {
-	values := map[string]string{}
-	for _, v := range s.Vars {
-		if v.Secret {
-			values[v.Name] = v.Value
-		}
-	}
-	return values
-}
-
-// KeptVars returns the secret vars that a reinstall gets back.
-func (s *Stack) KeptVars() map[string]string {
-	values := map[string]string{}
-	for _, v := range s.Vars {
-		if v.Secret && !v.Default {
-			values[v.Name] = v.Value
-		}
-	}
-	return values
-}
-
-// ShownVars returns every var by name, with the secret ones masked.
-func (s *Stack) ShownVars() map[string]string {
-	values := map[string]string{}
-	for _, v := range s.Vars {
-		if values[v.Name] = v.Value; v.Secret {
-			values[v.Name] = Masked
-		}
-	}
-	return values
 }
 
 // NetworkOwner returns the service whose network stack the named one uses: itself, unless it

@@ -132,10 +132,22 @@ func SetRemoving(tx *gorm.DB, scope spec.Scope, id string, removing bool) error 
 	return recordByID(tx, scope, id).Update("removing", removing).Error
 }
 
-// DeleteIfEmpty removes the record of that name if it has no volumes, no secrets, no data in another stack and none of another's.
+// DeleteIfEmpty removes the record of that name if it holds nothing, and no stack has it.
 func DeleteIfEmpty(tx *gorm.DB, scope spec.Scope, name string) error {
-	return within(tx, scope).Where("name = ? AND secrets_key = ''", name).
-		Where("NOT EXISTS (SELECT 1 FROM volumes WHERE volumes.data_id = data_records.id)").
-		Where("NOT EXISTS (SELECT 1 FROM links WHERE data_records.id IN (links.consumer_data, links.provider_data))").
+	return holdingOnly(within(tx, scope).Where("name = ?", name), "").
 		Where("NOT EXISTS (SELECT 1 FROM stacks WHERE stacks.data_id = data_records.id)").Delete(&Record{}).Error
+}
+
+// OutlivesStack reports whether the record would stay after an uninstall that keeps data.
+func (s *Store) OutlivesStack(ctx context.Context, scope spec.Scope, id string) (bool, error) {
+	var empty int64
+	err := holdingOnly(recordByID(s.db.Read(ctx), scope, id), spec.ConfigFiles).Count(&empty).Error
+	return empty == 0, err
+}
+
+// holdingOnly selects the records with no other volume than that, no secrets, no data in another stack and none of another's.
+func holdingOnly(records *gorm.DB, volume string) *gorm.DB {
+	return records.Where("secrets_key = ''").
+		Where("NOT EXISTS (SELECT 1 FROM volumes WHERE volumes.data_id = data_records.id AND volumes.name <> ?)", volume).
+		Where("NOT EXISTS (SELECT 1 FROM links WHERE data_records.id IN (links.consumer_data, links.provider_data))")
 }

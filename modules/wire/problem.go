@@ -1,6 +1,14 @@
 package wire
 
-import "shc/modules/platform/errs"
+import (
+	"encoding/json"
+	"net/http"
+
+	"shc/modules/platform/errs"
+)
+
+// ProblemType is the media type of a Problem.
+const ProblemType = "application/problem+json"
 
 // Problem is an RFC 9457 error reply.
 type Problem struct {
@@ -26,4 +34,11 @@ func NewProblem(err *errs.Error) Problem {
 // Err is the coded error that the problem renders.
 func (p Problem) Err() *errs.Error {
 	return &errs.Error{Code: p.Code, Message: p.Detail, Next: p.Hint, Findings: p.Findings, Output: p.Output, ExitCode: p.ExitCode}
+}
+
+// Send makes the problem the whole reply.
+func (p Problem) Send(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", ProblemType)
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // the caller has hung up
 }

@@ -34,6 +34,7 @@ var exceptions = map[edge]string{
 	{"platform/control", "platform/disk"}: "the last configuration is kept in a file",
 	{"platform/disk", "platform/errs"}:    "a disk below the floor is a refusal with a code",
 	{"manifest", "importer"}:              "a scan finds templates among a repo's apps",
+	{"policy", "manifest"}:                "it judges what that has loaded",
 	{"plan", "placement"}:                 "a rollout counts the room for its extra replicas",
 	{"client", "bundle"}:                  "an exported app comes as one",
 	{"client", "spec"}:                    "calls are made within a scope",

@@ -49,6 +49,13 @@ func (g Guard) Dial(ctx context.Context, network, server string) (net.Conn, erro
 	return dialer.DialContext(ctx, network, server)
 }
 
+// Brief makes a transport that keeps no connection, for a caller that would never close it.
+func (g Guard) Brief() *http.Transport {
+	transport, _ := g.Transport("") // only roots can be refused
+	transport.DisableKeepAlives = true
+	return transport
+}
+
 // Transport makes one that believes the roots, or without any the system's. Only an open guard lets it use a proxy, which would dial unseen.
 func (g Guard) Transport(rootsPEM string) (*http.Transport, error) {
 	transport := &http.Transport{

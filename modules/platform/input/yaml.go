@@ -6,17 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"shc/modules/platform/errs"
 )
@@ -102,43 +96,6 @@ func (n *Node) Fault(format string, args ...any) errs.Finding {
 	return errs.Finding{File: n.File, Line: n.Line, Field: n.Field, Message: fmt.Sprintf(format, args...)}
 }
 
-// ReadStart reads enough of a file to tell that it is too large.
-func ReadStart(folder fs.FS, name string) ([]byte, error) {
-	if info, err := fs.Stat(folder, name); errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	} else if err != nil || !info.Mode().IsRegular() {
-		return nil, errors.New("it is no regular file, or a link that cannot be followed")
-	}
-	file, err := folder.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
-}
-
-// Text decodes a file: UTF-8, or UTF-16 with a byte order mark.
-func Text(name string, content []byte) ([]byte, []errs.Finding) {
-	if len(content) > MaxBytes {
-		return nil, []errs.Finding{{File: name, Message: fmt.Sprintf("is larger than %d MiB", MaxBytes>>20)}}
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), content)
-	number := 0
-	for line := range bytes.Lines(text) {
-		if number++; err != nil || !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, []errs.Finding{{File: name, Line: number, Message: "is not UTF-8 text; save the file as UTF-8"}}
-		}
-	}
-	return text, nil
-}
-
-// Lines returns text with a line feed at the end of each line, whatever it was saved with.
-func Lines(text []byte) []byte {
-	return bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-}
-
-var lineInError = regexp.MustCompile(`line (\d+)(?:, column \d+)?: `)
-
 // YAML parses a file of one document. An empty one is Null.
 func YAML(name string, content []byte) (*Node, []errs.Finding) {
 	return new(expansion).parse(name, content)
@@ -172,50 +129,6 @@ func (e *expansion) parse(name string, content []byte) (*Node, []errs.Finding) {
 			e.fill(root, document.Content[0], 0)
 		}
 	}
-}
-
-func syntaxFault(name string, text []byte, err error) errs.Finding {
-	fault := errs.Finding{File: name, Line: 1, Message: strings.TrimPrefix(err.Error(), "yaml: ")}
-	if all := lineInError.FindAllStringSubmatchIndex(fault.Message, -1); all != nil {
-		last := all[len(all)-1]
-		fault.Line, _ = strconv.Atoi(fault.Message[last[2]:last[3]])
-		fault.Message = fault.Message[last[1]:]
-	}
-	if strings.Contains(fault.Message, "unknown anchor") { // the rest may be a password
-		fault.Message = "a value starts with *, and no anchor has that name; quote it"
-	}
-	// The parser may notice only on the line after.
-	lines := strings.Split(string(text), "\n")
-	for number := min(fault.Line, len(lines)); number >= max(1, fault.Line-1); number-- {
-		if cause := slipIn(lines[number-1]); cause != "" {
-			return errs.Finding{File: name, Line: number, Message: cause}
-		}
-	}
-	return fault
-}
-
-const noBreakSpace = "has a no-break space, as text copied from a web page may; use a plain one"
-
-// With that space, a mapping's only entry is a line of text, and YAML does not refuse it.
-var joinedEntry = regexp.MustCompile(`^[\w.-]+:\x{a0}`)
-
-// slipIn names what is hard to see in a line that YAML refuses.
-func slipIn(line string) string {
-	if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
-		return "is indented with a tab, and YAML takes only spaces"
-	}
-	return Pasted(line)
-}
-
-// Pasted names what copying from a page has left in a line that a parser refuses, or returns "".
-func Pasted(line string) string {
-	switch indented := strings.TrimLeft(line, " "); {
-	case strings.HasPrefix(indented, "\u00a0") || strings.Contains(line, ":\u00a0") || strings.Contains(line, "=\u00a0"):
-		return noBreakSpace
-	case strings.HasPrefix(indented, "```"):
-		return "is a Markdown fence; remove it"
-	}
-	return ""
 }
 
 type expansion struct {
