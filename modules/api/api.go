@@ -22,6 +22,7 @@ import (
 	"shc/modules/gitpush"
 	"shc/modules/manifest"
 	"shc/modules/platform/errs"
+	"shc/modules/platform/feed"
 	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/sso"
@@ -58,6 +59,8 @@ type handlers struct {
 	limits  limits
 	// rules has each call's, by its id.
 	rules map[string]rule
+	// watched has the events of each deployment that someone follows.
+	watched feed.Set[[]byte]
 }
 
 // New returns the server's whole HTTP interface.

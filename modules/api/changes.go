@@ -192,7 +192,7 @@ func (h *handlers) started(ctx context.Context, run steps.Snapshot, how Changing
 	out := &changeOutput{Status: http.StatusAccepted, Location: root + "/deployments/" + run.ID}
 	if how.Wait {
 		out.Status = http.StatusOK
-		if run, err = h.Steps.Watch(ctx, run.Run, func(steps.Snapshot) error { return nil }); err != nil {
+		if run, err = h.Steps.Await(ctx, run.Run); err != nil {
 			return nil, err
 		}
 		if run.Error != nil {

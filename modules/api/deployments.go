@@ -16,8 +16,6 @@ import (
 	"shc/modules/wire"
 )
 
-const eventStream = "text/event-stream"
-
 type deploymentsInput struct {
 	InScope
 	wire.DeploymentQuery
@@ -150,21 +148,6 @@ func (h *handlers) deploymentLogs(ctx context.Context, c caller, in *stepLogsInp
 		text := strings.ToValidUTF8(string(log.Text[min(max(in.From-log.Dropped, 0), size):]), "\uFFFD")
 		return wire.StepLog{Step: log.Number, Label: log.Label, Text: text, Dropped: log.Dropped, End: log.Dropped + size}
 	}), err)
-}
-
-func (h *handlers) watchDeployment(_ context.Context, _ caller, run steps.Run) (*huma.StreamResponse, error) {
-	return h.streaming(eventStream, func(ctx context.Context, s stream) {
-		_, err := h.Steps.Watch(ctx, run, func(snap steps.Snapshot) error {
-			view, err := h.viewDeployment(ctx, snap)
-			if err != nil {
-				return err
-			}
-			return s.line("event: deployment\ndata: ", view, "\n\n")
-		})
-		if err != nil {
-			_ = s.line("event: error\ndata: ", h.problem(causeOf(ctx, err)), "\n\n") // the caller may be gone
-		}
-	}), nil
 }
 
 func (h *handlers) viewDeployment(ctx context.Context, snap steps.Snapshot) (wire.Deployment, error) {

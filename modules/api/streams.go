@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humachi"
 
+	"shc/modules/platform/batch"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
@@ -20,14 +20,14 @@ const jsonLines = "application/x-ndjson"
 
 // stream is a reply that is sent as it is made.
 type stream struct {
-	http.ResponseWriter
+	batch.Reply
 	control *http.ResponseController
 }
 
 func (h *handlers) streaming(contentType string, send func(context.Context, stream)) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
 		_, w := humachi.Unwrap(ctx)
-		s := stream{w, http.NewResponseController(w)}
+		s := stream{batch.Reply{ResponseWriter: w}, http.NewResponseController(w)}
 		_ = s.control.EnableFullDuplex() // HTTP/2 has no need of it
 		w.Header().Set("Content-Type", contentType)
 		w.Header().Set("Cache-Control", "no-store")
@@ -64,7 +64,7 @@ func (s stream) line(prefix string, value any, suffix string) error {
 	if err == nil {
 		_, err = io.WriteString(s, prefix+string(encoded)+suffix)
 	}
-	return errors.Join(err, s.control.Flush())
+	return err
 }
 
 type logsInput struct {
@@ -117,7 +117,10 @@ func (h *handlers) logs(ctx context.Context, c caller, in *logsInput) (*huma.Str
 	}
 	replicas, err := h.Runtime.Observe(ctx, installed, in.Service)
 	return h.streaming(jsonLines, func(ctx context.Context, s stream) {
-		emit := func(line wire.LogLine) error { return s.line("", line, "\n") }
+		lines := batch.New(s)
+		defer lines.Flush() //nolint:errcheck // the caller may be gone
+		encoder := json.NewEncoder(lines)
+		emit := func(line wire.LogLine) error { return encoder.Encode(line) }
 		if err := h.Runtime.Logs(ctx, installed, replicas, in.LogQuery, emit); err != nil {
 			_ = emit(wire.LogLine{Error: h.coded(causeOf(ctx, err))}) // the caller may be gone
 		}

@@ -34,7 +34,7 @@ func (s *Service) GiveUp(ctx context.Context, caller Caller, run steps.Run) (ste
 	if err != nil {
 		return steps.Snapshot{}, err
 	}
-	return s.Steps.Watch(ctx, run, func(steps.Snapshot) error { return nil })
+	return s.Steps.Await(ctx, run)
 }
 
 // DeleteDeployment deletes a deployment's record, unless it is the live one.

@@ -154,7 +154,7 @@ func (s *Service) fire(ctx context.Context, p schedule) error {
 	}
 	waiting, cancel := context.WithTimeout(ctx, longestTurn)
 	defer cancel()
-	_, _ = s.apps.Steps.Watch(waiting, started.Run, func(steps.Snapshot) error { return nil }) // its own end records how it went
+	_, _ = s.apps.Steps.Await(waiting, started.Run) // its own end records how it went
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 
 	"shc/modules/cli/screen"
 	"shc/modules/client"
+	"shc/modules/platform/batch"
 	"shc/modules/spec"
 	"shc/modules/wire"
 )
@@ -132,8 +134,9 @@ func (s *session) stackLogs() *cobra.Command {
 	var query wire.LogQuery
 	var timestamps bool
 	cmd := s.command("logs STACK", "Print the logs of a stack's containers", func(ctx context.Context, args []string) error {
-		s.out.streaming = true
-		return s.server.Logs(ctx, args[0], query, func(line wire.LogLine) error {
+		lines := batch.New(s.out.Writer)
+		s.out.Writer, s.out.streaming = lines, true
+		err := s.server.Logs(ctx, args[0], query, func(line wire.LogLine) error {
 			if !s.out.forPeople() {
 				return s.out.print(line)
 			}
@@ -143,6 +146,7 @@ func (s *session) stackLogs() *cobra.Command {
 			}
 			return s.out.Verbatim(text)
 		})
+		return cmp.Or(lines.Flush(), err)
 	})
 	cmd.Flags().BoolVarP(&query.Follow, "follow", "f", false, "keep printing new lines")
 	cmd.Flags().StringVar(&query.Service, "service", "", "only the service of this `name`")

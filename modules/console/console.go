@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"shc/modules/platform/limit"
 	"shc/modules/wire"
 )
 
@@ -19,6 +20,8 @@ type console struct {
 	cookies cookies
 	log     *slog.Logger
 	mux     *http.ServeMux
+	// drawing has each tenant's live trees drawn one at a time, so that a crowd of watchers leaves processors for the rest.
+	drawing *limit.Gate
 }
 
 // Paths are the patterns under which the server's router mounts the console.
@@ -28,7 +31,7 @@ func Paths() []string {
 
 // New returns the console of an API in this process.
 func New(api http.Handler, sealer Sealer, log *slog.Logger) http.Handler {
-	c := &console{api: api, cookies: cookies{sealer}, log: log, mux: http.NewServeMux()}
+	c := &console{api: api, cookies: cookies{sealer}, log: log, mux: http.NewServeMux(), drawing: limit.NewGate(1)}
 	c.mux.HandleFunc("GET /assets/{name}", serveAsset)
 	c.routeOpen()
 	c.routeStacks()
@@ -74,7 +77,7 @@ func (c *console) routeStacks() {
 	c.page("/volumes", volumesPage, actions{"delete": deleteData})
 	c.signedIn("GET "+inScope+"/stacks/{name}/usage/live", followUsage)
 	c.signedIn("GET "+inScope+"/stacks/{name}/logs/live", followLogs)
-	c.signedIn("GET "+inScope+"/deployments/{id}/live", followDeployment)
+	c.signedIn("GET "+inScope+"/deployments/{id}/live", c.followDeployment)
 }
 
 func (c *console) routeAdministration() {

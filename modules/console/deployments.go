@@ -1,12 +1,10 @@
 package console
 
 import (
-	"context"
 	"strconv"
 	"strings"
 	"time"
 
-	"shc/modules/client"
 	"shc/modules/narrate"
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
@@ -104,48 +102,4 @@ func deploymentPage(v *visit) (*page, error) {
 func cancelDeployment(v *visit) (*page, error) {
 	_, err := v.api.Cancel(v.ctx, v.r.PathValue("id"))
 	return nil, err
-}
-
-// How often a live tree is drawn: at most, and at least, for its clocks and a step's log.
-const fastestDraw, slowestDraw = 100 * time.Millisecond, 500 * time.Millisecond
-
-func followDeployment(v *visit) (*page, error) {
-	return v.stream(func(ctx context.Context, events events) error {
-		newest, ended := make(chan wire.Deployment, 1), make(chan error, 1)
-		go func() {
-			_, err := v.api.Watch(ctx, v.r.PathValue("id"), client.Watcher{Lost: func() {}, Seen: func(d wire.Deployment) {
-				select {
-				case <-newest: // it was never drawn
-				default:
-				}
-				newest <- d
-			}})
-			if err != nil {
-				ended <- err
-			}
-		}()
-		for d := (wire.Deployment{}); !d.Finished(); time.Sleep(fastestDraw) {
-			select {
-			case d = <-newest:
-			case <-time.After(slowestDraw - fastestDraw):
-			case err := <-ended:
-				return err
-			}
-			if err := v.draw(events, d); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (v *visit) draw(events events, d wire.Deployment) error {
-	if d.ID == "" {
-		return nil
-	}
-	shown, err := v.viewDeployment(d)
-	if err != nil {
-		return err
-	}
-	return events.sendParts("deployment-parts", view{v, shown})
 }

@@ -3,22 +3,21 @@ package console
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net/http"
 
+	"shc/modules/platform/batch"
 	"shc/modules/platform/errs"
 )
 
 // events is a reply of server-sent events, each of whose data is one JSON value.
-type events struct{ w http.ResponseWriter }
+type events struct{ w *batch.Writer }
 
 func (e events) send(name string, data any) error {
 	encoded, err := json.Marshal(data)
 	if err == nil {
 		_, err = fmt.Fprintf(e.w, "event: %s\ndata: %s\n\n", name, encoded)
 	}
-	return errors.Join(err, http.NewResponseController(e.w).Flush())
+	return err
 }
 
 // sendParts sends elements that replace those of the same ids.
@@ -36,7 +35,8 @@ func (v *visit) stream(follow func(context.Context, events) error) (*page, error
 	defer cancel()
 	v.w.Header().Set("Content-Type", "text/event-stream")
 	v.w.Header().Set("X-Accel-Buffering", "no") // nginx would hold the events back
-	sent := events{v.w}
+	sent := events{batch.New(batch.Reply{ResponseWriter: v.w})}
+	defer sent.w.Flush() //nolint:errcheck // the visitor may be gone
 	err := sent.send("begin", "")
 	if err == nil {
 		err = follow(ctx, sent)

@@ -83,7 +83,7 @@ func (w *ward) heal(ctx context.Context, row stack.Stack) error {
 	if err != nil {
 		return err
 	}
-	ended, err := w.service.Steps.Watch(ctx, started.Run, func(steps.Snapshot) error { return nil })
+	ended, err := w.service.Steps.Await(ctx, started.Run)
 	if err == nil && ended.Error != nil {
 		return ended.Error
 	}

@@ -11,12 +11,14 @@ import (
 	"shc/modules/network"
 	"shc/modules/node"
 	"shc/modules/platform/docker"
+	"shc/modules/platform/feed"
 	"shc/modules/platform/limit"
 	"shc/modules/platform/steps"
 	"shc/modules/secret"
 	"shc/modules/spec"
 	"shc/modules/stack"
 	"shc/modules/storage"
+	"shc/modules/wire"
 )
 
 // Firewall lets containers reach the ports that others publish.
@@ -40,7 +42,7 @@ type Runtime struct {
 	private  PrivateRegistries
 
 	roster   roster
-	feeds    feeds
+	gauges   feed.Set[wire.Usage]
 	metering *limit.Gate
 
 	getImage, findImage                         steps.Maker[imageOptions]
@@ -66,7 +68,7 @@ type Runtime struct {
 // New defines the runtime's kinds of step.
 func New(engine *steps.Engine, stacks *stack.Store, nodes *node.Nodes, networks *network.Service, data *storage.Store, uploads *storage.Uploads, logins *secret.Shelf, firewall Firewall, private PrivateRegistries) *Runtime {
 	r := &Runtime{stacks: stacks, nodes: nodes, networks: networks, data: data, uploads: uploads, logins: logins, firewall: firewall, private: private}
-	r.roster.entries, r.feeds.byStack, r.metering = map[rosterKey]rosterEntry{}, map[string]*feed{}, limit.NewGate(meteredAtOnce)
+	r.roster.entries, r.metering = map[rosterKey]rosterEntry{}, limit.NewGate(meteredAtOnce)
 	r.defineImages(engine)
 	r.defineNetworks(engine)
 	r.defineVolumes(engine)

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -29,7 +30,13 @@ type gauge struct {
 }
 
 // run publishes the stack's use until ctx ends or the stack is gone.
-func (g *gauge) run(ctx context.Context, publish func(wire.Usage)) error {
+// Usage yields what the stack's services use, about once a second. It ends with an error, which is StackNotFound once the stack
+// is gone. All who watch a stack share one gauge.
+func (r *Runtime) Usage(ctx context.Context, row stack.Stack) iter.Seq2[wire.Usage, error] {
+	return r.gauges.Follow(ctx, row.ID, (&gauge{Runtime: r, row: row}).run)
+}
+
+func (g *gauge) run(ctx context.Context, publish func(wire.Usage) int) error {
 	for {
 		began, first, pause := time.Now(), g.last == nil, usageInterval
 		usage, err := g.round(ctx)

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-var platform = []string{"platform/control", "platform/crate", "platform/depot", "platform/db", "platform/disk", "platform/dial", "platform/docker", "platform/errs", "platform/idle", "platform/input", "platform/limit", "platform/link", "platform/steps", "platform/yamlout"}
+var platform = []string{"platform/batch", "platform/control", "platform/crate", "platform/depot", "platform/db", "platform/disk", "platform/dial", "platform/docker", "platform/errs", "platform/feed", "platform/idle", "platform/input", "platform/limit", "platform/link", "platform/steps", "platform/yamlout"}
 
 // tiers lists the modules from tier 0 up, with the places kept for those to come.
 var tiers = [][]string{

@@ -12,9 +12,6 @@ import (
 	"shc/modules/platform/errs"
 )
 
-// Watchers get at most one snapshot in this time, except for the last, which is never delayed.
-const watchInterval = 80 * time.Millisecond
-
 // The runs that wait for their subject, or hold it.
 const unfinished = "(lock_key IS NOT NULL OR finished_at IS NULL)"
 
@@ -118,26 +115,31 @@ func (e *Engine) Snapshot(ctx context.Context, run Run) (Snapshot, error) {
 	return snap, nil
 }
 
-// Watch calls seen with the run as it changes, and returns it as it ended.
-func (e *Engine) Watch(ctx context.Context, run Run, seen func(Snapshot) error) (Snapshot, error) {
+// Await returns the run as it ended.
+func (e *Engine) Await(ctx context.Context, run Run) (Snapshot, error) {
+	return e.Watch(ctx, run, func(Snapshot) (time.Duration, error) { return time.Hour, nil })
+}
+
+// Watch calls seen with the run as it changes, and returns it as it ended. Only the end cuts short the pause that seen asks for.
+func (e *Engine) Watch(ctx context.Context, run Run, seen func(Snapshot) (pause time.Duration, _ error)) (Snapshot, error) {
 	r, err := e.current(ctx, run, e.load)
 	if err != nil {
 		return Snapshot{}, err
 	}
 	for {
 		snap, changed := r.snapshot()
-		if err := seen(snap); err != nil || snap.FinishedAt != nil {
+		pause, err := seen(snap)
+		if err != nil || snap.FinishedAt != nil {
 			return snap, err
 		}
-		if err := r.awaitNews(ctx, changed); err != nil {
+		if err := r.awaitNews(ctx, changed, time.After(pause)); err != nil {
 			return snap, err
 		}
 	}
 }
 
-func (r *activeRun) awaitNews(ctx context.Context, changed <-chan struct{}) error {
-	pause, news := time.After(watchInterval), false
-	for !news || pause != nil {
+func (r *activeRun) awaitNews(ctx context.Context, changed <-chan struct{}, pause <-chan time.Time) error {
+	for news := false; !news || pause != nil; {
 		select {
 		case <-pause:
 			pause = nil

@@ -150,7 +150,7 @@ func (r *rig) submit(root steps.Node) steps.Run {
 
 func (r *rig) ended(run steps.Run) steps.Snapshot {
 	r.t.Helper()
-	snap, err := r.engine.Watch(r.t.Context(), run, func(steps.Snapshot) error { return nil })
+	snap, err := r.engine.Await(r.t.Context(), run)
 	if err != nil {
 		r.t.Fatal(err)
 	}
