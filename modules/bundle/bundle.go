@@ -4,12 +4,14 @@ package bundle
 import (
 	"crypto/sha256"
 	"fmt"
+	"hash"
 	"io"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"shc/modules/platform/errs"
 )
@@ -53,6 +55,9 @@ func (l Limits) passed(at string) error {
 type Bundle struct {
 	files map[string]File
 	size  int64
+	// digest is worked out once, since that reads every byte.
+	digest    string
+	digesting sync.Once
 }
 
 // Builder gathers the files of a Bundle.
@@ -171,10 +176,18 @@ func (f File) Mode() uint32 {
 
 // Digest depends on paths, contents and executable bits alone.
 func (b *Bundle) Digest() string {
-	hash := sha256.New()
-	for _, file := range b.Files() {
-		fmt.Fprintf(hash, "%q %t %o %d\n", file.Path, file.Dir, file.Mode(), len(file.Content))
-		hash.Write(file.Content)
+	b.digesting.Do(func() {
+		hash := sha256.New()
+		HashFiles(hash, b.Files())
+		b.digest = fmt.Sprintf("sha256:%x", hash.Sum(nil))
+	})
+	return b.digest
+}
+
+// HashFiles feeds a hash all that tells one list of files from another.
+func HashFiles(into hash.Hash, files []File) {
+	for _, file := range files {
+		fmt.Fprintf(into, "%q %t %o %d\n", file.Path, file.Dir, file.Mode(), len(file.Content))
+		into.Write(file.Content)
 	}
-	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
 }

@@ -111,14 +111,8 @@ func (d *deploying) apply(ctx context.Context) error {
 func (d *deploying) upload(ctx context.Context, stack *project.Stack) error {
 	if stack.Files == nil {
 		return nil
-	} else if has, err := d.server.HasBundle(ctx, stack.Request.Bundle); has || err != nil {
-		return err
 	}
-	archive, err := stack.Files.Pack()
-	if err == nil {
-		_, err = d.server.Upload(ctx, archive)
-	}
-	return err
+	return d.server.Keep(ctx, stack.Files)
 }
 
 // patiently waits out the tenant's limit on calls, which a large tree passes.

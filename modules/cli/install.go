@@ -114,13 +114,12 @@ func (s *session) chooseSource(ctx context.Context, source string, req *wire.Sta
 	if err != nil {
 		return err
 	}
-	archive, err := pack(folder, req)
+	files, err := readFolder(folder, req)
 	if err != nil {
 		return err
 	}
-	req.Folder = filepath.Base(folder)
-	req.Bundle, err = s.server.Upload(ctx, archive)
-	return err
+	req.Folder, req.Bundle = filepath.Base(folder), files.Digest()
+	return s.server.Keep(ctx, files)
 }
 
 // openFolder confines reads to it: a link in someone else's app must not upload this user's files.
@@ -136,8 +135,8 @@ func openFolder(path string) (*os.Root, error) {
 	return root, nil
 }
 
-// pack also gives the request what the folder's ${env:…} and ${file:…} stand for.
-func pack(folder string, req *wire.StackRequest) ([]byte, error) {
+// readFolder also gives the request what the folder's ${env:…} and ${file:…} stand for.
+func readFolder(folder string, req *wire.StackRequest) (*bundle.Bundle, error) {
 	root, err := openFolder(folder)
 	if err != nil {
 		return nil, err
@@ -148,7 +147,7 @@ func pack(folder string, req *wire.StackRequest) ([]byte, error) {
 		return nil, err
 	}
 	project.Referred(root.FS(), files, lookUpEnv, req)
-	return files.Pack()
+	return files, nil
 }
 
 func isFolder(path string) bool {

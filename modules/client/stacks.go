@@ -24,11 +24,19 @@ func (c *Client) UploadFiles(ctx context.Context, files ...bundle.File) (string,
 	if err != nil {
 		return "", err
 	}
-	archive, err := folder.Pack()
-	if err != nil {
-		return "", err
+	return folder.Digest(), c.Keep(ctx, folder)
+}
+
+// Keep uploads a bundle, unless the environment has it.
+func (c *Client) Keep(ctx context.Context, files *bundle.Bundle) error {
+	if has, err := c.HasBundle(ctx, files.Digest()); has || err != nil {
+		return err
 	}
-	return c.Upload(ctx, archive)
+	archive, err := files.Pack()
+	if err == nil {
+		_, err = c.Upload(ctx, archive)
+	}
+	return err
 }
 
 // UploadData streams a tar or a tar.gz, and returns its id for an import.

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"time"
+	"weak"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -42,7 +44,7 @@ func (s *Store) KeepBundle(ctx context.Context, scope spec.Scope, actor string, 
 		had = touched.RowsAffected > 0
 		return touched.Error
 	})
-	if err != nil || had {
+	if s.remember(bundleOwner(scope, digest), b); err != nil || had {
 		return digest, err
 	}
 	packed, err := b.Pack()
@@ -72,17 +74,37 @@ func (s *Store) RequireBundle(ctx context.Context, scope spec.Scope, digest stri
 // Bundle returns one of the environment's bundles.
 func (s *Store) Bundle(ctx context.Context, scope spec.Scope, digest string) (*bundle.Bundle, error) {
 	var row bundleRow
-	err := within(s.db.Read(ctx), scope).Where("digest = ?", digest).Take(&row).Error
-	if errors.Is(err, gorm.ErrRecordNotFound) {
-		return nil, errNoBundle(scope, digest)
-	} else if err != nil {
-		return nil, err
+	owner, query := bundleOwner(scope, digest), within(s.db.Read(ctx), scope).Where("digest = ?", digest)
+	files := s.recall(owner)
+	if files != nil {
+		query = query.Select("digest")
 	}
-	packed, err := s.sealer.Open(bundleOwner(scope, digest), row.Sealed)
+	if err := query.Take(&row).Error; errors.Is(err, gorm.ErrRecordNotFound) {
+		return nil, errNoBundle(scope, digest)
+	} else if err != nil || files != nil {
+		return files, err
+	}
+	packed, err := s.sealer.Open(owner, row.Sealed)
 	if err != nil {
 		return nil, err
 	}
-	return bundle.Unpack(bytes.NewReader(packed))
+	if files, err = bundle.Unpack(bytes.NewReader(packed)); err == nil {
+		s.remember(owner, files)
+	}
+	return files, err
+}
+
+func (s *Store) remember(owner string, files *bundle.Bundle) {
+	pointer := weak.Make(files)
+	if old, _ := s.unpacked.Swap(owner, pointer); old != pointer {
+		runtime.AddCleanup(files, func(owner string) { s.unpacked.CompareAndDelete(owner, pointer) }, owner)
+	}
+}
+
+func (s *Store) recall(owner string) *bundle.Bundle {
+	stored, _ := s.unpacked.Load(owner)
+	pointer, _ := stored.(weak.Pointer[bundle.Bundle])
+	return pointer.Value()
 }
 
 const unused = `NOT EXISTS (SELECT 1 FROM revisions r

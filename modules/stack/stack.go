@@ -4,6 +4,7 @@ package stack
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"gorm.io/gorm"
@@ -120,10 +121,12 @@ type Sealer interface {
 type Store struct {
 	db     *db.DB
 	sealer Sealer
+	// unpacked has a weak.Pointer to each bundle that is in memory, by its owner. One install reads its bundle several times.
+	unpacked sync.Map
 }
 
 // NewStore makes a Store.
-func NewStore(database *db.DB, sealer Sealer) *Store { return &Store{database, sealer} }
+func NewStore(database *db.DB, sealer Sealer) *Store { return &Store{db: database, sealer: sealer} }
 
 func within(query *gorm.DB, scope spec.Scope) *gorm.DB {
 	return db.Within(query, scope.Tenant, scope.Environment)

@@ -141,10 +141,7 @@ func (r *Recipe) Hash(salt string) string {
 	described, _ := json.Marshal(settings) // plain data always encodes
 	text, _ := r.Dockerfile(nil, nil)
 	fmt.Fprintf(hash, "%q %q %s\n", salt, text, described)
-	for _, file := range r.Files {
-		fmt.Fprintf(hash, "%q %t %o %d\n", file.Path, file.Dir, file.Mode(), len(file.Content))
-		hash.Write(file.Content)
-	}
+	bundle.HashFiles(hash, r.Files)
 	return fmt.Sprintf("%.16x", hash.Sum(nil))
 }
 
