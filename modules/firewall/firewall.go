@@ -60,12 +60,15 @@ type firewall struct {
 func (f *firewall) apply(rules wire.FirewallRules) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.loaded != nil && reflect.DeepEqual(f.loaded.FirewallRules, rules) && f.loaded.inForce() {
+	next := newRuleset(f.table, rules)
+	standing := f.loaded != nil && f.loaded.inForce()
+	if standing && reflect.DeepEqual(f.loaded.FirewallRules, rules) {
 		return nil
 	}
-	next := newRuleset(f.table, rules)
-	if err := next.load(); err != nil {
-		return err
+	if !standing || !next.hasChainsOf(f.loaded) || next.changePorts(f.loaded) != nil { // someone may have changed the sets
+		if err := next.load(); err != nil {
+			return err
+		}
 	}
 	f.loaded = next
 	return nil

@@ -1,21 +1,13 @@
 package firewall
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 
 	"github.com/google/nftables"
 	"github.com/google/nftables/expr"
-	"github.com/mdlayher/netlink"
 
 	"shc/modules/wire"
-)
-
-// A netlink attribute holds 64 KiB, and one batch must hold every port of the node.
-const (
-	elementsPerMessage = 1000
-	socketBuffer       = 16 << 20
 )
 
 // Clouds serve credentials on link-local addresses, and on these three.
@@ -107,70 +99,4 @@ func (r *ruleset) fence(name string, hook *nftables.ChainHook, rules []rule) {
 
 func (r *ruleset) hooked(name string, hook *nftables.ChainHook) *nftables.Chain {
 	return &nftables.Chain{Table: r.table, Name: name, Type: nftables.ChainTypeFilter, Hooknum: hook, Priority: nftables.ChainPriorityRef(-10)}
-}
-
-// load replaces the table in one transaction, so no packet meets half of it.
-func (r *ruleset) load() error {
-	conn, err := nftables.New(nftables.WithSockOptions(func(c *netlink.Conn) error {
-		if err := c.SetReadBuffer(socketBuffer); err != nil {
-			return err
-		}
-		return c.SetWriteBuffer(socketBuffer)
-	}))
-	if err != nil {
-		return err
-	}
-	conn.DelTable(conn.AddTable(r.table)) // deleting a missing one would fail
-	if len(r.chains) > 0 {
-		if err := r.add(conn); err != nil {
-			return err
-		}
-	}
-	if err := conn.Flush(); err != nil {
-		return fmt.Errorf("load the nftables rules: %w", err)
-	}
-	return nil
-}
-
-func (r *ruleset) add(conn *nftables.Conn) error {
-	conn.AddTable(r.table)
-	elements := map[*nftables.Set][]nftables.SetElement{r.ports: nil, r.portsAtAddress: nil, r.portsBeyond: nil}
-	for _, port := range r.Open {
-		if key := portKey(port); !port.Address.IsValid() {
-			elements[r.ports] = append(elements[r.ports], nftables.SetElement{Key: key})
-		} else if port.Address.Is4() {
-			elements[r.portsAtAddress] = append(elements[r.portsAtAddress], nftables.SetElement{Key: append(key, port.Address.AsSlice()...)})
-		}
-	}
-	for _, port := range r.Beyond {
-		elements[r.portsBeyond] = append(elements[r.portsBeyond], nftables.SetElement{Key: append(portKey(port), port.Address.AsSlice()...)})
-	}
-	for set, all := range elements {
-		if err := conn.AddSet(set, nil); err != nil {
-			return err
-		}
-		for some := range slices.Chunk(all, elementsPerMessage) {
-			if err := conn.SetAddElements(set, some); err != nil {
-				return err
-			}
-		}
-	}
-	for _, c := range r.chains {
-		conn.AddChain(c.Chain)
-		for _, expressions := range c.rules {
-			conn.AddRule(&nftables.Rule{Table: r.table, Chain: c.Chain, Exprs: expressions})
-		}
-	}
-	return nil
-}
-
-// inForce reports whether the kernel still has the table's hooks. Flushing a table empties them too.
-func (r *ruleset) inForce() bool {
-	return !slices.ContainsFunc(r.chains, func(c chain) bool {
-		if c.Hooknum == nil {
-			return false
-		}
-		found, err := new(nftables.Conn).GetRules(r.table, c.Chain)
-		return err != nil || len(found) != len(c.rules)
-	})
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"shc/modules/network"
 	"shc/modules/node"
@@ -46,6 +47,8 @@ type Firewall struct {
 	// seen has each node's own rules, and published its containers' ports.
 	seen      map[string]wire.FirewallRules
 	published map[string][]wire.OpenPort
+	// synced is when the last look at each node began whose findings are in force.
+	synced map[string]time.Time
 	// workers are the addresses of the swarm's nodes that have no agent.
 	workers []netip.Addr
 }
@@ -54,7 +57,7 @@ type Firewall struct {
 func NewFirewall(nodes *node.Nodes, networks *network.Service, settings FirewallSettings, log *slog.Logger) *Firewall {
 	return &Firewall{
 		FirewallSettings: settings, nodes: nodes, networks: networks, log: log, turns: limit.NewGate(1), news: make(chan struct{}, 1),
-		seen: map[string]wire.FirewallRules{}, published: map[string][]wire.OpenPort{},
+		seen: map[string]wire.FirewallRules{}, published: map[string][]wire.OpenPort{}, synced: map[string]time.Time{},
 	}
 }
 
@@ -80,9 +83,24 @@ func (f *Firewall) Start(ctx context.Context, nodeName string) {
 	f.logFailure(ctx, err)
 }
 
-// Sync opens the ports that the node's containers publish now, and closes the rest.
+// Sync opens the ports that the node's containers publish now, and closes the rest. Those who wait together share one look.
 func (f *Firewall) Sync(ctx context.Context, nodeName string) {
-	f.logFailure(ctx, f.enforce(ctx, nodeName, true))
+	asked := time.Now()
+	f.logFailure(ctx, f.inTurn(ctx, nodeName, func() error {
+		f.mu.Lock()
+		began, last := time.Now(), f.synced[nodeName]
+		f.mu.Unlock()
+		if last.After(asked) {
+			return nil
+		}
+		err := f.send(ctx, nodeName, true)
+		if err == nil {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			f.synced[nodeName] = began
+		}
+		return err
+	}))
 }
 
 // Require refuses a node whose firewall is not in force at this moment.
@@ -103,6 +121,10 @@ func (f *Firewall) logFailure(ctx context.Context, err error) {
 }
 
 func (f *Firewall) enforce(ctx context.Context, nodeName string, lookAgain bool) error {
+	return f.inTurn(ctx, nodeName, func() error { return f.send(ctx, nodeName, lookAgain) })
+}
+
+func (f *Firewall) inTurn(ctx context.Context, nodeName string, act func() error) error {
 	if f.Waived {
 		return nil
 	}
@@ -111,6 +133,10 @@ func (f *Firewall) enforce(ctx context.Context, nodeName string, lookAgain bool)
 		return err
 	}
 	defer leave()
+	return act()
+}
+
+func (f *Firewall) send(ctx context.Context, nodeName string, lookAgain bool) (err error) {
 	host := f.nodes.Host(nodeName)
 	f.mu.Lock()
 	rules, known := f.seen[nodeName]

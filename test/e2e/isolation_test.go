@@ -62,7 +62,11 @@ func requireReach(t *testing.T, who, container string, open, closed []string) {
 // nodeService listens on all of the node's addresses, and returns its port.
 func nodeService(t *testing.T) string {
 	t.Helper()
-	port := fmt.Sprint(world.Port())
+	return nodeServiceAt(t, fmt.Sprint(world.Port()))
+}
+
+func nodeServiceAt(t *testing.T, port string) string {
+	t.Helper()
 	listener, err := net.Listen("tcp", ":"+port)
 	if err != nil {
 		t.Fatal(err)
@@ -137,6 +141,9 @@ func TestTenantsAndEnvironmentsReachOnlyTheirOwn(t *testing.T) {
 
 	dropEngineIsolation(t)
 	requireReach(t, "without the engine's own rules, a's web", web, open, closed)
+
+	b.Uninstall(t, "open", true)
+	requireReach(t, "once the node itself has a port that was published, a's web", web, []string{node + opened}, []string{node + nodeServiceAt(t, published)})
 }
 
 // engineUser is not root, and may use the engine.
