@@ -29,6 +29,7 @@ var adviceOn = map[string]string{
 // Look is a node as the engine and the database have it. It takes one listing, and unseals nothing.
 type Look struct {
 	runtime.Sight
+	// Stacks has those that are placed on the node, or have replicas there.
 	Stacks []stack.Stack
 	// Busy has the ids of the stacks that a change holds.
 	Busy map[string]bool
@@ -40,7 +41,7 @@ func (s *Service) Look(ctx context.Context, nodeName string) (look Look, err err
 		return look, err
 	}
 	if look.Sight, err = s.Runtime.See(ctx, nodeName); err == nil {
-		look.Stacks, err = s.Stacks.All(ctx)
+		look.Stacks, err = s.Stacks.Near(ctx, nodeName, slices.Collect(maps.Keys(look.Replicas)))
 	}
 	return look, err
 }
@@ -66,8 +67,16 @@ func (s *Service) straysIn(ctx context.Context, look Look) (strays []stray, _ er
 	if err != nil {
 		return nil, err
 	}
+	var ids []string
+	for _, remains := range all {
+		ids = append(ids, remains.StackID)
+	}
+	owners, err := s.Stacks.With(ctx, look.Stacks, ids)
+	if err != nil {
+		return nil, err
+	}
 	rows := map[string]stack.Stack{}
-	for _, row := range look.Stacks {
+	for _, row := range owners {
 		rows[row.ID] = row
 	}
 	for _, remains := range all {

@@ -49,7 +49,7 @@ func (s *Service) RunSchedules(ctx context.Context, log *slog.Logger) {
 
 // Exporters returns the targets of an environment's running stacks, at their addresses in its shared network.
 func (s *Service) Exporters(ctx context.Context, scope spec.Scope) ([]wire.TargetGroup, error) {
-	rows, err := s.Stacks.List(ctx, scope)
+	rows, err := s.Stacks.Exporting(ctx, scope)
 	groups := []wire.TargetGroup{}
 	for _, row := range rows {
 		if len(row.Summary.Exporters) == 0 || row.Status != stack.Running {

@@ -11,7 +11,6 @@ import (
 	"shc/modules/node"
 	"shc/modules/platform/docker"
 	"shc/modules/platform/errs"
-	"shc/modules/platform/steps"
 	"shc/modules/spec"
 	"shc/modules/stack"
 )

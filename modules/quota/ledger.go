@@ -94,8 +94,9 @@ func Set(tx *gorm.DB, r Reservation) error {
 
 // Used adds up the stacks under scope. It leaves Disk to the data records.
 func Used(query *gorm.DB, scope spec.Scope) (used Amounts, err error) {
-	err = db.Under(query, scope.Tenant, scope.Environment).Model(&Reservation{}).
-		Select(db.Sum("cpu") + " AS cpu, " + db.Sum("charged_memory") + " AS memory, COUNT(DISTINCT stack_id) AS stacks").Scan(&used).Error
+	under := func() *gorm.DB { return db.Under(query, scope.Tenant, scope.Environment).Model(&Reservation{}) }
+	stacks := under().Select("COUNT(DISTINCT stack_id)") // by itself, SQLite counts along the index, and sorts nothing
+	err = under().Select(db.Sum("cpu")+" AS cpu, "+db.Sum("charged_memory")+" AS memory, (?) AS stacks", stacks).Scan(&used).Error
 	return used, err
 }
 
@@ -104,6 +105,8 @@ func (q Quota) Uncapped(query *gorm.DB) (rows []Reservation, err error) {
 	cpu := int64(math.MaxInt64)
 	if q.CPU != nil {
 		cpu = max(*q.CPU, placement.LeastCPU)
+	} else if q.Memory == nil {
+		return nil, nil
 	}
 	err = db.Under(query, q.Tenant, q.Environment).Where("cpu_limit > ? OR (? AND NOT memory_capped)", cpu, q.Memory != nil).Find(&rows).Error
 	return rows, err

@@ -43,6 +43,12 @@ func (s *Store) Named(ctx context.Context, scope spec.Scope, names []string) (al
 	return all, nil
 }
 
+// Exporting returns the stacks that have metrics targets, and perhaps a few others.
+func (s *Store) Exporting(ctx context.Context, scope spec.Scope) (rows []Stack, err error) {
+	err = within(s.db.Read(ctx), scope).Where("summary LIKE ?", `%"exporters"%`).Order("name").Find(&rows).Error
+	return rows, err
+}
+
 // matching returns names up to the page's end. The databases share no way to look inside a summary, so they only rule rows out.
 func matching(query *gorm.DB, words []string, q wire.StackQuery) (names []string, _ error) {
 	for _, word := range words {

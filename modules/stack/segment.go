@@ -17,7 +17,7 @@ type Joined struct {
 // OnSegments returns each stack's last good revision and those after it, if they join a segment.
 func OnSegments(query *gorm.DB, scope spec.Scope) (joined []Joined, err error) {
 	err = query.Table("revisions r").Select("s.name, r.summary").Joins("JOIN stacks s ON s.id = r.stack_id").
-		Where("r.tenant = ? AND r.environment = ? AND r.summary LIKE ?", scope.Tenant, scope.Environment, `%"segments"%`).
+		Where(`r.tenant = ? AND r.environment = ? AND r.summary LIKE '%"segments"%'`, scope.Tenant, scope.Environment). // as its index has it
 		Where("r.number >= COALESCE((SELECT MAX(g.number) FROM revisions g WHERE g.stack_id = r.stack_id AND g.good), 0)").
 		Order("s.name").Find(&joined).Error
 	return joined, err

@@ -111,6 +111,34 @@ func (s *Store) All(ctx context.Context) (rows []Stack, err error) {
 	return rows, err
 }
 
+// Near returns every stack that is placed on the node, or that has one of the ids, and perhaps a few others. The first node has all of Swarm's.
+func (s *Store) Near(ctx context.Context, node string, ids []string) (rows []Stack, _ error) {
+	query := s.db.Read(ctx).Where("node = ? OR summary LIKE ?", node, `%"`+node+`"%`)
+	if node == firstNode {
+		query = query.Or("runtime = ?", spec.Swarm)
+	}
+	if err := query.Order("tenant, environment, name").Find(&rows).Error; err != nil {
+		return nil, err
+	}
+	return s.With(ctx, rows, ids)
+}
+
+// With adds to rows the stacks of those ids that it lacks.
+func (s *Store) With(ctx context.Context, rows []Stack, ids []string) ([]Stack, error) {
+	has := make(map[string]bool, len(rows))
+	for _, row := range rows {
+		has[row.ID] = true
+	}
+	for lacking := range slices.Chunk(slices.DeleteFunc(ids, func(id string) bool { return has[id] }), namesAtOnce) {
+		var more []Stack
+		if err := s.db.Read(ctx).Where("id IN ?", lacking).Find(&more).Error; err != nil {
+			return nil, err
+		}
+		rows = slices.Concat(rows, more)
+	}
+	return rows, nil
+}
+
 // Nodes returns those of the stack's present revision, without unsealing it.
 func (s Stack) Nodes() []string {
 	if len(s.Summary.Nodes) == 0 {
