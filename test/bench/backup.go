@@ -9,8 +9,6 @@ import (
 	"shc/test/world"
 )
 
-const backupName = "backup"
-
 // fillVolume takes the bytes of each half, the number of files and the size of one. The image's busybox has no split.
 const fillVolume = `cd /data; { head -c %[1]d /dev/urandom; seq 999999999 | head -c %[1]d; } |
 	for i in $(seq %[2]d); do dd of=$i bs=%[3]d count=1 iflag=fullblock status=none; done

@@ -15,12 +15,13 @@ import (
 )
 
 const (
-	floorNetwork = "floor"
 	floorTimeout = 2 * time.Minute
 	floorPoll    = 10 * time.Millisecond
 )
 
-var floorLabels = docker.Labels{"bench": "floor"}
+func (s stack) floorLabels() docker.Labels { return docker.Labels{"floor": s.name} }
+
+func (s stack) floorNetwork() string { return "floor-" + s.name }
 
 // floor makes only the Engine API calls that a stack cannot do without.
 type floor struct{ engine *docker.Client }
@@ -28,7 +29,7 @@ type floor struct{ engine *docker.Client }
 func (f floor) up(s stack) error {
 	ctx, cancel := context.WithTimeout(context.Background(), floorTimeout)
 	defer cancel()
-	if _, err := f.engine.EnsureNetwork(ctx, docker.NetworkRequest{Name: floorNetwork, Owner: floorLabels, Labels: floorLabels}); err != nil {
+	if _, err := f.engine.EnsureNetwork(ctx, docker.NetworkRequest{Name: s.floorNetwork(), Owner: s.floorLabels(), Labels: s.floorLabels()}); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -50,7 +51,7 @@ func (f floor) again(s stack) error {
 	ctx, cancel := context.WithTimeout(context.Background(), floorTimeout)
 	defer cancel()
 	last := len(s.ports) - 1
-	_, err := f.engine.Containers(ctx, floorLabels)
+	_, err := f.engine.Containers(ctx, s.floorLabels())
 	if err != nil || s.edit == nothing {
 		return err
 	}
@@ -94,8 +95,8 @@ func (f floor) checkHealth(ctx context.Context, id string) error {
 func containerRequest(s stack, i int) docker.ContainerRequest {
 	const port = appPort + "/tcp"
 	req := docker.ContainerRequest{
-		Name: "floor-" + serviceName(i), Owner: floorLabels, Endpoints: []docker.Endpoint{{Network: floorNetwork}},
-		Config: docker.Config{Image: world.Image, Cmd: s.command(), Labels: floorLabels, ExposedPorts: docker.PortSet{port: {}}},
+		Name: s.floorNetwork() + "-" + serviceName(i), Owner: s.floorLabels(), Endpoints: []docker.Endpoint{{Network: s.floorNetwork()}},
+		Config: docker.Config{Image: world.Image, Cmd: s.command(i), Labels: s.floorLabels(), ExposedPorts: docker.PortSet{port: {}}},
 		Host:   docker.HostConfig{PortBindings: docker.PortMap{port: {{HostPort: strconv.Itoa(s.ports[i])}}}},
 	}
 	if s.interval > 0 {
@@ -106,4 +107,4 @@ func containerRequest(s stack, i int) docker.ContainerRequest {
 
 func (floor) check(s stack) error { return s.answers() }
 
-func (f floor) down(stack) error { return removeLabelled(f.engine, floorLabels) }
+func (f floor) down(s stack) error { return removeLabelled(f.engine, s.floorLabels()) }

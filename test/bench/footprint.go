@@ -17,8 +17,7 @@ import (
 )
 
 const (
-	footprintName = "footprint"
-	manyStacks    = 200
+	manyStacks = 200
 	// The server sweeps once a minute, so this holds two sweeps.
 	idleWindow = 125 * time.Second
 	// Linux counts a process's time in /proc in hundredths of a second.
@@ -92,7 +91,8 @@ func watchIdle(server *world.Server, title string, target usage) footprint {
 }
 
 // installSites gives each stack a network, a volume and a host, and asks for its page once.
-func installSites(server *world.Server, from, to int) {
+func installSites(server *world.Server, from, to int) []wire.Deployment {
+	installs := make([]wire.Deployment, to-from)
 	site := server.Upload(console{}, "", map[string]string{
 		"app.yaml": "name: site\nvars: {password: {generate: 32}}\nweb: {service: web, port: 8080}\n",
 		"compose.yaml": "services:\n  web:\n    image: " + world.Image + "\n    command: [httpd, -f, -p, '8080', -h, /bin]\n    environment: [password]\n    volumes: [data:/data]\n" +
@@ -103,7 +103,7 @@ func installSites(server *world.Server, from, to int) {
 	for i := from; i < to; i++ {
 		group.Go(func() error {
 			name := fmt.Sprintf("site-%03d", i)
-			server.Install(console{}, wire.StackRequest{Name: name, Bundle: site.Bundle})
+			installs[i-from] = server.Install(console{}, wire.StackRequest{Name: name, Bundle: site.Bundle})
 			if page := server.Fetch(name+".localhost", "/"); page.Status != http.StatusNotFound || !strings.Contains(page.Body, "<HTML>") { // httpd's own
 				return fmt.Errorf("%s answers %d: %s", name, page.Status, page.Body)
 			}
@@ -111,6 +111,7 @@ func installSites(server *world.Server, from, to int) {
 		})
 	}
 	must(group.Wait())
+	return installs
 }
 
 func measureFootprint() (missed bool) {

@@ -1,174 +1,100 @@
-// Command bench times shc beside Compose and bare Engine API calls, on one engine. See docs/benchmarks.md.
+// Command bench times shc beside its peers and bare Engine API calls. See docs/benchmarks.md.
 package main
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"log"
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
+	"os/exec"
 	"time"
 
 	"shc/modules/platform/docker"
 	"shc/test/world"
 )
 
+// suite prints its own tables.
+type suite struct {
+	name string
+	run  func(bench) (missed bool)
+}
+
+var suites = []suite{
+	{"hundreds", raceHundreds},
+	{"verbs", timeVerbs},
+	{"history", timeHistory},
+	{"watchers", timeWatchers},
+	{"logs", raceLogs},
+	{"build", raceBuilds},
+	{"proxies", func(b bench) bool { return report(raceProxies(b.options, b.serve())) }},
+	{"replacement", func(b bench) bool { timeReplacement(b.options).print(); return false }},
+	{"repos", func(b bench) bool { return report(timeRepos(b.options, b.serve())) }},
+	{templatesName, func(b bench) bool { return report(timeTemplates(b.options, b.serve())) }},
+	{"backup", func(b bench) bool { raceBackups(b.options, b.serve()); return false }},
+	{"tree", func(b bench) bool { return report(raceTree(b.options, b.serve(), compose{b.compose, b.engine})) }},
+	{"placement", func(b bench) bool { return report(timePlacing(b.options)) }},
+	{swarmName, func(b bench) bool { return report(raceSwarm(b.options)) }},
+	{"footprint", func(bench) bool { return measureFootprint() }},
+	{"console", func(b bench) bool { return timeConsole(b.options) }},
+}
+
+// bench is a world with an engine that nothing has used.
+type bench struct {
+	options
+	engine *docker.Client
+}
+
 func main() {
 	log.SetFlags(0)
 	o, err := parseOptions()
 	must(err)
-	world.Enter(func() int { return benchmark(o) })
+	if len(o.suites) > 1 {
+		os.Exit(runApart(o))
+	}
+	world.Enter(func() int {
+		engine, err := docker.Connect(context.Background())
+		must(err)
+		if printMachine(o, engine); o.suites[0].run(bench{o, engine}) {
+			return 1
+		}
+		return 0
+	})
 }
 
-func benchmark(o options) (exitCode int) {
-	engine, err := docker.Connect(context.Background())
+// runApart gives each suite a world of its own, since what one leaves on an engine would slow the next.
+func runApart(o options) (exitCode int) {
+	self, err := os.Executable()
 	must(err)
-	info, err := engine.Info(context.Background())
-	must(err)
+	for _, s := range o.suites {
+		log.Print("running ", s.name)
+		cmd := exec.Command(self, append(os.Args[1:], "-scenario", s.name)...)
+		if cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr; cmd.Run() != nil {
+			exitCode = 1
+		}
+	}
+	return exitCode
+}
+
+// serve starts a server whose environment is already in use.
+func (bench) serve() *world.Server {
 	server := (&world.Server{Public: true}).Start(console{})
-	field := field{shc{console{}, server}, compose{o.compose, engine}, floor{engine}}
-
-	log.Print("warming up")
-	server.Must(console{}, "install", "hello") // it stays, so that the environment is in use
-	field.measure(gatewayScenario, 1)
-
-	var results []result
-	for _, s := range o.scenarios {
-		log.Print("timing ", s.name)
-		results = append(results, field.measure(s, o.runs))
-	}
-	printReport(o, info, results)
-	missed := slices.ContainsFunc(results, result.missed)
-	if o.proxies {
-		log.Print("loading the gateway and Traefik")
-		race := raceProxies(o, server)
-		race.print(o)
-		missed = missed || race.missed()
-	}
-	if o.replacement {
-		log.Print("replacing shc under load")
-		timeReplacement(o).print()
-	}
-	if o.repos {
-		log.Print("timing repos")
-		timings := timeRepos(o, server)
-		timings.print()
-		missed = missed || timings.missed()
-	}
-	if o.templates {
-		log.Print("timing templates")
-		timings := timeTemplates(o, server)
-		timings.print()
-		missed = missed || timings.missed()
-	}
-	if o.backup {
-		log.Print("timing backups")
-		raceBackups(o, server)
-	}
-	if o.tree {
-		log.Print("timing a tree")
-		race := raceTree(o, server, compose{o.compose, engine})
-		race.print()
-		missed = missed || race.missed()
-	}
-	if o.placement {
-		log.Print("timing placement")
-		timings := timePlacing(o)
-		timings.print()
-		missed = missed || timings.missed()
-	}
-	if o.swarm { // late, since its other engines stay
-		log.Print("timing a swarm")
-		race := raceSwarm(o)
-		world.Docker(console{}, "swarm", "leave", "--force")
-		race.print()
-		missed = missed || race.missed()
-	}
-	if o.footprint { // these two come last, since their containers stay
-		missed = measureFootprint() || missed
-	}
-	if o.console {
-		log.Print("timing the console")
-		missed = timeConsole(o) || missed
-	}
-	if missed {
-		return 1
-	}
-	return 0
+	server.Must(console{}, "install", "hello")
+	return server
 }
 
-// field is shc, Compose and the floor, in that order.
-type field [3]contender
-
-// measure takes the contenders in turn, and lets another go first in each round.
-func (f field) measure(s scenario, rounds int) result {
-	var stacks [len(f)]stack
-	var samples [len(f)]sample
-	timeOne := timeInstall
-	for i, c := range f {
-		if stacks[i] = s.prepare(); s.edit != installs {
-			timeOne = timeEdit
-			must(c.up(stacks[i]))
-		}
-	}
-	for round := range rounds {
-		for turn := range f {
-			i := (round + turn) % len(f)
-			took, err := timeOne(f[i], &stacks[i])
-			if err != nil {
-				log.Fatalf("%s, %T: %v", s.name, f[i], err)
-			}
-			samples[i] = append(samples[i], took)
-		}
-	}
-	for i, c := range f {
-		if s.edit != installs {
-			must(c.down(stacks[i]))
-		}
-	}
-	return result{s, samples[0], samples[1], samples[2]}
+type findings interface {
+	print()
+	missed() bool
 }
 
-func timed(c contender, s stack, act func(stack) error) (time.Duration, error) {
-	start := time.Now()
-	if err := act(s); err != nil {
-		return 0, err
-	}
-	took := time.Since(start)
-	if err := c.check(s); err != nil {
-		return 0, fmt.Errorf("it returned before the app answered: %w", err)
-	}
-	return took, nil
+func report(f findings) (missed bool) {
+	f.print()
+	return f.missed()
 }
 
-func timeInstall(c contender, s *stack) (time.Duration, error) {
-	took, err := timed(c, *s, c.up)
-	return took, cmp.Or(err, c.down(*s))
-}
-
-// timeEdit also checks that exactly what was edited has been replaced, and nothing else restarted.
-func timeEdit(c contender, s *stack) (time.Duration, error) {
-	want := 0
-	if s.edit == lastService {
-		want, s.edition = 1, s.edition+1
-		must(os.WriteFile(filepath.Join(s.dir, "compose.yaml"), []byte(s.composeFile()), 0o644))
-	}
-	before := starts()
-	took, err := timed(c, *s, c.again)
-	after := starts()
-	if fresh := slices.DeleteFunc(slices.Clone(after), func(start string) bool { return slices.Contains(before, start) }); err == nil && (len(fresh) != want || len(after) != len(before)) {
-		err = fmt.Errorf("%d containers started, and %d should have; there were %d and are %d", len(fresh), want, len(before), len(after))
-	}
-	return took, err
-}
-
-// starts lists every container of the engine with its last start.
-func starts() []string {
-	ids := strings.Fields(world.Docker(console{}, "ps", "--all", "--quiet"))
-	return strings.Split(world.Docker(console{}, append([]string{"inspect", "--format", "{{.Id}} {{.State.StartedAt}}"}, ids...)...), "\n")
+func clock(act func()) time.Duration {
+	began := time.Now()
+	act()
+	return time.Since(began)
 }
 
 func must(err error) {

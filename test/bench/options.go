@@ -12,21 +12,17 @@ import (
 )
 
 type options struct {
-	runs                    int
+	runs   int
+	suites []suite
+	// scenarios are those of the suite that raceStacks runs.
 	scenarios               []scenario
 	compose, composeVersion string
 	traefik, traefikVersion string
-	// proxies measures the gateway beside Traefik.
-	proxies                                                      bool
-	repos, templates, swarm, placement, tree, console, footprint bool
-	// replacement measures the gateway while shc's binary is replaced.
-	replacement bool
-	backup      bool
 }
 
 func parseOptions() (o options, err error) {
 	flag.IntVar(&o.runs, "runs", 7, "how many times to time each contender in each scenario")
-	flag.Func("scenario", "run only these, of "+scenarioNames(), o.addScenarios)
+	chosen := flag.String("scenario", strings.Join(usualNames(), ","), "which to run")
 	flag.StringVar(&o.compose, "compose", "docker-compose", "the Compose program")
 	flag.StringVar(&o.composeVersion, "compose-version", "", "the version that it must be")
 	flag.StringVar(&o.traefik, "traefik", "traefik", "the Traefik program")
@@ -35,11 +31,8 @@ func parseOptions() (o options, err error) {
 	if o.runs < 1 || o.composeVersion == "" || o.traefikVersion == "" || flag.NArg() > 0 {
 		return o, errors.New("want -compose-version, -traefik-version, -runs of 1 or more, and no arguments")
 	}
-	if o.scenarios == nil && !o.proxies && !o.repos && !o.templates && !o.swarm && !o.placement && !o.tree && !o.console && !o.footprint && !o.replacement && !o.backup {
-		o.scenarios, o.proxies, o.repos, o.swarm, o.placement, o.tree = scenarios, true, true, true, true, true
-		o.backup, o.replacement, o.footprint, o.console, o.templates = true, true, true, true, os.Getenv("SHC_CORPUS") != ""
-	} else if o.templates && os.Getenv("SHC_CORPUS") == "" {
-		return o, errors.New("the scenario templates needs SHC_CORPUS")
+	if err := o.choose(strings.Split(*chosen, ",")); err != nil {
+		return o, err
 	}
 	if o.compose, err = findPeer(o.compose, "docker-compose", o.composeVersion, "version", "--short"); err != nil {
 		return o, err
@@ -48,27 +41,32 @@ func parseOptions() (o options, err error) {
 	return o, err
 }
 
-const proxiesName = "proxies"
-
-func scenarioNames() string {
-	var names []string
+func usualNames() (names []string) {
 	for _, s := range scenarios {
 		names = append(names, s.name)
 	}
-	return strings.Join(append(names, proxiesName, replacementName, reposName, templatesName, backupName, treeName, placementName, swarmName, footprintName, consoleName), ",")
+	for _, s := range suites {
+		if s.name != templatesName || os.Getenv("SHC_CORPUS") != "" {
+			names = append(names, s.name)
+		}
+	}
+	return names
 }
 
-func (o *options) addScenarios(names string) error {
-	for name := range strings.SplitSeq(names, ",") {
-		if other := map[string]*bool{backupName: &o.backup, proxiesName: &o.proxies, replacementName: &o.replacement, reposName: &o.repos, templatesName: &o.templates, treeName: &o.tree, placementName: &o.placement, swarmName: &o.swarm, footprintName: &o.footprint, consoleName: &o.console}[name]; other != nil {
-			*other = true
-			continue
+func (o *options) choose(names []string) error {
+	var stacks []string
+	for _, name := range names {
+		if !slices.Contains(usualNames(), name) {
+			return fmt.Errorf("%q is not one of %s; %s needs SHC_CORPUS", name, strings.Join(usualNames(), ","), templatesName)
+		} else if at := slices.IndexFunc(suites, func(s suite) bool { return s.name == name }); at >= 0 {
+			o.suites = append(o.suites, suites[at])
+		} else {
+			stacks = append(stacks, name)
+			o.scenarios = append(o.scenarios, scenarios[slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })])
 		}
-		i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.name == name })
-		if i < 0 {
-			return fmt.Errorf("%q is not one of %s", name, scenarioNames())
-		}
-		o.scenarios = append(o.scenarios, scenarios[i])
+	}
+	if stacks != nil {
+		o.suites = slices.Insert(o.suites, 0, suite{strings.Join(stacks, ","), raceStacks})
 	}
 	return nil
 }

@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	placementName   = "placement"
 	placedReplicas  = 1000
 	placementTarget = 50 * time.Millisecond
 )

@@ -33,13 +33,16 @@ type proxy struct {
 	peak float64
 }
 
-type race struct{ gateway, traefik *proxy }
+type race struct {
+	gateway, traefik *proxy
+	traefikVersion   string
+}
 
 // raceProxies puts Traefik where the gateway is: on a bridge of its own with a published port, and in the app's shared network.
 func raceProxies(o options, server *world.Server) race {
 	app := gatewayScenario.prepare()
 	must(shc{console{}, server}.up(app))
-	r := race{&proxy{container: "shc-gateway-" + server.Instance(console{}), port: server.HTTPPort}, startTraefik(o.traefik, server)}
+	r := race{&proxy{container: "shc-gateway-" + server.Instance(console{}), port: server.HTTPPort}, startTraefik(o.traefik, server), o.traefikVersion}
 	// An address of the node's. Loopback would go through the engine's own proxy, and time that.
 	node := world.Docker(console{}, "network", "inspect", "--format", "{{(index .IPAM.Config 0).Gateway}}", r.traefik.container)
 	both := []*proxy{r.gateway, r.traefik}
@@ -116,9 +119,9 @@ func (r race) missed() bool {
 	return rate < rateTarget || memory < memoryTarget
 }
 
-func (r race) print(o options) {
+func (r race) print() {
 	rate, memory := r.ratios()
-	fmt.Printf("\n| Proxy | shc's gateway | Traefik %s | shc's lead | Target |\n|---|---|---|---|---|\n", o.traefikVersion)
+	fmt.Printf("\n| Proxy | shc's gateway | Traefik %s | shc's lead | Target |\n|---|---|---|---|---|\n", r.traefikVersion)
 	fmt.Printf("| Requests a second | %s | %s | %.2fx | %s |\n", r.gateway.rate(), r.traefik.rate(), rate, verdict(rate, rateTarget))
 	fmt.Printf("| Peak resident memory, MiB | %.1f | %.1f | %.2fx | %s |\n", r.gateway.peak, r.traefik.peak, memory, verdict(memory, memoryTarget))
 }

@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	replacementName  = "replacement"
 	replacedHost     = "shop.localhost"
 	visitsPerSecond  = 200
 	manyEnvironments = 10

@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	reposName = "repos"
 	// The targets are for this many apps.
 	usualApps                 = 2000
 	syncTarget, resolveTarget = 3 * time.Second, 5 * time.Millisecond
@@ -90,16 +89,12 @@ func (t repoTiming) missed() bool { return t.target > 0 && median(t.sizes[0]) >=
 func (timings repoTimings) missed() bool { return slices.ContainsFunc(timings, repoTiming.missed) }
 
 func (timings repoTimings) print() {
-	fmt.Printf("\n| Repo, in milliseconds | %d apps | %d apps | Target |\n|---|---|---|---|\n", usualApps, 10*usualApps)
-	shown := func(s sample) string {
-		slices.Sort(s)
-		return fmt.Sprintf("%.1f (99%%: %.1f)", 1000*s.median(), 1000*s[len(s)*99/100].Seconds())
-	}
+	fmt.Printf("\n| Repo, in milliseconds: median (99th percentile) | %d apps | %d apps | Target |\n|---|---|---|---|\n", usualApps, 10*usualApps)
 	for _, t := range timings {
 		verdict := t.target.String() + ", " + outcome(t.missed())
 		if t.target == 0 {
 			verdict = "none"
 		}
-		fmt.Printf("| %s | %s | %s | %s |\n", t.title, shown(t.sizes[0]), shown(t.sizes[1]), verdict)
+		fmt.Printf("| %s | %s | %s | %s |\n", t.title, t.sizes[0].milliseconds(99), t.sizes[1].milliseconds(99), verdict)
 	}
 }

@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	treeName   = "tree"
 	treeStacks = 50
 	// An unchanged tree must take less than this, and be this many times faster than Compose.
 	treeLimit, treeTarget = time.Second, 20
@@ -24,12 +23,8 @@ func raceTree(o options, server *world.Server, peer compose) (race treeRace) {
 	files, ours, theirs := map[string]string{}, []stack{}, []stack{}
 	for i := range treeStacks {
 		s := scenario{name: fmt.Sprint("stack-", i), services: 1}
-		mine, other := s.prepare(), s.prepare()
+		mine, other := s.prepare(), s.prepare().inSubnet(i)
 		files[s.name+"/compose.yaml"] = mine.composeFile()
-		// The engine's own pools end after thirty networks.
-		other.dir = world.Folder(console{}, s.name, map[string]string{
-			"compose.yaml": other.composeFile() + fmt.Sprintf("networks: {default: {ipam: {config: [subnet: 10.99.%d.0/24]}}}\n", i),
-		})
 		ours, theirs = append(ours, mine), append(theirs, other)
 	}
 	root := world.Folder(console{}, "tree", files)
@@ -55,12 +50,6 @@ func raceTree(o options, server *world.Server, peer compose) (race treeRace) {
 	}
 	server.Must(console{}, "down", "--dir", root)
 	return race
-}
-
-func clock(act func()) time.Duration {
-	began := time.Now()
-	act()
-	return time.Since(began)
 }
 
 func (r treeRace) ratio() float64 { return r.compose.median() / r.shc.median() }

@@ -63,7 +63,7 @@ func (s *Set[T]) join(key string, produce Producer[T]) *feed[T] {
 	}
 	f := s.byKey[key]
 	if f == nil || f.ended {
-		ctx, stop := context.WithCancel(context.Background()) // the last follower to leave stops it
+		ctx, stop := context.WithCancel(context.Background()) //nolint:gosec // the last follower to leave stops it
 		f = &feed[T]{stop: stop, next: make(chan struct{})}
 		s.byKey[key] = f
 		go func() {

@@ -25,7 +25,10 @@ func TestFollowersShareAProducerAndAllGetItsLastValue(t *testing.T) {
 		}
 		var quick, slow []int
 		follow := func(got *[]int, takes time.Duration) {
-			for n := range set.Follow(t.Context(), "key", count) {
+			for n, err := range set.Follow(t.Context(), "key", count) {
+				if err != nil {
+					t.Error(err)
+				}
 				*got = append(*got, n)
 				time.Sleep(takes)
 			}
