@@ -68,9 +68,9 @@ var others = []verb{
 	{"Make a token", "token create --role viewer", `POST /api/v1/tokens {"role": "viewer", "tenant": "default"}`, "POST …/tokens do=create&role=viewer"},
 	{"Set a quota", "quota set default --stacks 9000", `PATCH /api/v1/tenants/default/quota {"stacks": "9000"}`, "POST …/quota do=set&stacks=9000"},
 	{"Make an environment", "env create NAME", `POST /api/v1/tenants/default/environments {"name": "NAME"}`, "POST …/environments do=create&name=NAME"},
-	{"Remove it", "env remove NAME", "DELETE /api/v1/tenants/default/environments/NAME", "POST …/environments do=remove&name=NAME"},
+	{"Remove it", "env remove NAME --yes", "DELETE /api/v1/tenants/default/environments/NAME", "POST …/environments do=remove&name=NAME"},
 	{"Make a tenant", "tenant create NAME", `POST /api/v1/tenants {"name": "NAME"}`, "POST …/tenants do=create&name=NAME"},
-	{"Remove it", "tenant remove NAME", "DELETE /api/v1/tenants/NAME", "POST …/tenants do=remove&name=NAME"},
+	{"Remove it", "tenant remove NAME --yes", "DELETE /api/v1/tenants/NAME", "POST …/tenants do=remove&name=NAME"},
 }
 
 func timeHistory(b bench) (missed bool) {

@@ -20,7 +20,8 @@ type suite struct {
 
 var suites = []suite{
 	{"hundreds", raceHundreds},
-	{"verbs", timeVerbs},
+	{"verbs", func(b bench) bool { return timeVerbs(2, b.runs) }},
+	{"verbs30", func(bench) bool { return timeVerbs(30, 1) }}, // each run lasts minutes
 	{"history", timeHistory},
 	{"watchers", timeWatchers},
 	{"logs", raceLogs},

@@ -15,31 +15,31 @@ import (
 
 const backUp = "Back up"
 
-// lifetime takes a stack from its plan to its uninstall. Its app is called as it is.
+// lifetime takes a stack from its plan to its uninstall.
 var lifetime = []verb{
-	{"Plan", "install STACK --runtime RUNTIME --dry-run", `POST …/stacks?dry_run=true {"app": "STACK", "runtime": "RUNTIME"}`, "POST …/catalogue/STACK do=review&name=STACK&runtime=RUNTIME"},
-	{"Install", "install STACK --runtime RUNTIME", `POST …/stacks?wait=true {"app": "STACK", "runtime": "RUNTIME"}`, "POST …/catalogue/STACK do=confirm&name=STACK&runtime=RUNTIME"},
-	{"Show", "stack show STACK", "GET …/stacks/STACK", "GET …/stacks/STACK"},
-	{"Read logs", "stack logs STACK", "GET …/stacks/STACK/logs", ""},
-	{"Read usage", "stack usage STACK", "GET …/stacks/STACK/usage", ""},
-	{"Exec", "stack exec STACK web -- true", `POST …/stacks/STACK/exec {"service": "web", "command": ["true"]}`, ""},
-	{"Run a job", "run STACK report", "POST …/stacks/STACK/jobs/report/runs?wait=true", "POST …/stacks/STACK/jobs do=run&job=report"},
-	{"Upgrade", "upgrade STACK --var edition=2", `PATCH …/stacks/STACK?wait=true {"vars": {"edition": "2"}}`, "POST …/stacks/STACK/upgrade do=confirm&vars.edition=2"},
-	{"Upgrade, unchanged", "upgrade STACK", "PATCH …/stacks/STACK?wait=true {}", "POST …/stacks/STACK/upgrade do=confirm"},
-	{"Roll back", "rollback STACK --to 1", `POST …/stacks/STACK/rollback?wait=true {"to": 1}`, "POST …/stacks/STACK/rollback do=confirm&to=1"},
-	{"Stop", "stack stop STACK", "POST …/stacks/STACK/stop?wait=true", "POST …/stacks/STACK do=stop"},
-	{"Start", "stack start STACK", "POST …/stacks/STACK/start?wait=true", "POST …/stacks/STACK do=start"},
-	{"Restart", "stack restart STACK", "POST …/stacks/STACK/restart?wait=true", "POST …/stacks/STACK do=restart"},
-	{backUp, "backup create STACK", "POST …/stacks/STACK/backups?wait=true {}", "POST …/stacks/STACK/backups do=back-up"},
+	{"Plan", "install shop --runtime RUNTIME --dry-run", `POST …/stacks?dry_run=true {"app": "shop", "runtime": "RUNTIME"}`, "POST …/catalogue/shop do=review&name=shop&runtime=RUNTIME"},
+	{"Install", "install shop --runtime RUNTIME", `POST …/stacks?wait=true {"app": "shop", "runtime": "RUNTIME"}`, "POST …/catalogue/shop do=confirm&name=shop&runtime=RUNTIME"},
+	{"Show", "stack show shop", "GET …/stacks/shop", "GET …/stacks/shop"},
+	{"Read logs", "stack logs shop", "GET …/stacks/shop/logs", ""},
+	{"Read usage", "stack usage shop", "GET …/stacks/shop/usage", ""},
+	{"Exec", "stack exec shop web -- true", `POST …/stacks/shop/exec {"service": "web", "command": ["true"]}`, ""},
+	{"Run a job", "run shop report", "POST …/stacks/shop/jobs/report/runs?wait=true", "POST …/stacks/shop/jobs do=run&job=report"},
+	{"Upgrade", "upgrade shop --var edition=2", `PATCH …/stacks/shop?wait=true {"vars": {"edition": "2"}}`, "POST …/stacks/shop/upgrade do=confirm&vars.edition=2"},
+	{"Upgrade, unchanged", "upgrade shop", "PATCH …/stacks/shop?wait=true {}", "POST …/stacks/shop/upgrade do=confirm"},
+	{"Roll back", "rollback shop --to 1", `POST …/stacks/shop/rollback?wait=true {"to": 1}`, "POST …/stacks/shop/rollback do=confirm&to=1"},
+	{"Stop", "stack stop shop", "POST …/stacks/shop/stop?wait=true", "POST …/stacks/shop do=stop"},
+	{"Start", "stack start shop", "POST …/stacks/shop/start?wait=true", "POST …/stacks/shop do=start"},
+	{"Restart", "stack restart shop", "POST …/stacks/shop/restart?wait=true", "POST …/stacks/shop do=restart"},
+	{backUp, "backup create shop", "POST …/stacks/shop/backups?wait=true {}", "POST …/stacks/shop/backups do=back-up"},
 	{
 		"Restore over it", "backup restore BACKUP --replace", `POST …/backups/BACKUP/restore?wait=true {"replace": true}`,
-		"POST …/stacks/STACK/backups do=restore&backup=BACKUP&confirm=STACK",
+		"POST …/stacks/shop/backups do=restore&backup=BACKUP&confirm=shop",
 	},
-	{"Uninstall", "uninstall STACK --volumes --yes", "DELETE …/stacks/STACK?wait=true&volumes=true", "POST …/stacks/STACK/uninstall do=uninstall&volumes=on&confirm=STACK"},
+	{"Uninstall", "uninstall shop --volumes --yes", "DELETE …/stacks/shop?wait=true&volumes=true", "POST …/stacks/shop/uninstall do=uninstall&volumes=on&confirm=shop"},
 }
 
 // sizedApp has a routed service that upgrades change, one with a volume, and plain ones for the rest.
-func sizedApp(files map[string]string, name string, services int) {
+func sizedApp(services int) map[string]string {
 	service := func(name, more string) string {
 		return fmt.Sprintf("  %s: {image: %s, command: [testapp], expose: [%s], deploy: {endpoint_mode: dnsrr}%s}\n", name, world.Image, appPort, more)
 	}
@@ -47,18 +47,15 @@ func sizedApp(files map[string]string, name string, services int) {
 	for i := range services - 2 {
 		compose += service(serviceName(i), "")
 	}
-	files[name+"/compose.yaml"] = compose
-	files[name+"/app.yaml"] = "name: " + name + "\nversion: 1.0.0\nvars: {edition: {default: '1'}, password: {generate: 32}}\n" +
-		"web: {service: web, port: " + appPort + "}\njobs: {report: {service: web, run: date}}\n"
+	return map[string]string{
+		"shop/compose.yaml": compose,
+		"shop/app.yaml": "name: shop\nversion: 1.0.0\nvars: {edition: {default: '1'}, password: {generate: 32}}\n" +
+			"web: {service: web, port: " + appPort + "}\njobs: {report: {service: web, run: date}}\n",
+	}
 }
 
-// timeVerbs takes the large stack through each door once, since that lasts minutes.
-func timeVerbs(b bench) (missed bool) {
-	apps := map[string]string{}
-	sizedApp(apps, "small", 2)
-	sizedApp(apps, "large", 30)
-	repo := world.Folder(console{}, "apps", apps)
-	tables := map[string][]lifetimes{}
+func timeVerbs(services, runs int) (missed bool) {
+	repo, tables := world.Folder(console{}, "apps", sizedApp(services)), map[string][]lifetimes{}
 	for _, database := range databases {
 		test := &ending{}
 		server := (&world.Server{Postgres: database.url(test)}).OnLAN(test)
@@ -68,11 +65,9 @@ func timeVerbs(b bench) (missed bool) {
 		server.Must(test, "repo", "add", "sized", repo)
 		server.Must(test, "install", "hello")
 		for _, runtime := range []string{spec.Compose, spec.Swarm} {
-			for stack, runs := range map[string]int{"small": b.runs, "large": 1} {
-				log.Printf("timing the %s stack on %s and %s", stack, runtime, database.name)
-				title := fmt.Sprintf("The %s stack on %s", stack, runtime)
-				tables[title] = append(tables[title], live(newUser(server, "default"), stack, runtime, runs))
-			}
+			log.Printf("timing %s on %s", runtime, database.name)
+			title := fmt.Sprintf("%d services on %s", services, runtime)
+			tables[title] = append(tables[title], live(newUser(server, "default"), runtime, runs))
 		}
 		test.end()
 	}
@@ -83,13 +78,13 @@ func timeVerbs(b bench) (missed bool) {
 // lifetimes has the times of each verb through each door.
 type lifetimes [][doorCount]sample
 
-func live(u user, stack, runtime string, runs int) lifetimes {
+func live(u user, runtime string, runs int) lifetimes {
 	times := make(lifetimes, len(lifetime))
 	for turn := range runs * int(doorCount) {
 		d, backup := door(turn)%doorCount, ""
 		for i, v := range lifetime {
 			if v.at(d) != "" {
-				times[i][d] = append(times[i][d], u.do(v, d, strings.NewReplacer("STACK", stack, "RUNTIME", runtime, "BACKUP", backup)))
+				times[i][d] = append(times[i][d], u.do(v, d, strings.NewReplacer("RUNTIME", runtime, "BACKUP", backup)))
 			}
 			if v.title == backUp {
 				backup = world.Decode[[]wire.Backup](console{}, u.server.Call(http.MethodGet, u.server.Scope()+"/backups?limit=1", nil), http.StatusOK)[0].ID
