@@ -127,7 +127,7 @@ func (w *ward) sweep(ctx context.Context, look app.Look) error {
 	w.report(left)
 	w.service.Firewall.Sync(ctx, w.name)
 	w.forgetOldCases()
-	return err
+	return errors.Join(err, w.service.Runtime.RemoveAbandonedTasks(ctx, look.Host, look.Containers))
 }
 
 // report tells the log of each leftover once.

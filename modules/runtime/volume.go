@@ -181,10 +181,14 @@ func (r *Runtime) awaitUnmounted(ctx context.Context, s *steps.Step, t Target) e
 	if err := r.awaitDiscarded(ctx, s, t); err != nil {
 		return err
 	}
+	tasks := t.dataOwner() // an earlier stack's may have the volumes too
+	tasks[spec.LabelRole] = spec.RoleTask
+	containers, err := t.engine().Containers(ctx, tasks)
+	if err := cmp.Or(err, r.RemoveAbandonedTasks(ctx, t.Host, containers)); err != nil {
+		return err
+	}
 	services, err := t.swarm().Services(ctx, t.owner())
-	return cmp.Or(err, t.engine().AwaitNone(ctx, t.owner(spec.LabelRole, spec.RoleTask), func(c docker.ContainerSummary) bool {
-		return !slices.ContainsFunc(services, func(s docker.Service) bool { return s.ID == c.Labels["com.docker.swarm.service.id"] })
-	}))
+	return cmp.Or(err, t.engine().AwaitNone(ctx, tasks, func(c docker.ContainerSummary) bool { return !isTaskOfAny(c, services) }))
 }
 
 func removeFromEngine(ctx context.Context, host node.Host, volume storage.Volume) error {
