@@ -39,6 +39,8 @@ type convergence struct {
 	// judged has the tasks that have ended. crashes counts those that did so with nothing left to wait for.
 	judged  map[string]bool
 	crashes int
+	// unattached counts the tasks that could not start for want of an overlay.
+	unattached int
 }
 
 func (d swarmDriver) Await(ctx context.Context, s *steps.Step, t Target, service spec.Service, replica int, o awaitOptions) (err error) {
@@ -179,6 +181,12 @@ func (c *convergence) crashed(ctx context.Context, tasks []docker.Task) error {
 	c.judged[task.ID] = true
 	if host := c.nodes.InSwarm(task.NodeID); host.Present {
 		if restarted, _ := host.Engine().StartedAt(ctx); restarted.After(task.CreatedAt) { // a silent engine explains nothing
+			return nil
+		}
+	}
+	// Its container has not run, and Swarm tries again.
+	if docker.IsOverlayNotReady(task.Status.Err) && !c.target.Spec().MustComplete(c.service.Name) {
+		if c.unattached++; c.unattached <= crashesAllowed {
 			return nil
 		}
 	}

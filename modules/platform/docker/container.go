@@ -179,7 +179,7 @@ func (c *Client) ContainersAmong(ctx context.Context, ids []string, labels Label
 func (c *Client) Start(ctx context.Context, id string) error {
 	ctx, cancel := changing(ctx)
 	defer cancel()
-	return c.api.ContainerStart(ctx, id, container.StartOptions{})
+	return pastOverlays(func() error { return c.api.ContainerStart(ctx, id, container.StartOptions{}) })
 }
 
 // Rename gives a container another name.

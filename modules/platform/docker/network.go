@@ -85,7 +85,7 @@ func (c *Client) Join(ctx context.Context, id, networkName string) error {
 		if err != nil || found.NetworkSettings.Networks[networkName] != nil {
 			return false, err
 		}
-		err = c.api.NetworkConnect(ctx, networkName, id, nil)
+		err = pastOverlays(func() error { return c.api.NetworkConnect(ctx, networkName, id, nil) })
 		return err != nil && strings.Contains(err.Error(), "already exists"), err
 	})
 }
