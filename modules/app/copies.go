@@ -8,6 +8,7 @@ import (
 
 	"shc/modules/placement"
 	"shc/modules/plan"
+	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/quota"
 	"shc/modules/runtime"
@@ -154,7 +155,9 @@ func (s *Service) unstopped(nodes []string) []string {
 func (s *Service) requireFirewalls(ctx context.Context, nodes []string) (err error) {
 	for _, name := range nodes {
 		if err == nil && s.Nodes.Host(name).Present {
-			err = s.Firewall.Require(ctx, name)
+			if err = s.Firewall.Require(ctx, name); err != nil && !s.Nodes.Host(name).Serves(ctx) { // its link had died unnoticed
+				return errs.NodeAway.Newf("node %s has stopped answering", name).Hint("try again; a deployment then waits for the node")
+			}
 		}
 	}
 	return err

@@ -116,7 +116,8 @@ func (f *Firewall) Fenced(ctx context.Context, members []node.Member, lookAgain 
 	f.noteWorkers(members)
 	f.onEach(members, func(m node.Member) {
 		err := f.enforce(ctx, m.Name, lookAgain)
-		if lookAgain && !f.Waived && ctx.Err() == nil {
+		// A node that has lost its link keeps its firewall, and without the mark Swarm would move its tasks.
+		if lookAgain && !f.Waived && ctx.Err() == nil && (err == nil || m.Host.Serves(ctx)) {
 			err = errors.Join(err, f.nodes.MarkFenced(ctx, m, err == nil))
 		}
 		f.logFailure(ctx, err)

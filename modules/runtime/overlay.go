@@ -55,10 +55,11 @@ func (r *Runtime) doReadySwarm(ctx context.Context, _ *steps.Step, t Target, _ s
 		return err
 	}
 	fenced := r.firewall.Fenced(ctx, members, true)
-	for _, placed := range t.Current.Layout.Services {
-		for _, id := range placed.Nodes {
-			if host := r.nodes.InSwarm(id); placed.Roaming.Fenced && host.Present && !fenced[id] {
-				return errs.NoFirewall.Newf("node %s cannot enforce its firewall", host.Name)
+	// Each member is judged by the link that it was asked over. One that has linked since is brought up to date by that.
+	for _, m := range members {
+		for _, placed := range t.Current.Layout.Services {
+			if placed.Roaming.Fenced && slices.Contains(placed.Nodes, m.Swarm.ID) && m.Host.Present && !fenced[m.Swarm.ID] && m.Host.Serves(ctx) {
+				return errs.NoFirewall.Newf("node %s cannot enforce its firewall", m.Name)
 			}
 		}
 	}
