@@ -181,7 +181,7 @@ func (s *Service) Leftovers(ctx context.Context) ([]wire.NodeLeftover, error) {
 		if err := cmp.Or(err, unseen, unlisted); err != nil {
 			return nil, err
 		}
-		left = slices.Concat(left, foreign, data)
+		left = append(append(left, foreign...), data...) // slices.Concat would make nil of an empty list
 	}
 	return left, nil
 }

@@ -30,6 +30,9 @@ const DefaultHost = client.DefaultDockerHost
 // ErrNotOurs says that an object with the wanted name lacks our labels.
 var ErrNotOurs = errors.New("the name is taken by something that shc did not make for this purpose")
 
+// An engine that is starting accepts connections long before it answers them.
+var errSilent = fmt.Errorf("the engine did not answer in %s: %w", readTimeout, context.DeadlineExceeded)
+
 // Client talks to one engine.
 type Client struct {
 	api *client.Client
@@ -152,7 +155,9 @@ func (c *Client) StartedAt(ctx context.Context) (time.Time, error) {
 func IsNotFound(err error) bool { return cerrdefs.IsNotFound(err) }
 
 // IsUnreachable reports whether the engine could not be asked.
-func IsUnreachable(err error) bool { return client.IsErrConnectionFailed(err) }
+func IsUnreachable(err error) bool {
+	return client.IsErrConnectionFailed(err) || errors.Is(err, errSilent)
+}
 
 // IsConflict reports whether the engine refused because of an object's state.
 func IsConflict(err error) bool { return cerrdefs.IsConflict(err) }
@@ -165,7 +170,7 @@ func ignoreNotFound(err error) error {
 }
 
 func reading(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, readTimeout)
+	return context.WithTimeoutCause(ctx, readTimeout, errSilent)
 }
 
 // changing ignores cancellation: the engine would finish the change anyway, perhaps after the

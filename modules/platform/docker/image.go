@@ -81,7 +81,7 @@ func (l Login) header() string {
 
 // Digest asks the image's registry what the reference stands for now. It never looks at local images.
 func (c *Client) Digest(ctx context.Context, ref string, login Login) (string, error) {
-	ctx, cancel := reading(ctx)
+	ctx, cancel := context.WithTimeout(ctx, readTimeout) // the silence may be the registry's
 	defer cancel()
 	found, err := c.api.DistributionInspect(ctx, ref, login.header())
 	return string(found.Descriptor.Digest), err
