@@ -18,7 +18,7 @@ TEST_TIMEOUT := 30m
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 MAKEFLAGS += --no-print-directory
-.PHONY: build dist demo demo-stop test test-all lint docs bench packages compile tidy-check go-test e2e-first e2e-rest cluster test-tools
+.PHONY: build dist demo demo-stop test test-all test-race chaos lint docs bench packages compile tidy-check go-test e2e-first e2e-rest cluster race-tests test-tools
 
 build:
 	go build -o bin/shc ./cmd/shc
@@ -40,6 +40,16 @@ test:
 
 test-all:
 	@SHC_TEST_ALL=1 $(MAKE) test TEST_TIMEOUT=3h
+
+test-race:
+	@SHC_TEST_RACE=1 SHC_TEST_ALL=1 GOGC=400 scripts/keep-sudo.sh $(MAKE) --keep-going race-tests TEST_TIMEOUT=3h
+
+SEED ?= 1
+OPERATIONS ?= 500
+DATABASE ?= sqlite
+
+chaos: packages compile
+	GOGC=400 scripts/keep-sudo.sh go test -vet=off -count=1 -timeout 0 -v ./test/chaos -run TestChaos -seed $(SEED) -operations $(OPERATIONS) -database $(DATABASE)
 
 lint: compile $(GOLANGCI_LINT)
 	nice go vet ./...
@@ -73,6 +83,9 @@ LONGEST := ./test/faults/sqlite ./test/faults/postgres ./test/catalogue ./test/c
 
 go-test: test-tools
 	$(GO_TEST) -p 3 $(LONGEST) $$(go list ./test/... ./... | grep -Ev '/test/(e2e|cluster)$$')
+
+race-tests: test-tools
+	$(GO_TEST) -p 1 ./test/e2e ./test/chaos
 
 cluster: test-tools
 	$(GO_TEST) ./test/cluster

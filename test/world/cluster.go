@@ -73,14 +73,15 @@ func (w *Worker) StartEngine(t T) {
 	must(t, os.MkdirAll(home(w.Name), 0o755))
 	script := `hostname "$0" && mount -t tmpfs tmpfs /run && exec "$@"`
 	w.engine = w.On(append([]string{"unshare", "--uts", "--mount", "sh", "-c", script, w.Name}, engineCommand(w.Name)...)...)
-	must(t, startDaemon(w.engine, func() bool { return w.On("docker", "version").Run() == nil }))
+	must(t, startDaemon(w.engine, w.answers))
 }
+
+func (w *Worker) answers() bool { return w.On("docker", "version").Run() == nil }
 
 // StopEngine stops the engine as a reboot would, with its containers.
 func (w *Worker) StopEngine(t T) {
 	t.Helper()
-	must(t, w.engine.Process.Signal(syscall.SIGTERM))
-	Await(t, "the engine of "+w.Name+" to stop", func() bool { return w.engine.Process.Signal(syscall.Signal(0)) != nil })
+	endEngine(t, w.engine, syscall.SIGTERM)
 }
 
 // Docker runs the engine's own client on the worker.
@@ -89,33 +90,6 @@ func (w *Worker) Docker(t T, args ...string) string {
 	text, err := output(w.On(append([]string{"docker"}, args...)...))
 	must(t, err)
 	return text
-}
-
-// Unplug pulls the worker's cable, until plug is called or the test ends.
-func (w *Worker) Unplug(t T) (plug func()) {
-	t.Helper()
-	ip(t, "link set "+w.Name+" nomaster")
-	plug = func() { ip(t, "link set "+w.Name+" master switch") }
-	t.Cleanup(func() {
-		plug()
-		// Swarm may else serve no logs of this node, if the end of its old session came after the start of the new.
-		w.StopEngine(t)
-		w.StartEngine(t)
-	})
-	return plug
-}
-
-// CutLink has the worker's connections to the server's API reset, and leaves the swarm alone.
-func (w *Worker) CutLink(t T, s *Server) (mend func()) {
-	t.Helper()
-	rule := func(verb string) error {
-		_, err := output(w.On("iptables", verb, "OUTPUT", "-p", "tcp", "--dport", s.Listen[strings.LastIndex(s.Listen, ":")+1:], "-j", "REJECT", "--reject-with", "tcp-reset"))
-		return err
-	}
-	must(t, rule("-I"))
-	mend = sync.OnceFunc(func() { must(t, rule("-D")) })
-	t.Cleanup(mend)
-	return mend
 }
 
 // Agent is an `shc agent` process.

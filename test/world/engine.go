@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing/fstest"
 	"time"
 )
@@ -48,14 +47,6 @@ func launchEngine() error {
 	return startDaemon(ownEngine, func() bool { return exec.Command("docker", "version").Run() == nil })
 }
 
-// RestartEngine stops the world's own engine with its containers, as a reboot would, and starts it again.
-func RestartEngine(t T) {
-	t.Helper()
-	must(t, ownEngine.Process.Signal(syscall.SIGTERM))
-	Await(t, "the engine to stop", func() bool { return ownEngine.Process.Signal(syscall.Signal(0)) != nil })
-	must(t, launchEngine())
-}
-
 // engineCommand keeps an engine's state in a folder of the world's, which for the first is the world's own.
 func engineCommand(dir string) []string {
 	return []string{
@@ -85,14 +76,15 @@ func startDaemon(cmd *exec.Cmd, ready func() bool) error {
 			fmt.Fprintf(os.Stderr, "%s ended with %s. The end of its log:\n%s\n", cmd.Path, cmd.ProcessState, text[max(0, len(text)-8<<10):])
 		}
 	}()
-	if !holds(func() bool { return ended.Load() || ready() }) || ended.Load() {
+	if !Holds(func() bool { return ended.Load() || ready() }) || ended.Load() {
 		text, _ := os.ReadFile(log.Name())
 		return fmt.Errorf("%s did not start:\n%s", cmd.Path, text)
 	}
 	return nil
 }
 
-func holds(condition func() bool) bool {
+// Holds waits until the condition holds, and reports whether it came to.
+func Holds(condition func() bool) bool {
 	// A condition may run a program, so a long wait asks less often.
 	for began := time.Now(); !condition(); time.Sleep(min(10*time.Millisecond+time.Since(began)/10, 200*time.Millisecond)) {
 		if time.Since(began) > patience {
@@ -105,7 +97,7 @@ func holds(condition func() bool) bool {
 // Await fails the test unless the condition comes to hold.
 func Await(t T, what string, condition func() bool) {
 	t.Helper()
-	if !holds(condition) {
+	if !Holds(condition) {
 		t.Fatalf("gave up waiting for %s", what)
 	}
 }

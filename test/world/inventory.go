@@ -72,6 +72,11 @@ func (s *Server) Inventory(t T) Inventory {
 // VolumePath is where the engine keeps a volume's files.
 func VolumePath(engineName string) string { return home("engine", "volumes", engineName, "_data") }
 
+// VolumePath is where the worker's engine keeps a volume's files.
+func (w *Worker) VolumePath(engineName string) string {
+	return home(w.Name, "engine", "volumes", engineName, "_data")
+}
+
 func filesUnder(t T, dir string) (files []string) {
 	t.Helper()
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {

@@ -44,7 +44,7 @@ func Enter(run func() int) {
 	if os.Getenv(dirVar) == "" {
 		code, err = runInside()
 	} else if err = startEngine(); err == nil {
-		code = run()
+		code, err = withRaceReports(run)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "cannot set up the test world (`make test` installs what it needs):", err)

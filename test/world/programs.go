@@ -31,5 +31,8 @@ func buildPrograms(dir string) error {
 	if err := build.Run(); err != nil {
 		return err
 	}
-	return os.CopyFS(dir, os.DirFS(kept))
+	if err := os.CopyFS(dir, os.DirFS(kept)); err != nil || !Race {
+		return err
+	}
+	return buildRaced(kept, dir)
 }

@@ -65,7 +65,7 @@ func (v *Vault) awaitEngine(t T) {
 // Stop kills the server.
 func (v *Vault) Stop() {
 	_ = v.process.Process.Kill() // it may have been stopped already
-	holds(func() bool { return !Accepts(strings.TrimPrefix(v.URL, "http://")) })
+	Holds(func() bool { return !Accepts(strings.TrimPrefix(v.URL, "http://")) })
 }
 
 // Restart starts a stopped server, and unseals it.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -25,12 +26,27 @@ func servePages() {
 		time.Sleep(pause)
 		fmt.Fprint(w, "served by ", name, string(body))
 	})
+	http.HandleFunc("POST /append/{path...}", appendLine)
 	http.HandleFunc("/events", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 		fmt.Fprint(w, "data: ", name, "\n\n")
 		_ = http.NewResponseController(w).Flush() // the caller may be gone
 		<-r.Context().Done()
 	})
+}
+
+// appendLine adds the body to a file, and then answers with $WHO.
+func appendLine(w http.ResponseWriter, r *http.Request) {
+	line, unread := io.ReadAll(r.Body)
+	file, err := os.OpenFile("/"+r.PathValue("path"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o644)
+	if err == nil {
+		_, err = file.Write(append(line, '\n'))
+	}
+	if err := errors.Join(unread, err, file.Close()); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	fmt.Fprint(w, os.Getenv("WHO"))
 }
 
 // hold keeps the lock until the process ends.
