@@ -4,6 +4,7 @@ package console
 import (
 	"log/slog"
 	"net/http"
+	"sync"
 
 	"shc/modules/platform/limit"
 	"shc/modules/wire"
@@ -21,7 +22,8 @@ type console struct {
 	log     *slog.Logger
 	mux     *http.ServeMux
 	// drawing has each tenant's live trees drawn one at a time, so that a crowd of watchers leaves processors for the rest.
-	drawing *limit.Gate
+	drawing  *limit.Gate
+	drawings sync.Map
 }
 
 // Paths are the patterns under which the server's router mounts the console.

@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -25,10 +26,16 @@ func (c *console) followDeployment(v *visit) (*page, error) {
 		go tree.watch(ctx, v)
 		for {
 			ended, err := tree.awaitDraw()
-			if err == nil && tree.newest.Load() != nil {
-				err = c.draw(ctx, v, tree, events)
+			if err != nil {
+				return err
+			} else if tree.newest.Load() == nil {
+				continue
 			}
-			if err != nil || ended {
+			text, err := c.draw(ctx, v, tree)
+			if err != nil {
+				return err
+			}
+			if err := events.send("parts", text); err != nil || ended {
 				return err
 			}
 		}
@@ -62,20 +69,28 @@ func (t *liveTree) awaitDraw() (ended bool, _ error) {
 	}
 }
 
-// draw gives up its turn before it sends, since the visitor may be slow.
-func (c *console) draw(ctx context.Context, v *visit, tree *liveTree, events events) error {
+// draw does not send, since the visitor may be slow. Those who ask for the same address with the same rights share a drawing
+// for a moment. Each has been given the deployment by the API.
+func (c *console) draw(ctx context.Context, v *visit, tree *liveTree) (string, error) {
 	leave, err := c.drawing.Enter(ctx, v.Who.Tenant)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer leave()
-	shown, err := v.viewDeployment(*tree.newest.Load())
+	d := *tree.newest.Load()
+	alike := fmt.Sprint(v.r.URL, v.calls, d.Finished())
+	stored, _ := c.drawings.Load(alike)
+	if text, fresh := stored.(string); fresh {
+		return text, nil
+	}
+	shown, err := v.viewDeployment(d)
 	if err != nil {
-		return err
+		return "", err
 	}
 	text, err := render("deployment-parts", view{v, shown})
-	if leave(); err != nil {
-		return err
+	if err == nil {
+		c.drawings.Store(alike, string(text))
+		time.AfterFunc(fastestDraw, func() { c.drawings.Delete(alike) })
 	}
-	return events.send("parts", string(text))
+	return string(text), err
 }
