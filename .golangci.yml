@@ -52,7 +52,7 @@ linters:
         text: 'Error return value of `(.*\.Close|fmt\.Fprint(f|ln)?)` is not checked'
       # The codes are named for what they report.
       - linters: [gosec]
-        path: errs/catalogue\.go$
+        path: errs/codes\.go$
         text: 'G101:'
       # The gateway dials and redirects only to what the server has told it.
       - linters: [gosec]

@@ -115,7 +115,7 @@ func (a *agent) link(ctx context.Context) error {
 	}()
 	stream, err := link.Dial(ctx, strings.TrimSuffix(a.identity.URL, "/")+"/api/v1"+wire.NodeLinkPath, ed25519.NewKeyFromSeed(a.identity.Seed), a.identity.Server)
 	if errors.Is(err, link.ErrOtherServer) && a.secret != "" {
-		return errs.Unauthenticated.Newf("cannot join %s: %v", a.identity.URL, err)
+		return errs.Unauthenticated.Newf("cannot join %s: %v", a.identity.URL, err).Hint("check the address, or have an operator make another token with: shc node token")
 	} else if err != nil {
 		return fmt.Errorf("reach %s: %w", a.identity.URL, err)
 	}

@@ -116,7 +116,7 @@ func (h *handlers) config() huma.Config {
 	config := huma.DefaultConfig("shc", "1")
 	// The docs page would load scripts from another site, and the schema links would add a field to every reply.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
-	config.Transformers = []huma.Transformer{h.recordReply}
+	config.Transformers = []huma.Transformer{h.recordReply, wordReply}
 	// A misspelt dry_run must not install.
 	config.RejectUnknownQueryParameters = true
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
@@ -139,7 +139,7 @@ func (h *handlers) ready(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write([]byte("ok\n"))
 		return
 	}
-	writeProblem(w, h.problem(errs.Unavailable.Newf("the %s does not answer", away)))
+	writeProblem(w, h.problem(errs.Unavailable.Newf("the %s does not answer", away).Hint("the operator finds out why with: shc doctor")))
 }
 
 func (h *handlers) logRequests(next http.Handler) http.Handler {

@@ -37,7 +37,7 @@ func (h *handlers) routeSecrets() {
 	scoped(h, operation(deployers, http.MethodPut, "/secrets/{name}", "set-secret", "Set a secret that the environment's stacks can take as a var"),
 		func(ctx context.Context, c caller, in *secretInput) (*struct{}, error) {
 			if fault := manifest.CheckValue(in.Body.Value); fault != "" {
-				return nil, errs.InvalidVars.Newf("the secret %s", fault)
+				return nil, errs.InvalidVars.Newf("the secret %s", fault).Hint("give it text of up to 120 KiB")
 			}
 			return nil, h.setNamed(ctx, c, secret.Shared, in.Name, secret.Value{Secret: in.Body.Value, ByOperator: c.Operator}, errs.SecretSet)
 		})

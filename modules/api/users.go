@@ -52,7 +52,7 @@ func (h *handlers) routeUsers() {
 
 func (c caller) requireLogin() error {
 	if c.token.Kind != auth.Login {
-		return errs.Forbidden.Newf("this needs a user's login, and the token is not one")
+		return errs.Forbidden.Newf("this needs a user's login, and the token is not one").Hint("log in with a password first")
 	}
 	return nil
 }

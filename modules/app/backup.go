@@ -51,7 +51,8 @@ func (s *Service) prepareBackup(ctx context.Context, o *Order, installed *stack.
 
 func (s *Service) admitBackup(ctx context.Context, o *Order, installed *stack.Installed) error {
 	if installed.Status == stack.Failed {
-		return errs.Conflict.Newf("the install of stack %s never finished, so there is nothing to back up", installed.Name)
+		return errs.Conflict.Newf("the install of stack %s never finished, so there is nothing to back up", installed.Name).
+			Hint("remove it with: shc uninstall %s", installed.Name)
 	}
 	for _, name := range installed.Current.Nodes {
 		if !s.Nodes.Host(name).Present {

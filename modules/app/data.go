@@ -85,7 +85,7 @@ func (s *Service) removeFrom(ctx context.Context, caller Caller, record storage.
 	}
 	for _, volume := range volumes {
 		if err := s.Runtime.RemoveVolume(ctx, s.Nodes.Host(cmp.Or(volume.Node, node.LocalName)), record.Storage(), volume); err != nil {
-			return errs.Conflict.Newf("cannot remove volume %s: %v", volume.Name, err)
+			return errs.Conflict.Newf("cannot remove volume %s: %v", volume.Name, err).Hint("remove the container that still uses it, and try again")
 		}
 	}
 	if only == "" {

@@ -65,7 +65,7 @@ func (s *Service) steer(ctx context.Context, o *Order) (*prepared, error) {
 	case o.Deploy.Refresh || o.Deploy.Service != "":
 		return nil, errs.From(err, errs.StackNotFound).Hint("deploy the whole stack first")
 	case o.Expected > 0:
-		return nil, errs.OtherRevision.Newf("there is no stack %s, and revision %d was expected", o.Name, o.Expected)
+		return nil, errs.OtherRevision.Newf("there is no stack %s, and revision %d was expected", o.Name, o.Expected).Hint("expect none, to install it")
 	}
 	if o.holder {
 		return nil, nil

@@ -57,7 +57,7 @@ func withValues(before *spec.Stack, values map[string]string) (*spec.Stack, erro
 	for name, value := range values {
 		at := slices.IndexFunc(after.Vars, func(v spec.Var) bool { return v.Name == name && v.Secret })
 		if at < 0 {
-			return nil, errs.HookFailed.Newf("the hook set %.40q, which is not a secret var of the app", name)
+			return nil, errs.HookFailed.Newf("the hook set %.40q, which is not a secret var of the app", name).Hint("declare it under vars in app.yaml, with secret: true")
 		}
 		after.Vars[at] = spec.Var{Name: name, Value: value, Secret: true}
 	}

@@ -21,7 +21,7 @@ func (s *Service) preparePower(ctx context.Context, o *Order, installed *stack.I
 	case installed.Status != stack.Running && installed.Status != stack.Stopped:
 		return nil, errs.Conflict.Newf("stack %s is %s, so it cannot %s", name, installed.Status, o.Kind).Hint("deploy it with `shc upgrade %s` or `shc rollback %[1]s`", name)
 	case len(st.Order()) == 0:
-		return nil, errs.Conflict.Newf("stack %s has no services to %s", name, o.Kind)
+		return nil, errs.Conflict.Newf("stack %s has no services to %s", name, o.Kind).Hint("run its jobs, or uninstall it")
 	case len(s.unstopped(installed.Gateways())) == 0:
 		return nil, errs.NodeAway.Newf("node %s has stopped", installed.Node).Hint("move the stack with: shc upgrade %s", name)
 	case o.Kind != KindStop && !o.Operator:

@@ -58,7 +58,7 @@ func (now *present) rollbackTarget(asked int) (int, error) {
 	case asked > 0:
 		return 0, errs.NotFound.Newf("stack %s has no good revision %d", now.Name, asked).Hint("those that it keeps are %v", now.goods)
 	case len(earlier) == 0:
-		return 0, errs.Conflict.Newf("stack %s has no earlier revision", now.Name)
+		return 0, errs.Conflict.Newf("stack %s has no earlier revision", now.Name).Hint("to change it, run: shc upgrade %s", now.Name)
 	}
 	return earlier[0], nil
 }

@@ -91,11 +91,12 @@ func withVApp(o *Order, installed *stack.Installed, files *bundle.Bundle, given 
 	}
 	switch whole := vapp.Extends + "/" + vapp.Name; {
 	case vapp.Extends != installed.App:
-		return nil, errs.InvalidApp.Newf("%s extends %s, and stack %s runs %s", vapp.Name, vapp.Extends, installed.Name, installed.App)
+		return nil, errs.InvalidApp.Newf("%s extends %s, and stack %s runs %s", vapp.Name, vapp.Extends, installed.Name, installed.App).
+			Hint("name a stack that suits it with --stack")
 	case o.Adds && hasVApp(installed, vapp.Name):
 		return nil, errs.StackExists.Newf("stack %s already has the VApp %s", installed.Name, vapp.Name).Hint("run: shc upgrade %s %s", installed.Name, whole)
 	case o.Adds && installed.Status != stack.Running:
-		return nil, errs.Conflict.Newf("stack %s is %s, and a VApp extends a stack that is running", installed.Name, installed.Status)
+		return nil, errs.Conflict.Newf("stack %s is %s, and a VApp extends a stack that is running", installed.Name, installed.Status).Hint("start or upgrade it first")
 	}
 	return manifest.Extend(files, given.files, vapp)
 }

@@ -162,7 +162,8 @@ func (s *Service) suitSwarm(a *admission, members []node.Member) error {
 	old := slices.IndexFunc(members, func(m node.Member) bool { return m.EngineBefore(25) })
 	for _, service := range a.Spec().Services {
 		if len(service.Isolation.SecurityOpt) > 0 && old >= 0 {
-			return errs.Unsupported.Newf("services.%s.security_opt cannot be expressed on Swarm before Engine 25, and node %s would ignore it", service.Name, members[old].Name)
+			return errs.Unsupported.Newf("services.%s.security_opt cannot be expressed on Swarm before Engine 25, and node %s would ignore it", service.Name, members[old].Name).
+				Hint("drop it, keep the stack to newer nodes with --node, or use --runtime compose")
 		}
 	}
 	return nil

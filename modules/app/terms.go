@@ -50,7 +50,7 @@ func (s *Service) withSecrets(ctx context.Context, o *Order, req wire.StackReque
 	}
 	for _, name := range slices.Sorted(maps.Keys(req.Secrets)) {
 		if _, given := vars[name]; given {
-			return nil, errs.InvalidVars.Newf("the var %.200q is given both a value and a secret", name).About(fmt.Sprintf("vars.%.200s", name))
+			return nil, errs.InvalidVars.Newf("the var %.200q is given both a value and a secret", name).Hint("give it only one of them").About(fmt.Sprintf("vars.%.200s", name))
 		}
 		value, err := s.SharedSecret(ctx, o, req.Secrets[name])
 		if errs.Is(err, errs.NotFound) { // what was given may be a value, typed in the name's place

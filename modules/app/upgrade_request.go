@@ -22,7 +22,7 @@ func checkUpgrade(row stack.Stack, asked wire.UpgradeRequest, earlier stack.Revi
 		_, given := asked.Vars[unset]
 		_, taken := asked.Secrets[unset]
 		if given || taken {
-			return errs.InvalidVars.Newf("the var %.200q is both set and unset", unset)
+			return errs.InvalidVars.Newf("the var %.200q is both set and unset", unset).Hint("do only one of them")
 		} else if !slices.ContainsFunc(earlier.Spec.Vars, func(v spec.Var) bool { return v.Name == unset }) && !slices.Contains(earlier.Unset, unset) {
 			return errs.InvalidVars.Newf("stack %s has no var %.200q to unset", name, unset).Hint("see its vars with: shc stack show %s", name)
 		}

@@ -55,7 +55,8 @@ func (r Rights) checkIssue(wanted Rights) error {
 	case wanted.Role.rank() < 0:
 		return errs.BadRequest.Newf("there is no role %.40q", wanted.Role).Hint("the roles are viewer, deployer, admin and operator")
 	case !r.Cover(wanted):
-		return errs.Forbidden.Newf("%s in %s is more than you hold, which is %s in %s", wanted.Role, wanted.Path(), r.Role, r.Path())
+		return errs.Forbidden.Newf("%s in %s is more than you hold, which is %s in %s", wanted.Role, wanted.Path(), r.Role, r.Path()).
+			Hint("ask for no more than that, or have someone who holds it do so")
 	case (wanted.Role == Operator || wanted.Tenant == system) && wanted != OperatorRights() && wanted != scraperRights():
 		return errs.BadRequest.Newf("operators belong to the whole of tenant %s, and besides them only viewers do", system)
 	}

@@ -60,7 +60,7 @@ func (a *Accounts) Authenticate(ctx context.Context, secret string) (Token, erro
 	err := unexpired(a.db.Read(ctx)).Where("hash = ?", hash(secret)).Take(&found).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		return Token{}, errs.Unauthenticated.Newf("the bearer token is missing, unknown, expired or revoked").
-			Hint("run `shc login`, or set SHC_TOKEN; on the server's machine, `shc token recover` replaces the operator's")
+			Hint("get a token with `shc login`, or from an admin; on the server's machine, `shc token recover` replaces the operator's")
 	}
 	return found, err
 }
@@ -98,7 +98,8 @@ func (t Token) Issue(tx *gorm.DB, name string, rights Rights, life time.Duration
 	if life > 0 {
 		made.ExpiresAt = new(db.Now().Add(life))
 		if last := t.lastDay(); last != nil && made.ExpiresAt.After(*last) {
-			return Token{}, "", errs.Forbidden.Newf("your token expires at %s, and cannot make one that outlives it", last.UTC().Format(time.RFC3339))
+			return Token{}, "", errs.Forbidden.Newf("your token expires at %s, and cannot make one that outlives it", last.UTC().Format(time.RFC3339)).
+				Hint("ask for a shorter life")
 		}
 	}
 	err = tx.Create(&made).Error

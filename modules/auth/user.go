@@ -94,7 +94,7 @@ func (t Token) AddUser(tx *gorm.DB, user User) (User, error) {
 	}
 	user.ID, user.CreatedBy = spec.NewID(), t.Actor
 	if err = tx.Create(&user).Error; errors.Is(err, gorm.ErrDuplicatedKey) {
-		err = errs.Conflict.Newf("tenant %s already has a user %s", user.Tenant, user.Name)
+		err = errs.Conflict.Newf("tenant %s already has a user %s", user.Tenant, user.Name).Hint("choose another name, or set that user's password")
 	}
 	return user, err
 }

@@ -60,7 +60,8 @@ func (s *Service) write(ctx context.Context, r *row, m manifest, limited bool, f
 // fetch refuses a file that does not have the size with which it was stored.
 func (s *Service) fetch(ctx context.Context, r row) (io.ReadCloser, error) {
 	if r.Status != succeeded {
-		return nil, errs.Conflict.Newf("backup %s has no archive, since it %s", r.ID, map[string]string{failed: "failed", missed: "was missed"}[r.Status])
+		return nil, errs.Conflict.Newf("backup %s has no archive, since it %s", r.ID, map[string]string{failed: "failed", missed: "was missed"}[r.Status]).
+			Hint("take one that has succeeded; list them with: shc backup list")
 	}
 	held, err := s.depotOf(r)
 	if err != nil {

@@ -106,7 +106,7 @@ func (s *Service) Upload(ctx context.Context, scope spec.Scope, name, actor stri
 		if err := cmp.Or(record(tx), db.Within(tx, scope.Tenant, scope.Environment).Model(&uploaded{}).Where("name <> ?", name).Count(&others).Error); err != nil {
 			return err
 		} else if others >= maxUploaded {
-			return errs.TooLarge.Newf("%s has %d certificates, and may have no more", scope.Path(), maxUploaded)
+			return errs.TooLarge.Newf("%s has %d certificates, and may have no more", scope.Path(), maxUploaded).Hint("remove one first")
 		}
 		key := []clause.Column{{Name: "tenant"}, {Name: "environment"}, {Name: "name"}}
 		return tx.Clauses(clause.OnConflict{Columns: key, UpdateAll: true}).Create(&row).Error
@@ -172,7 +172,8 @@ func readPair(req wire.CertificateRequest) (pair, error) {
 			return found, checkLeaf(found.Leaf)
 		}
 	}
-	return pair{}, errs.InvalidCertificate.Newf("the key is not that of the certificate, or one of the two is damaged")
+	return pair{}, errs.InvalidCertificate.Newf("the key is not that of the certificate, or one of the two is damaged").
+		Hint("give the key that the certificate was issued for, and put that certificate first in the chain")
 }
 
 func unindent(text string) []byte {

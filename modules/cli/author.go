@@ -51,7 +51,7 @@ func writeStarter(folder string) (written []string, _ error) {
 	for _, file := range manifest.Starter(name, manifest.HoldsApp(entries)) {
 		made, err := os.OpenFile(filepath.Join(folder, file.Path), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644) //nolint:gosec // as above
 		if errors.Is(err, fs.ErrExist) {
-			return written, errs.Conflict.Newf("%s already has %s, and nothing was overwritten", folder, file.Path)
+			return written, errs.Conflict.Newf("%s already has %s, and nothing was overwritten", folder, file.Path).Hint("name a new folder")
 		} else if err == nil {
 			_, err = made.Write(file.Content)
 			err = errors.Join(err, made.Close())
@@ -80,7 +80,7 @@ func (s *session) lintApp() *cobra.Command {
 		if err := s.out.print(reports, lines...); err != nil || faulty == 0 {
 			return err
 		}
-		return errs.InvalidApp.Newf("%d of %d apps have problems", faulty, len(reports))
+		return errs.InvalidApp.Newf("%d of %d apps have problems", faulty, len(reports)).Hint("correct those that are listed, and run it again")
 	})
 }
 

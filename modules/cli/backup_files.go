@@ -89,7 +89,7 @@ func (b *backups) download() *cobra.Command {
 		}
 		file, err := os.OpenFile(name, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 		if err != nil {
-			return errs.BadRequest.Newf("cannot make the file %s: %v", name, errs.WithoutPath(err))
+			return errs.BadRequest.Newf("cannot make the file %s: %v", name, errs.WithoutPath(err)).Hint("name a new file, in a folder that you may write to")
 		}
 		if err = cmp.Or(b.server.DownloadBackup(ctx, args[0], file), file.Sync(), file.Close()); err != nil {
 			return errors.Join(err, os.Remove(name))

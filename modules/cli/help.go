@@ -59,6 +59,22 @@ func commandOf(cmd *cobra.Command, words []string) *cobra.Command {
 	return cmd
 }
 
+// guess returns the command that a group's unknown word may stand for, or nothing.
+func guess(group *cobra.Command, word string) string {
+	if !group.HasParent() { // Docker's and Compose's verbs are those of a stack here
+		if slices.Contains([]string{"ps", "ls", "status"}, word) {
+			word = "list"
+		}
+		if meant := commandOf(group, []string{"shc", "stack", word}); meant.Name() == word {
+			return meant.CommandPath()
+		}
+	}
+	if near := group.SuggestionsFor(word); len(near) > 0 {
+		return group.CommandPath() + " " + near[0]
+	}
+	return ""
+}
+
 func trimExamples(cmd *cobra.Command) {
 	cmd.Example = strings.TrimSuffix(cmd.Example, "\n")
 	for _, child := range cmd.Commands() {

@@ -26,7 +26,8 @@ func Main(ctx context.Context, args []string, streams Streams, programs ...*cobr
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.Err)
-	return s.report(withHelp(root).ExecuteContext(ctx))
+	root.SetContext(ctx)
+	return s.report(withHelp(root).ExecuteC())
 }
 
 // Tree returns every command, for writing their manual.
@@ -62,8 +63,8 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 			return nil
 		}
 		unknown := misuse(cmd, "%s has no command %q", cmd.CommandPath(), args[0])
-		if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-			return unknown.Hint("did you mean: %s %s", cmd.CommandPath(), near[0])
+		if meant := guess(cmd, args[0]); meant != "" {
+			return unknown.Hint("did you mean: %s", meant)
 		}
 		return unknown
 	}

@@ -119,7 +119,7 @@ func (s *session) revoke(ctx context.Context, args []string) error {
 		if at := slices.IndexFunc(args[1:], func(stack string) bool { return !slices.Contains(segment.Stacks, stack) }); !found {
 			return errs.NotFound.Newf("there is no segment %s", args[0]).Hint("list them with: shc network list")
 		} else if at >= 0 {
-			return errs.NotFound.Newf("segment %s is not granted to %.60q", args[0], args[1+at])
+			return errs.NotFound.Newf("segment %s is not granted to %.60q", args[0], args[1+at]).Hint("see who has it with: shc network list")
 		}
 		segment.Stacks = slices.DeleteFunc(segment.Stacks, func(stack string) bool { return slices.Contains(args[1:], stack) })
 		if segments[name] = segment; len(args) == 1 {

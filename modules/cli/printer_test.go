@@ -46,7 +46,7 @@ Last output, before exit code 3:
 
 Hint: ask an operator
 `
-	if code := (&session{err: screen.New(&written)}).report(err); code != exitRefused || written.String() != want {
+	if code := (&session{err: screen.New(&written)}).report(Tree(), err); code != exitRefused || written.String() != want {
 		t.Errorf("exit code %d, and:\n%swant:\n%s", code, &written, want)
 	}
 }

@@ -59,7 +59,7 @@ func (s *session) readNewPassword() (string, error) {
 	}
 	again, err := s.readSecret("it again")
 	if err == nil && again != password {
-		err = errs.BadRequest.Newf("the two passwords differ")
+		err = errs.BadRequest.Newf("the two passwords differ").Hint("run it again, and type the same one twice")
 	}
 	return password, err
 }

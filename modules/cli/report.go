@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/spf13/cobra"
+
 	"shc/modules/cli/screen"
 	"shc/modules/cli/tree"
 	"shc/modules/platform/errs"
@@ -34,14 +36,20 @@ func (e deploymentError) Error() string { return e.deployment.Error.Error() }
 func (e deploymentError) Unwrap() error { return e.deployment.Error }
 
 // report is the one place that shows an error. It returns the exit code.
-func (s *session) report(err error) int {
+func (s *session) report(cmd *cobra.Command, err error) int {
 	if err == nil {
 		return exitDone
 	}
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
-	coded := errs.From(err, errs.Internal)
+	coded := errs.From(err, errs.LocalFailure)
+	if cmd.Hidden { // the server runs these, and quotes what they print
+		s.say("%v", coded)
+		return exitCode(coded.Code)
+	} else if coded.Code == errs.BadRequest && coded.Advice() == coded.Code.Hint() {
+		coded.Next = "correct that; see: " + cmd.CommandPath() + " --help"
+	}
 	failed, deployed := errors.AsType[deploymentError](err)
 	if s.out.format == formatJSON {
 		problem := wire.NewProblem(coded)
@@ -88,11 +96,8 @@ func explain(err *errs.Error, d wire.Deployment) []screen.Line {
 		tree.Aftermath(d),
 	)
 	lines = append(lines, sections...)
-	if err.Next == "" {
-		return lines
-	}
 	if len(sections) > 0 {
 		lines = append(lines, screen.Line{})
 	}
-	return append(lines, screen.Line{screen.Bold.Of("Hint: "), screen.Plain.Of(err.Next)})
+	return append(lines, screen.Line{screen.Bold.Of("Hint: "), screen.Plain.Of(err.Advice())})
 }

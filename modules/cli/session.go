@@ -118,7 +118,7 @@ func (s *session) confirm(c consent, data string) error {
 		return errs.BadRequest.Newf("this would delete %s, and there is no terminal to ask on", data).Hint("add --yes")
 	}
 	if answer := strings.ToLower(s.ask("Delete %s? This cannot be undone. [y/N] ", data)); answer != "y" && answer != "yes" {
-		return errs.BadRequest.Newf("the answer was not yes, so nothing was changed")
+		return errs.BadRequest.Newf("the answer was not yes, so nothing was changed").Hint("run it again, and answer y")
 	}
 	return nil
 }

@@ -69,6 +69,7 @@ func (c *Client) newRequest(ctx context.Context, call call) (*http.Request, erro
 	request.URL.RawQuery, request.Close = call.query.Encode(), call.duplex
 	maps.Copy(request.Header, call.header)
 	request.Header.Set("Authorization", "Bearer "+c.Token)
+	request.Header.Set("User-Agent", wire.ClientAgent+wire.Release)
 	if c.IdempotencyKey != "" && call.change {
 		request.Header.Set("Idempotency-Key", c.IdempotencyKey)
 	}
@@ -92,8 +93,7 @@ func (c *Client) send(ctx context.Context, call call) (*reply, error) {
 	case err != nil && ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case err != nil:
-		return nil, errs.Unavailable.Newf("cannot reach the server at %s: %v", c.URL, err).
-			Hint("start it with `shc serve`, or set SHC_URL and SHC_TOKEN to reach another")
+		return nil, unreachable(c.URL, err)
 	case response.StatusCode >= http.StatusMultipleChoices:
 		defer response.Body.Close()
 		return nil, c.refusal(response)
@@ -106,8 +106,7 @@ func (c *Client) refusal(response *http.Response) *errs.Error {
 	if json.NewDecoder(io.LimitReader(response.Body, maxProblem)).Decode(&problem) == nil && problem.Code != "" {
 		return problem.Err()
 	}
-	return errs.Unavailable.Newf("%s answered %s, and not as shc does", c.URL, response.Status).
-		Hint("check that SHC_URL is the address of shc's API, and that the server runs")
+	return notShc(c.URL, response)
 }
 
 // reply is the body of an accepted call.

@@ -3,6 +3,8 @@ package client
 import (
 	"errors"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,6 +35,21 @@ func TestTheOperatorsTokenGoesOnlyToItsOwnServer(t *testing.T) {
 		found, err := find(c.address, c.token, []string{locked, readable})
 		if err != nil && !errs.Is(err, errs.Code(c.want)) || err == nil && found.URL+" "+found.Token != c.want {
 			t.Errorf("%q and %q gave %+v (%v), want %s", c.address, c.token, found, err, c.want)
+		}
+	}
+}
+
+func TestEachFailureToConnectHasItsOwnHint(t *testing.T) {
+	plain, secure, gone := httptest.NewServer(http.NotFoundHandler()), httptest.NewTLSServer(http.NotFoundHandler()), httptest.NewServer(nil)
+	defer plain.Close()
+	defer secure.Close()
+	gone.Close()
+	for address, want := range map[string]string{
+		plain.URL: "7420", secure.URL: "SSL_CERT_FILE", gone.URL: "shc serve",
+		"https://" + plain.Listener.Addr().String(): "use http://", "http://" + secure.Listener.Addr().String(): "use https://",
+	} {
+		if _, err := (&Client{URL: address}).Whoami(t.Context()); !strings.Contains(errs.From(err, "").Next, want) {
+			t.Errorf("%v has the hint %q, want %q in it", err, errs.From(err, "").Next, want)
 		}
 	}
 }

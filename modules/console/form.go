@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"shc/modules/narrate"
 	"shc/modules/platform/errs"
 )
 
@@ -81,8 +82,8 @@ func (f *field) claim(refusal *errs.Error) {
 	if whole && f.Errors == nil {
 		f.Errors = []string{refusal.Message}
 	}
-	if f.Errors != nil { // the hint would speak of flags
-		refusal.Next = ""
+	for i, fault := range f.Errors {
+		f.Errors[i] = narrate.Console().Words(fault)
 	}
 }
 

@@ -43,6 +43,7 @@ func functions() template.FuncMap {
 		"bytes":       narrate.Bytes,
 		"outcome":     narrate.Status,
 		"consistency": narrate.Consistency,
+		"reword":      narrate.Console().Reword,
 		"undo":        narrate.Undo,
 		"replicas":    replicasOf,
 		"room":        roomOf,

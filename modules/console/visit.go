@@ -146,5 +146,5 @@ func (v *visit) failure(err error) *page {
 }
 
 func missingPage(v *visit) (*page, error) {
-	return nil, errs.NotFound.Newf("there is no page %.200s", v.r.URL.Path)
+	return nil, errs.NotFound.Newf("there is no page %.200s", v.r.URL.Path).Hint("start from the first page, at /")
 }

@@ -48,7 +48,7 @@ func (s *Service) runGateway(ctx context.Context, host node.Host) error {
 		err = gatewayOf(host).start(ctx, id)
 	}
 	if docker.IsPortTaken(err) {
-		taken := errs.PortTaken.Newf("the gateway's port %d is taken; choose another with --http, such as --http :8080", s.Port)
+		taken := errs.PortTaken.Newf("the gateway's port %d is taken", s.Port).Hint("stop what holds it, or choose another with --http, such as --http :8080")
 		if strings.Contains(err.Error(), fmt.Sprintf(":%d:", s.TLS.Port())) || strings.Contains(err.Error(), fmt.Sprintf(":%d ", s.TLS.Port())) {
 			taken = s.tlsPortTaken("another program")
 		}
@@ -72,7 +72,7 @@ func (s *Service) gatewayNetwork(ctx context.Context, host node.Host, req docker
 }
 
 func (s *Service) tlsPortTaken(by string) *errs.Error {
-	return errs.PortTaken.Newf("the gateway's port %d is taken by %s; choose another with --https, or give --https off", s.TLS.Port(), by)
+	return errs.PortTaken.Newf("the gateway's port %d is taken by %s", s.TLS.Port(), by).Hint("choose another with --https, or give --https off")
 }
 
 // requireTLSPort refuses before a gateway that serves is replaced by one that cannot start.

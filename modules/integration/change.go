@@ -63,7 +63,8 @@ func (s *Service) Plan(ctx context.Context, consumer *stack.Installed, w Wiring,
 	}
 	for _, link := range consumer.Spec().Links {
 		if !slices.ContainsFunc(rows, func(r row) bool { return r.ID == link.ID }) {
-			err = cmp.Or[error](err, errs.Conflict.Newf("that revision was plugged into %s, whose data has since been deleted", link.Provider))
+			err = cmp.Or[error](err, errs.Conflict.Newf("that revision was plugged into %s, whose data has since been deleted", link.Provider).
+				Hint("choose a later revision, or upgrade the stack and give it another --integrate"))
 		}
 	}
 	c.Reserved, c.Connect, c.Disconnect = steps.Sequence("reserve logins", reserved...), steps.Sequence("connect", connects...), steps.Sequence("disconnect", leaves...)
@@ -160,7 +161,7 @@ func (c Change) Reserve(tx *gorm.DB, removals ...string) error {
 		if err != nil {
 			return err
 		} else if provider.DataID != r.ProviderData || slices.Contains(removals, holder.Kind) {
-			return ofPlug(r.Plug, errs.Conflict.Newf("stack %s is being removed", r.Provider))
+			return ofPlug(r.Plug, errs.Conflict.Newf("stack %s is being removed", r.Provider).Hint("choose another provider with --integrate"))
 		}
 		if slices.ContainsFunc(c.made, func(made row) bool { return made.ID == r.ID }) {
 			err = tx.Create(&r).Error
@@ -186,7 +187,7 @@ func requireNoCircle(tx *gorm.DB, scope spec.Scope) error {
 		needs[r.Consumer] = append(needs[r.Consumer], r.Provider)
 	}
 	if _, cycle := spec.Sorted(needs); cycle != nil {
-		return errs.InvalidIntegration.Newf("the stacks would plug into each other in a circle: %s", strings.Join(cycle, " → "))
+		return errs.InvalidIntegration.Newf("the stacks would plug into each other in a circle: %s", strings.Join(cycle, " → ")).Hint("leave one of those plugs unconnected")
 	}
 	return err
 }

@@ -150,7 +150,7 @@ func requireComposeFile(files *bundle.Bundle) error {
 			return refusal.Hint("it has %s: give the folder that holds that file, under a lower-case name", file.Path)
 		}
 	}
-	return refusal
+	return refusal.Hint("add one; a folder with only a Dockerfile or a project is built by: shc deploy")
 }
 
 // shared are the keys that a VApp may have too.

@@ -81,7 +81,7 @@ func (a *App) mergeVars(in Input, own vars, dotEnv map[string]string) (vars, []s
 	}
 	m.checkPlugs(a)
 	if err := errs.InvalidVars.Faults("the vars do not suit the app", m.faults); err != nil {
-		return m.merged, m.notes, errs.From(err, errs.InvalidVars).Hint("set a var with --var NAME=VALUE, and connect a plug with --integrate STACK")
+		return m.merged, m.notes, errs.From(err, errs.InvalidVars).Hint("correct each: vars are set with --var, and plugs are connected with --integrate")
 	}
 	return m.merged, m.notes, nil
 }

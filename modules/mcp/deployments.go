@@ -79,7 +79,7 @@ func summarize(d wire.Deployment) deploymentSummary {
 }
 
 func (c call) report(ctx context.Context, d wire.Deployment) report {
-	r := report{deploymentSummary: summarize(d), URLs: d.URLs, Rollback: d.Rollback, Error: d.Error}
+	r := report{deploymentSummary: summarize(d), URLs: d.URLs, Rollback: d.Rollback, Error: narrate.MCP().Reword(d.Error)}
 	if !d.Finished() {
 		r.Doing = doing(d)
 	}

@@ -24,7 +24,7 @@ func Handler(api http.Handler, log *slog.Logger) http.Handler {
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if origins.Check(r) != nil {
-			refuse(w, errs.Forbidden.Newf("a page of another origin may not call this"))
+			refuse(w, errs.Forbidden.Newf("a page of another origin may not call this").Hint("call it from a program, and not from a browser"))
 			return
 		}
 		caller := client.Within(api, r.RemoteAddr, wire.BearerToken(r.Header))

@@ -144,7 +144,8 @@ func (n *Nodes) Change(ctx context.Context, m Member, change wire.NodeChange, re
 		}
 	}
 	if change.Address != nil && !m.HasAgent() {
-		return errs.NeedsAgent.Newf("node %s has no agent, so it serves no hosts and needs no address", m.Name)
+		return errs.NeedsAgent.Newf("node %s has no agent, so it serves no hosts and needs no address", m.Name).
+			Hint("to serve hosts there, an operator starts `shc agent` on it")
 	} else if err := checkAddress(*cmp.Or(change.Address, new(string))); err != nil {
 		return err
 	}
@@ -223,7 +224,7 @@ func (n *Nodes) changeBoth(ctx context.Context, m Member, record func(*gorm.DB) 
 	if m.HasAgent() {
 		err = n.change(ctx, m.Name, func(tx *gorm.DB, r *Record) error {
 			if r.State == Removed {
-				return errs.NotFound.Newf("node %s has been removed", m.Name)
+				return errs.NotFound.Newf("node %s has been removed", m.Name).Hint("choose another node; the machine can join again with a new token")
 			}
 			own(r)
 			return record(tx)

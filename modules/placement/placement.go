@@ -68,7 +68,8 @@ func CheckRoom(node Node, reserved, need Resources) error {
 // CheckPlatform refuses a node that lacks what the app needs, and names all that it lacks.
 func CheckPlatform(node Node, want spec.Platform) error {
 	if lacks := Lacks(node, want); lacks != "" {
-		return errs.WrongPlatform.Newf("the app needs %s, which node %s (%s/%s) lacks", lacks, node.Name, node.OS, node.Arch)
+		return errs.WrongPlatform.Newf("the app needs %s, which node %s (%s/%s) lacks", lacks, node.Name, node.OS, node.Arch).
+			Hint("choose another --node; an operator gives a node a feature as a label")
 	}
 	return nil
 }

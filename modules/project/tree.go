@@ -94,7 +94,7 @@ func (t *Tree) readNetwork(root fs.FS, name string) {
 func (t *Tree) requireChosen(only []string) error {
 	for _, name := range only {
 		if !slices.ContainsFunc(t.Stacks, func(s *Stack) bool { return s.Name == name || s.Folder == name }) {
-			return errs.NotFound.Newf("--only %.60q is neither a stack's folder nor its name", name)
+			return errs.NotFound.Newf("--only %.60q is neither a stack's folder nor its name", name).Hint("check its spelling, or leave out --only")
 		}
 	}
 	if len(t.Stacks) == 0 && t.Network == nil {

@@ -26,7 +26,8 @@ const fetchTimeout = 5 * time.Minute
 type Record func(tx *gorm.DB, event errs.Code, repo Repo) error
 
 func (c *Catalogue) oneAtATime(ctx context.Context, a Author, change func(context.Context) (Repo, error)) (Repo, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, errs.InvalidRepo.Newf("the repo was not fetched within %s", fetchTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, errs.InvalidRepo.Newf("the repo was not fetched within %s", fetchTimeout).
+		Hint("try again; a large repo is fetched sooner as an archive"))
 	defer cancel()
 	leave, err := c.changing.Enter(ctx, a.Tenant)
 	if err != nil {
@@ -231,5 +232,5 @@ func (c *Catalogue) fetch(ctx context.Context, repo Repo, source fetch.Source, k
 		return result, context.Cause(ctx)
 	}
 	cause := spec.NewMasker([]string{source.Password}).Text(err.Error())
-	return result, errs.InvalidRepo.Newf("cannot fetch repo %s: %.400s", repo.Name, printable(cause))
+	return result, errs.InvalidRepo.Newf("cannot fetch repo %s: %.400s", repo.Name, printable(cause)).Hint("check the address and the login, and that the server reaches it")
 }

@@ -33,7 +33,8 @@ func (p *Pinner) chooseBuilt(ctx context.Context, need imageNeed) (string, error
 	case made == nil:
 		return kept, nil
 	case there.Arch != own.Arch || !need.suits(own.OS, own.Arch):
-		return "", errs.WrongPlatform.Newf("service %s is to run on %s, and images are built on the server's own node, which is %s", made.Service, cmp.Or(need.platform, there.Arch), own.Arch)
+		return "", errs.WrongPlatform.Newf("service %s is to run on %s, and images are built on the server's own node, which is %s", made.Service, cmp.Or(need.platform, there.Arch), own.Arch).
+			Hint("choose a --node like the server's, or give the service an image of a registry")
 	case p.Rule != nil && len(made.Downloads) > 0:
 		return "", errs.NotAllowed.Faults("service "+made.Service+" cannot be built", made.Downloads)
 	}

@@ -171,7 +171,7 @@ func (r *Runtime) ensureImage(ctx context.Context, s *steps.Step, t Target, need
 	pull := missing || need.pull == spec.PullAlways && need.ref != spec.SelfImage && !pinned
 	switch {
 	case missing && need.pull == spec.PullNever:
-		return errs.PullFailed.Newf("node %s lacks image %s, and its pull_policy is never", t.Node, ref)
+		return errs.PullFailed.Newf("node %s lacks image %s, and its pull_policy is never", t.Node, ref).Hint("load the image on that node, or drop pull_policy")
 	case missing && pinned && !strings.Contains(ref, "@"):
 		return errs.PullFailed.Newf("node %s no longer has the image that %s stood for, and no registry does", t.Node, need.ref).
 			Hint("take the present one with: shc upgrade %s --pull", t.Name)

@@ -61,7 +61,7 @@ func (g *gauge) round(ctx context.Context) (wire.Usage, error) {
 	if err != nil {
 		return wire.Usage{}, err
 	} else if row.ID != g.row.ID {
-		return wire.Usage{}, errs.StackNotFound.Newf("stack %s has been uninstalled", row.Name)
+		return wire.Usage{}, errs.StackNotFound.Newf("stack %s has been uninstalled", row.Name).Hint("list those that are left with: shc stack list")
 	}
 	replicas, err := g.ObserveAll(ctx, row.Scope, []stack.Stack{row})
 	replicas = slices.DeleteFunc(replicas, func(r Replica) bool { return !r.Running() || !g.nodes.Host(r.Node).Present })

@@ -60,7 +60,7 @@ func OpenVault(ctx context.Context, settings VaultSettings, instance string, log
 	}
 	v := &Vault{client, strings.Trim(settings.Mount, "/"), "shc/" + instance, log, &vaultSession{client: client, VaultSettings: settings}}
 	if err := v.session.logIn(ctx, client.Token()); err != nil {
-		return nil, errs.SecretsAway.Newf("cannot log in to Vault: %s", oneLine(err))
+		return nil, errs.SecretsAway.Newf("cannot log in to Vault: %s", oneLine(err)).Hint("check --vault and its login; `shc doctor` says what is missing")
 	}
 	return v, nil
 }

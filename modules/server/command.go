@@ -114,7 +114,10 @@ func Command(intercept steps.Interceptor) *cobra.Command {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		context.AfterFunc(ctx, stop) // a second signal kills, which is safe too
-		return run(ctx, o, log, intercept)
+		if err := run(ctx, o, log, intercept); err != nil {
+			return errs.From(err, errs.CannotStart)
+		}
+		return nil
 	}
 	return cmd
 }

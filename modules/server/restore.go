@@ -93,7 +93,7 @@ func (s *server) restore(ctx context.Context, path, keyPath string) error {
 func (s *server) openEmpty(ctx context.Context, schema int64) (*db.DB, error) {
 	earlier, err := db.UpTo(migrations.Files, schema)
 	if err != nil {
-		return nil, errs.InvalidBackup.Newf("the backup cannot be restored: %v", err)
+		return nil, errs.InvalidBackup.Newf("the backup cannot be restored: %v", err).Hint("take another backup, or use the release of shc that made this one")
 	}
 	inUse := errs.Conflict.Newf("the database already holds an installation, which a restore never replaces").
 		Hint("give an empty --db; for SQLite, move the files shc.db* out of %s", s.dir.Path)

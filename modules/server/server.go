@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -77,12 +76,13 @@ func run(ctx context.Context, o options, log *slog.Logger, intercept steps.Inter
 	defer s.database.Close()
 	s.backups.Folder, s.backups.ImportLimit = s.dir.file("backups"), o.uploadLimit
 	if s.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", o.listen); err != nil {
-		return fmt.Errorf("the API cannot listen; choose another address with --listen: %w", err)
+		return errs.CannotStart.Newf("the API cannot listen: %v", err).Hint("choose another --listen, such as 127.0.0.1:7421")
 	}
 	defer s.listener.Close()
 	s.issuing.Listening, _ = netip.ParseAddrPort(s.listener.Addr().String()) // a TCP listener's always parses
 	if s.engine, err = docker.Connect(ctx); err != nil {
-		return fmt.Errorf("reach Docker, which must run on this machine (DOCKER_HOST says where): %w", err)
+		return errs.CannotStart.Newf("cannot reach Docker: %v", err).
+			Hint("start Docker Engine on this machine, and run shc as a user who may use its socket; DOCKER_HOST says where that is")
 	}
 	defer s.engine.Close()
 	return s.whileLocked(ctx, s.serve)

@@ -33,7 +33,7 @@ func (s *server) readTLS() error {
 	if s.tlsCert+s.tlsKey != "" {
 		s.ownKey = &keyFiles{chain: s.tlsCert, key: cmp.Or(s.tlsKey, s.tlsCert)}
 		if _, err := s.ownKey.certificate(nil); err != nil {
-			return errs.InvalidCertificate.Newf("cannot use --tls-cert and --tls-key: %v", err)
+			return errs.InvalidCertificate.Newf("cannot use --tls-cert and --tls-key: %v", err).Hint("give both, as PEM files that the server's user can read")
 		}
 	}
 	public, err := url.Parse(s.advertise)

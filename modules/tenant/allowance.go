@@ -128,7 +128,7 @@ func Allow(tx *gorm.DB, tenant string, given wire.Allowances) error {
 	}
 	for _, row := range rows {
 		if at := slices.IndexFunc(others, row.overlaps); at >= 0 {
-			return errs.Conflict.Newf("%s overlaps %s, which tenant %s has", row.Value, others[at].Value, others[at].Tenant)
+			return errs.Conflict.Newf("%s overlaps %s, which tenant %s has", row.Value, others[at].Value, others[at].Tenant).Hint("choose another, or take that one back first")
 		}
 	}
 	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(rows).Error

@@ -113,7 +113,7 @@ func Create(tx *gorm.DB, name string) error {
 		return err
 	}
 	if err := tx.Create(&Tenant{Name: name}).Error; errors.Is(err, gorm.ErrDuplicatedKey) {
-		return errs.Conflict.Newf("tenant %s already exists", name)
+		return errs.Conflict.Newf("tenant %s already exists", name).Hint("choose another name")
 	} else if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func CreateEnvironment(tx *gorm.DB, scope spec.Scope) error {
 		return errs.TooLarge.Newf("tenant %s has %d environments, and may have no more", scope.Tenant, maxEnvironments)
 	}
 	if err = tx.Create(&Environment{Tenant: scope.Tenant, Name: scope.Environment}).Error; errors.Is(err, gorm.ErrDuplicatedKey) {
-		return errs.Conflict.Newf("environment %s already exists", scope.Path())
+		return errs.Conflict.Newf("environment %s already exists", scope.Path()).Hint("choose another name")
 	}
 	return err
 }
@@ -140,7 +140,7 @@ func CreateEnvironment(tx *gorm.DB, scope spec.Scope) error {
 // BeginRemoval takes the tenant's lock, and closes the scope to anything new. It may be repeated.
 func BeginRemoval(tx *gorm.DB, scope spec.Scope) error {
 	if scope.Holds(spec.SystemScope()) || scope.Holds(spec.DefaultScope()) {
-		return errs.Conflict.Newf("%s is part of every installation, and cannot be removed", scope.Path())
+		return errs.Conflict.Newf("%s is part of every installation, and cannot be removed", scope.Path()).Hint("uninstall its stacks, and leave it empty")
 	}
 	return cmp.Or(lock(tx, scope.Tenant), Require(tx, scope),
 		rowOf(tx, scope).Update("removing", true).Error, environmentsUnder(tx, scope).Update("removing", true).Error)

@@ -27,7 +27,7 @@ type Problem struct {
 func NewProblem(err *errs.Error) Problem {
 	return Problem{
 		Title: err.Code.Title(), Status: err.Code.Status(), Detail: err.Message, Code: err.Code,
-		Hint: err.Next, Findings: err.Findings, Output: err.Output, ExitCode: err.ExitCode,
+		Hint: err.Advice(), Findings: err.Findings, Output: err.Output, ExitCode: err.ExitCode,
 	}
 }
 

@@ -8,6 +8,9 @@ import (
 // Release is the changelog's newest heading.
 const Release = "0.9.0"
 
+// ClientAgent starts the User-Agent of shc's own client. Errors reach that in the command line's words, and any other in the API's.
+const ClientAgent = "shc/"
+
 // Version is Release, and then the time and id of the commit, unless that has the release's tag or is not known.
 // Both semantic versioning and dpkg take it, and dpkg puts later commits higher.
 func Version() string {

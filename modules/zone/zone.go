@@ -93,7 +93,8 @@ func (s *Service) Set(ctx context.Context, zone Zone, key string, record func(*g
 	calling, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if _, err := zone.provider(key).Taken(calling, zone.Name+".", []string{zone.Name}); err != nil {
-		return errs.BadRequest.Newf("the provider does not accept zone %s with these settings: %v", zone.Name, err)
+		return errs.BadRequest.Newf("the provider does not accept zone %s with these settings: %v", zone.Name, err).
+			Hint("check that the server reaches the provider, and that the key may change that zone")
 	}
 	named := secret.Named{Scope: spec.SystemScope(), Kind: secret.ZoneKey, Name: zone.Name, SetBy: zone.CreatedBy}
 	return s.shelf.Set(ctx, named, secret.Value{Secret: key}, func(*gorm.DB) error { return nil }, func(tx *gorm.DB) error {

@@ -184,6 +184,7 @@ func TestAPastedFileThatFailsIsSeenToRollBack(t *testing.T) {
 	b.fill("main", ".env", "")
 	b.press("Review the install")
 	b.sees(`label:has([name="compose.yaml"]) .fault`, "privileged")
+	b.sees(".alert", "an operator adds: “Grants” privileged")
 
 	pasteStubborn(b, "testapp")
 	b.ends("succeeded")

@@ -41,7 +41,7 @@ services:
 
 	server.Uninstall(t, "s", false)
 	requireEqual(t, "the volumes", volumesOf(t, server), "s ./bound kept\ns db:/anonymous kept\ns db:/declared kept\ns named kept")
-	failure(t, server, wire.StackRequest{Name: "s", App: "hello"}, errs.DataKept, `"store"`, "shc volume remove s")
+	failure(t, server, wire.StackRequest{Name: "s", App: "hello"}, errs.DataKept, `"store"`, "choose another `name`", "DELETE "+server.Scope()+"/volumes/s")
 	server.Install(t, req)
 	requireEqual(t, "what the reinstall sees", inside(t, server, "s", "db", read), written)
 

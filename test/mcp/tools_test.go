@@ -89,6 +89,8 @@ func goodInstall(t *testing.T, m model) {
 	if len(faulty.Findings) == 0 || faulty.Findings[0].Line != 1 || faulty.Hint == "" {
 		t.Errorf("the refusal is %+v", faulty)
 	}
+	expect.Words(t, m.refused(t, errs.StackNotFound, "show_stack", args{"stack": "absent"}).Hint, "the tool list_stacks")
+	expect.Words(t, m.refused(t, errs.BadRequest, "show_stack", args{"stak": "counter"}).Hint, "input schema")
 	m.refused(t, errs.InvalidBundle, "plan_install", args{"stack": "odd", "compose": running("true"), "files": args{"../outside": "text"}})
 	m.refused(t, errs.InvalidBundle, "plan_install", args{"stack": "odd", "compose": running("true"), "files": args{"compose.yaml": "text"}})
 	expect.Equal(t, "the status with no name", result[wire.Problem](t, m, true, "plan_install", args{"compose": running("true")}).Status, 400)

@@ -21,7 +21,7 @@ var update = flag.Bool("update", false, "write the generated docs")
 
 const referenceHead = "<!-- Generated from modules/platform/errs by `make docs`. -->\n\n# Error codes\n\n" +
 	"A code is `X`, or `A` for an audit event, then an HTTP status, a serial and six letters.\n" +
-	"Codes never change, so scripts can match on them.\n"
+	"Codes never change, so scripts can match on them. Every error has a hint: the one below, or one for its own cause.\n"
 
 func errorReference() string {
 	var failures, events strings.Builder
@@ -29,11 +29,11 @@ func errorReference() string {
 		if entry.Code[0] == 'A' {
 			fmt.Fprintf(&events, "| `%s` | %s |\n", entry.Code, entry.Title)
 		} else {
-			fmt.Fprintf(&failures, "| `%s` | %s | %s |\n", entry.Code, entry.Title, entry.Meaning)
+			fmt.Fprintf(&failures, "| `%s` | %s | %s | %s |\n", entry.Code, entry.Title, entry.Meaning, entry.Hint)
 		}
 	}
 	return referenceHead +
-		"\n## Errors\n\n| Code | Title | Meaning |\n|---|---|---|\n" + failures.String() +
+		"\n## Errors\n\n| Code | Title | Meaning | Hint |\n|---|---|---|---|\n" + failures.String() +
 		"\n## Audit events\n\n| Code | Event |\n|---|---|\n" + events.String()
 }
 
@@ -57,7 +57,7 @@ func TestCodesAreWellFormedAndUnique(t *testing.T) {
 	holders := map[string]errs.Code{}
 	for _, entry := range errs.Catalogue() {
 		parts := form.FindStringSubmatch(string(entry.Code))
-		if parts == nil || http.StatusText(entry.Code.Status()) == "" || entry.Title == "" || entry.Meaning == "" {
+		if parts == nil || http.StatusText(entry.Code.Status()) == "" || entry.Title == "" || entry.Code[0] == 'X' && (entry.Meaning == "" || entry.Hint == "") {
 			t.Errorf("malformed entry %+v", entry)
 			continue
 		}

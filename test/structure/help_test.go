@@ -1,7 +1,8 @@
 package structure
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
 	"iter"
 	"strings"
 	"testing"
@@ -31,7 +32,7 @@ func commandsUnder(cmd *cobra.Command) iter.Seq[*cobra.Command] {
 func parse(line string) error {
 	words, err := shellwords.Parse(line)
 	if err != nil || len(words) == 0 || words[0] != "shc" {
-		return fmt.Errorf("it does not run shc (%v)", err)
+		return cmp.Or(err, errors.New("it does not run shc"))
 	}
 	cmd, rest, err := commandTree().Find(words[1:])
 	if err != nil {

@@ -2,11 +2,12 @@ package disk
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"shc/modules/platform/errs"
 )
 
 // Dir is a data directory, which one process holds at a time.
@@ -22,16 +23,21 @@ func Claim(path, holder string) (*Dir, error) {
 		err = os.MkdirAll(path, 0o700)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("make the data directory; choose another with --data-dir: %w", err)
+		return nil, unusable(err)
 	}
 	lock, err := os.OpenFile(filepath.Join(path, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
-		return nil, fmt.Errorf("open the data directory; choose another with --data-dir: %w", err)
+		return nil, unusable(err)
 	}
+
 	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
-		return nil, errors.Join(fmt.Errorf("another %s is using %s; choose another --data-dir", holder, path), lock.Close())
+		return nil, errors.Join(errs.CannotStart.Newf("another %s is using %s", holder, path).Hint("stop that one first; a second one needs its own --data-dir"), lock.Close())
 	}
 	return &Dir{path, lock}, nil
+}
+
+func unusable(cause error) error {
+	return errs.CannotStart.Newf("cannot use the data directory: %v", cause).Hint("run it as a user who may write there, or choose another --data-dir")
 }
 
 // Close lets another process have the directory.

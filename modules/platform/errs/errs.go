@@ -3,6 +3,7 @@ package errs
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -48,13 +49,25 @@ func (e *Error) Error() string {
 	return text.String()
 }
 
-// Hint says what to do next.
+// Hint says what to do next, better than the code's own hint does. It names commands and flags as the
+// command line does: a command stands in backquotes, or after a colon. narrate.Door words those for the other doors.
 func (e *Error) Hint(format string, args ...any) *Error {
 	e.Next = fmt.Sprintf(format, args...)
 	return e
 }
 
-// Line is the message and its hint, for a place that has no room for a whole error.
+// Advice is what to do next: the error's own hint, else its code's.
+func (e *Error) Advice() string { return cmp.Or(e.Next, e.Code.Hint()) }
+
+// MarshalJSON lets no error leave without a hint, wherever in a reply it stands.
+func (e *Error) MarshalJSON() ([]byte, error) {
+	type fields Error
+	advised := fields(*e)
+	advised.Next = e.Advice()
+	return json.Marshal(advised)
+}
+
+// Line is the message and its own hint, for a place that has no room for a whole error.
 func (e *Error) Line() string { return strings.TrimSuffix(e.Message+"; "+e.Next, "; ") }
 
 // With attaches the faults that were found.

@@ -171,7 +171,7 @@ func (e *Engine) Cancel(id, actor string) error {
 	r := e.activeRun(id)
 	cause := errs.Cancelled.Newf("cancelled by %s", actor)
 	if r == nil || !r.markCancelled(cause) {
-		return errs.Conflict.Newf("deployment %s has ended, or is already being undone", id)
+		return errs.Conflict.Newf("deployment %s has ended, or is already being undone", id).Hint("there is nothing to cancel; to reverse an upgrade, roll the stack back")
 	}
 	r.cancel(cause)
 	return r.flush()

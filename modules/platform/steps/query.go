@@ -98,7 +98,7 @@ func (e *Engine) current(ctx context.Context, run Run, load func(context.Context
 	}
 	var row Run
 	if err := db.Within(e.db.Read(ctx), run.Tenant, run.Environment).Where("id = ?", run.ID).Take(&row).Error; errors.Is(err, gorm.ErrRecordNotFound) {
-		return nil, errs.NotFound.Newf("deployment %s has been deleted", run.ID)
+		return nil, errs.NotFound.Newf("deployment %s has been deleted", run.ID).Hint("list those that are left with: shc deployments")
 	} else if err != nil {
 		return nil, err
 	}
@@ -156,7 +156,7 @@ func (r *activeRun) awaitNews(ctx context.Context, changed <-chan struct{}, paus
 			if r.root.Run().FinishedAt != nil {
 				return nil
 			}
-			return errs.Unavailable.Newf("the server is stopping; deployment %s goes on when it is back", r.row.ID)
+			return errs.Unavailable.Newf("the server is stopping; deployment %s goes on when it is back", r.row.ID).Hint("look at it then; do not start it again")
 		}
 	}
 	return nil
