@@ -119,6 +119,10 @@ hooks: {post_restore: {exec: web, run: $well}}`,
 		return expect.Inside(t, server, stack, "web", `psql -qAt "$url" -c "`+text+`"`)
 	}
 	sql("shop", "CREATE SCHEMA own; CREATE TABLE own.orders (n serial, what text); INSERT INTO own.orders (what) VALUES ('first'); ALTER ROLE CURRENT_USER SET search_path = own, public")
+	// The owner sees its rows only through a policy that names its role, which a copy does not have.
+	sql("shop", "CREATE POLICY mine ON own.orders TO CURRENT_USER USING (true); ALTER TABLE own.orders ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
+	// The dump runs as the superuser, and must not take this for PostgreSQL's own.
+	sql("shop", "CREATE FUNCTION public.jsonb_build_array(boolean, text) RETURNS jsonb LANGUAGE sql AS 'SELECT to_jsonb(1 / 0)'")
 	expect.Inside(t, server, "pg", "postgres", "psql -U postgres -c 'CREATE EXTENSION pg_buffercache' "+expect.Stack(t, server, "shop").Vars["db_user"])
 	id, url := do(t, server, "backup create shop"), do(t, server, "secret show shop url")
 	const orders = "SELECT string_agg(n || what, ' '), (SELECT count(*) FROM pg_extension) FROM orders"
@@ -143,6 +147,9 @@ hooks: {post_restore: {exec: web, run: $well}}`,
 	sql("shop", "DROP TABLE own.orders")
 	do(t, server, "backup restore --replace "+shared)
 	expect.Equal(t, "the orders after the provider's restore", sql("shop", orders), "1first|2")
+	do(t, server, "install postgres --stack other")
+	do(t, server, "backup restore --stack moved --integrate other "+id)
+	expect.Equal(t, "the orders where the role is missing, and the roles there", sql("moved", orders+"; SELECT count(*) FROM pg_roles WHERE oid >= 16384"), "1first|2\n1")
 	do(t, server, "stack stop pg")
 	expect.Refusal(t, server, "backup create shop", 4, "pg is stopped")
 	expect.Words(t, server.Run("backup", "create", "shop", "--skip-dumps").Stderr, "Left out: db in pg")
