@@ -28,7 +28,7 @@ func RegistryName(text string) (string, error) {
 func MatchesImage(patterns []string, image reference.Named) bool {
 	spellings := []string{image.String(), image.Name(), reference.FamiliarString(image), reference.FamiliarName(image)}
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		whole := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
-		return slices.ContainsFunc(spellings, whole.MatchString)
+		whole, err := regexp.Compile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$") // it fails on what is not UTF-8, as no image is
+		return err == nil && slices.ContainsFunc(spellings, whole.MatchString)
 	})
 }

@@ -23,7 +23,7 @@ import (
 func FuzzWords(f *testing.F) {
 	for _, seed := range []string{
 		"host-path:/srv/../a", "capability:cap_net_admin", "node.labels.a != b c", "*/5 2 1-7 jan mon", "@every 90s", "Registry.example.com:5000/",
-		"example.com/team/*:1.*", "cn=ops=admin:acme/staging", "9 Bolt.diy", "\x1b[31mred\x1b]0;\a\u202e", "AGE-SECRET-KEY-PQ-1QQQ", "host ssh-ed25519 AAAA",
+		"example.com/team/*:1.*", "\xff", "cn=ops=admin:acme/staging", "9 Bolt.diy", "\x1b[31mred\x1b]0;\a\u202e", "AGE-SECRET-KEY-PQ-1QQQ", "host ssh-ed25519 AAAA",
 		`{"url":"https://a","server":"` + base64.StdEncoding.EncodeToString(make([]byte, ed25519.PublicKeySize)) + `","secret":"b"}`,
 	} {
 		f.Add(seed)
