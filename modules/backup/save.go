@@ -170,7 +170,7 @@ func (v *saving) planVolume(ctx context.Context, one *stack.Installed, row stora
 		from = rows[at]
 	}
 	switch err := v.apps.Runtime.RequireCopyable(ctx, one, from); {
-	case errors.Is(err, runtime.ErrForeign) || errors.Is(err, runtime.ErrVanished) && v.Restoring != "":
+	case errors.Is(err, runtime.ErrForeign) || errors.Is(err, runtime.ErrVanished) && v.doesWithout(ctx, one, from.Name):
 		v.manifest.LeftOut = append(v.manifest.LeftOut, fmt.Sprintf("volume %s, as %v", row.Name, err))
 	case err != nil:
 		return fmt.Errorf("copy volume %s: %w", from.Name, err)
@@ -179,6 +179,12 @@ func (v *saving) planVolume(ctx context.Context, one *stack.Installed, row stora
 		v.sources = append(v.sources, source{row, from.Name})
 	}
 	return nil
+}
+
+// doesWithout is false where the loss of a volume is damage, which a backup that succeeded would hide.
+func (v *saving) doesWithout(ctx context.Context, one *stack.Installed, volume string) bool {
+	idle, _ := v.apps.Runtime.IsIdle(ctx, one, volume) // in doubt, the backup fails for the volume
+	return v.Restoring != "" || idle
 }
 
 // copy pauses the stack only once all else is ready, and lets it go on before the archive's end is stored, or the server stops.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"shc/modules/platform/docker"
@@ -142,6 +143,22 @@ func when(needed bool, r remedy) remedy {
 func (e examination) isSpent(service spec.Service, fate stack.Fate) bool {
 	looksSo := fate == "" && len(service.Ports)+len(service.Expose) == 0 && service.Health == nil
 	return e.Spec().MustComplete(service.Name) || e.Spec().MayFinish(service) && (hasEnded(fate) || looksSo)
+}
+
+// IsIdle reports whether only spent one-shots mount a copy's volume, which a prune then takes with their containers.
+func (r *Runtime) IsIdle(ctx context.Context, one *stack.Installed, volume string) (bool, error) {
+	e := examination{Target: r.target(one)}
+	fates, err := r.stacks.Fates(ctx, one.Gateway(), one.ID)
+	for _, service := range one.Spec().Services {
+		ofImage := strings.HasPrefix(volume, spec.AnonymousVolume(service.Name, "/"))
+		for _, number := range spec.UpTo(service.Replicas) {
+			mounted := ofImage || slices.ContainsFunc(service.Mounts, func(m spec.Mount) bool { return e.volumeOf(m.Volume, number).Name == volume })
+			if mounted && !e.isSpent(service, fates[stack.ReplicaKey{StackID: e.ID, Container: e.Current.Layout.Container(service.Name, number)}]) {
+				return false, err
+			}
+		}
+	}
+	return err == nil, err
 }
 
 // isDue reports whether a container that does not run is to be started.

@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"context"
 	"slices"
 
 	"shc/modules/node"
@@ -110,32 +109,11 @@ func (r *Runtime) Check(installed *stack.Installed, except ...string) steps.Node
 
 // Stop stops each service after those that depend on it.
 func (r *Runtime) Stop(stack *spec.Stack) steps.Node {
-	return stopSome(r.stop, stack, stack.Order(), everyReplica)
+	return stopAll(r.stop, stack)
 }
 
-// Rest returns the steps that stop a copy for a while, whose undo starts it again, and those that end its rest.
-// Both leave out the one-shots that have ended, or that have been pruned, which must not run again.
-func (r *Runtime) Rest(ctx context.Context, one *stack.Installed) (stop, start steps.Node, _ error) {
-	t, st := r.target(one), one.Spec()
-	replicas, err := t.driver.Observe(ctx, t, t.owner())
-	var names []string
-	resting := map[string][]int{}
-	for _, name := range st.Order() {
-		service := t.service(name)
-		resting[name] = slices.DeleteFunc(spec.UpTo(service.Replicas), func(number int) bool {
-			c := t.Current.Layout.Container(name, number)
-			return st.MayFinish(service) && !slices.ContainsFunc(replicas, func(r Replica) bool { return r.container() == c && r.State != "exited" })
-		})
-		if len(resting[name]) > 0 {
-			names = append(names, name)
-		}
-	}
-	only := func(name string) []int { return resting[name] }
-	return stopSome(r.rest, st, names, only), r.startSome(r.resume, "services", st, names, only), err
-}
-
-func stopSome(stop steps.Maker[serviceOptions], stack *spec.Stack, names []string, only func(service string) []int) steps.Node {
-	dependants := map[string][]string{}
+func stopAll(stop steps.Maker[serviceOptions], stack *spec.Stack) steps.Node {
+	names, dependants := stack.Order(), map[string][]string{}
 	for _, name := range names {
 		service, _ := stack.Service(name)
 		for _, dependency := range dependenciesOf(stack, service, names) {
@@ -144,7 +122,7 @@ func stopSome(stop steps.Maker[serviceOptions], stack *spec.Stack, names []strin
 	}
 	var nodes []steps.Node
 	for _, name := range slices.Backward(names) {
-		nodes = append(nodes, stop("stop "+name, serviceOptions{Service: name, Only: only(name)}).Named(name, dependants[name]...))
+		nodes = append(nodes, stop("stop "+name, serviceOptions{Service: name}).Named(name, dependants[name]...))
 	}
 	return steps.Graph("stop services", nodes...)
 }

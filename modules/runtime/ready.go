@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,10 +55,11 @@ func (r *Runtime) defineReadiness(engine *steps.Engine) {
 			defer r.syncPorts(ctx, t, o.Service) // it may have been between two crashes before
 			group, ctx := errgroup.WithContext(ctx)
 			service := t.service(o.Service)
-			for _, replica := range (Want{Only: o.Only}).replicas(service) {
+			replicas, err := notPassedOver(s, t, o.Service, o.Only)
+			for _, replica := range replicas {
 				group.Go(func() error { return t.driver.Await(ctx, s, t, service, replica, o) })
 			}
-			return group.Wait()
+			return cmp.Or(group.Wait(), err)
 		}),
 	})
 	r.check = steps.Define(engine, steps.Kind[checkOptions]{Name: "service.check", Do: on(r, checkServices)})

@@ -7,7 +7,6 @@ import (
 
 	"shc/modules/node"
 	"shc/modules/platform/docker"
-	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/platform/yamlout"
 	"shc/modules/spec"
@@ -32,10 +31,10 @@ func (r *Runtime) defineServices(engine *steps.Engine) {
 	remove := on(r, r.doRemove)
 	r.create = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.create", Do: on(r, r.doCreate), Undo: remove, Salvage: on(r, r.saveLogs)})
 	r.start = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.start", Do: on(r, r.applying(Running)), Undo: on(r, r.undoStart)})
-	r.resume = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.resume", Do: on(r, r.applying(Running)), Salvage: on(r, r.saveLogs)})
+	r.resume = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.resume", Do: on(r, r.doResume), Salvage: on(r, r.saveLogs)})
 	r.wake = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.wake", Do: on(r, r.applying(Running)), Undo: on(r, r.applying(Stopped))})
 	r.stop = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.stop", Do: on(r, r.applying(Stopped))})
-	r.rest = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.rest", Do: on(r, r.doRest), Undo: on(r, r.undoRest)})
+	r.rest = steps.Define(engine, steps.Kind[serviceOptions]{Name: kindRest, Do: on(r, r.doRest), Undo: on(r, r.undoRest)})
 	r.remove = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.remove", Do: remove})
 	r.removeLeft = steps.Define(engine, steps.Kind[steps.None]{
 		Name: "throwaway.remove",
@@ -47,25 +46,6 @@ func (r *Runtime) doRemove(ctx context.Context, _ *steps.Step, t Target, o servi
 	defer r.syncPorts(ctx, t, o.Service)
 	replicas, err := chosen(ctx, t.driver, t, o.Service, o.Only)
 	return cmp.Or(err, t.driver.Discard(ctx, t, replicas))
-}
-
-// doRest is not cancelled: the engine would finish the stop anyway, perhaps after the undo had found the service running.
-func (r *Runtime) doRest(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
-	return r.applying(Stopped)(steps.Uncancelled(ctx), s, t, o)
-}
-
-// undoRest falls short if the service does not start: retrying that would lock the stack for ever.
-func (r *Runtime) undoRest(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
-	if s.Cut() { // if a killed server's stop is still under way, a start would do nothing
-		if err := r.doRest(ctx, s, t, o); err != nil {
-			return err
-		}
-	}
-	err := r.applying(Running)(ctx, s, t, o)
-	if errs.Is(err, errs.StackFailed) {
-		return steps.FallShort(err)
-	}
-	return err
 }
 
 // doRemoveLeft also meets the services that only the other revision of a split stack has.

@@ -3,6 +3,7 @@ package backup
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -196,8 +197,21 @@ func TestBackupsStayWithTheirTenant(t *testing.T) {
 
 func TestABackupThatStopsAStackRunsNoOneShotAgain(t *testing.T) {
 	world.OneIn(t, 3)
-	server := world.Serve(t)
-	server.Install(t, expect.Upload(t, server, "site", expect.Migrated))
-	do(t, server, "backup create site --consistency stop")
-	expect.Equal(t, "what has started", expect.Inside(t, server, "site", "web", "cat /data/log"), expect.MigratedAndRested)
+	server, app := world.Serve(t), maps.Clone(expect.Migrated)
+	app["app.yaml"] = "hooks: {pre_backup: {exec: web, run: 'touch /data/end; until [ -f /data/ended ]; do sleep 0.05; done'}}"
+	app["compose.yaml"] = strings.Replace(app["compose.yaml"], "services:\n", `services:
+  late: {image: IMAGE, command: [sh, -c, "echo late >>/data/late; until [ -f /data/end ]; do sleep 0.05; done"], volumes: [data:/data, scratch:/scratch]}
+`, 1)
+	server.Install(t, expect.Upload(t, server, "site", app))
+	late, id := expect.Container(t, server, "site", "late"), do(t, server, "backup create site --consistency stop --wait=false")
+	world.Docker(t, "wait", late)
+	expect.Inside(t, server, "site", "web", "touch /data/ended")
+	expect.Equal(t, "the backup", server.Ended(t, id).Status, "succeeded")
+	expect.Equal(t, "what has started", expect.Inside(t, server, "site", "web", "cat /data/log /data/late"), expect.MigratedAndRested+"\nlate")
+
+	// As `docker system prune --volumes` does.
+	scratch := strings.TrimSpace(world.Docker(t, "volume", "ls", "-q", "--filter", "name=site-scratch-"))
+	world.Docker(t, "rm", late)
+	world.Docker(t, "volume", "rm", scratch)
+	expect.Refusal(t, server, "backup create site --consistency stop", 0, "Left out: volume scratch")
 }

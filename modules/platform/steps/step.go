@@ -104,6 +104,22 @@ func (s *Step) Saved(into any) (bool, error) {
 	return true, json.Unmarshal(saved, into)
 }
 
+// SavedBy returns what the run's steps of a kind have stored.
+func (s *Step) SavedBy[T any](kind string) (all []T, _ error) {
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	for _, other := range s.run.steps {
+		if other.node.Kind == kind && other.state.Saved != nil {
+			var saved T
+			if err := json.Unmarshal(other.state.Saved, &saved); err != nil {
+				return nil, err
+			}
+			all = append(all, saved)
+		}
+	}
+	return all, nil
+}
+
 func (s *Step) current() State {
 	s.run.mu.Lock()
 	defer s.run.mu.Unlock()
