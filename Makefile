@@ -14,11 +14,13 @@ VAULT := .tools/vault-$(VAULT_VERSION)/bin/vault
 MINIO_VERSION := 2025.01.20.14.49.07
 MINIO := .tools/minio-$(MINIO_VERSION)/bin/minio
 TEST_TIMEOUT := 30m
+FUZZ ?= Fuzz
+FUZZ_TIME ?= 10m
 
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 MAKEFLAGS += --no-print-directory
-.PHONY: build dist demo demo-stop test test-all test-race chaos lint docs bench packages compile tidy-check go-test e2e-first e2e-rest cluster race-tests test-tools
+.PHONY: build dist demo demo-stop test test-all test-race chaos fuzz lint docs bench packages compile tidy-check go-test e2e-first e2e-rest cluster race-tests test-tools
 
 build:
 	go build -o bin/shc ./cmd/shc
@@ -50,6 +52,9 @@ DATABASE ?= sqlite
 
 chaos: packages compile
 	GOGC=400 scripts/keep-sudo.sh go test -vet=off -count=1 -timeout 0 -v ./test/chaos -run TestChaos -seed $(SEED) -operations $(OPERATIONS) -database $(DATABASE)
+
+fuzz:
+	@scripts/fuzz.sh '$(FUZZ_TIME)' '$(FUZZ)'
 
 lint: compile $(GOLANGCI_LINT)
 	nice go vet ./...
