@@ -148,7 +148,7 @@ func (h *handlers) logRequests(next http.Handler) http.Handler {
 		defer func() {
 			if cause := recover(); cause != nil {
 				h.log.Error("a request panicked", "path", r.URL.Path, "panic", cause, "trace", string(debug.Stack()))
-				writeProblem(counted, h.problem(internalError()))
+				writeProblem(counted, h.problem(errs.Unexpected()))
 			}
 			h.countRequest(r, counted.Status(), time.Since(began))
 			level := slog.LevelInfo
@@ -177,12 +177,3 @@ func (h *handlers) requireText(next http.Handler) http.Handler {
 type reply[T any] struct{ Body T }
 
 func answer[T any](body T, err error) (*reply[T], error) { return &reply[T]{body}, err }
-
-// each maps a list, and gives [] rather than null for an empty one.
-func each[From, To any](list []From, view func(From) To) []To {
-	viewed := make([]To, len(list))
-	for i, item := range list {
-		viewed[i] = view(item)
-	}
-	return viewed
-}

@@ -55,7 +55,7 @@ func (h *handlers) listEvents(ctx context.Context, c caller, in *auditInput) (*r
 		return nil, err
 	}
 	events, err := audit.List(h.DB.Read(ctx), scope, since, in.AuditQuery)
-	return answer(each(events, func(e audit.Event) wire.AuditEvent {
+	return answer(wire.Each(events, func(e audit.Event) wire.AuditEvent {
 		return wire.AuditEvent{
 			ID: e.ID, Time: e.CreatedAt.UTC(), Tenant: e.Tenant, Environment: e.Environment, Actor: e.Actor,
 			Code: string(e.Code), Title: e.Code.Title(), Subject: e.Subject, Detail: e.Detail, Deployment: e.Deployment,

@@ -63,12 +63,12 @@ func (h *handlers) routeCatalogue() {
 	scoped(h, operation(viewers, http.MethodGet, "/repos", "list-repos", "List the repos that the environment sees"),
 		func(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.Repo], error) {
 			repos, err := h.Catalogue.List(ctx, c.Scope)
-			return answer(each(repos, c.viewRepo), err)
+			return answer(wire.Each(repos, c.viewRepo), err)
 		})
 	scoped(h, operation(viewers, http.MethodGet, "/apps", "list-apps", "List every version of every app, or search them"),
 		func(ctx context.Context, c caller, in *appsInput) (*reply[[]wire.App], error) {
 			entries, err := h.Catalogue.Apps(ctx, c.Scope, in.AppQuery)
-			return answer(each(entries, h.viewApp), err)
+			return answer(wire.Each(entries, h.viewApp), err)
 		})
 	scoped(h, operation(viewers, http.MethodGet, "/apps/{name}", "get-app", "Show the app that an install would take"), h.getApp)
 	export := operation(deployers, http.MethodGet, "/apps/{name}/archive", "export-app", "Download that app's files as a tar.gz")

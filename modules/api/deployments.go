@@ -112,14 +112,14 @@ func (h *handlers) listDeployments(ctx context.Context, c caller, in *deployment
 	if err != nil {
 		return nil, err
 	}
-	names := each(runs, func(run steps.Run) string { return run.Subject })
+	names := wire.Each(runs, func(run steps.Run) string { return run.Subject })
 	slices.Sort(names)
 	rows, err := h.Stacks.Named(ctx, c.Scope, slices.Compact(names))
 	byName := map[string]stack.Stack{}
 	for _, row := range rows {
 		byName[row.Name] = row
 	}
-	return answer(each(runs, func(run steps.Run) wire.Deployment { return h.viewRun(run, byName[run.Subject]) }), err)
+	return answer(wire.Each(runs, func(run steps.Run) wire.Deployment { return h.viewRun(run, byName[run.Subject]) }), err)
 }
 
 func (h *handlers) getDeployment(ctx context.Context, _ caller, run steps.Run) (*reply[wire.Deployment], error) {
@@ -143,7 +143,7 @@ func (h *handlers) deploymentLogs(ctx context.Context, c caller, in *stepLogsInp
 	}
 	logs, err := h.Steps.Logs(ctx, run)
 	logs = slices.DeleteFunc(logs, func(log steps.Log) bool { return in.Step > 0 && log.Number != in.Step })
-	return answer(each(logs, func(log steps.Log) wire.StepLog {
+	return answer(wire.Each(logs, func(log steps.Log) wire.StepLog {
 		size := int64(len(log.Text))
 		text := strings.ToValidUTF8(string(log.Text[min(max(in.From-log.Dropped, 0), size):]), "\uFFFD")
 		return wire.StepLog{Step: log.Number, Label: log.Label, Text: text, Dropped: log.Dropped, End: log.Dropped + size}
@@ -185,8 +185,8 @@ func viewStep(tree steps.Tree) wire.Step {
 		Status: string(state.Status), Reason: state.Reason, Error: state.Error, Output: state.Output,
 		StartedAt: state.StartedAt, FinishedAt: state.FinishedAt, Deadline: state.Deadline,
 		Progress: (*wire.Progress)(state.Progress),
-		Parts:    each(state.Parts, func(part steps.Part) wire.Part { return wire.Part(part) }),
-		Steps:    each(tree.Steps, viewStep),
+		Parts:    wire.Each(state.Parts, func(part steps.Part) wire.Part { return wire.Part(part) }),
+		Steps:    wire.Each(tree.Steps, viewStep),
 	}
 	if state.Undo != "" {
 		view.Undo = &wire.Undo{Status: string(state.Undo), Order: state.Order, Error: state.UndoError}

@@ -60,7 +60,7 @@ func (h *handlers) routeFollows() {
 	scoped(h, operation(viewers, http.MethodGet, "/follows", "list-follows", "List what stacks follow"),
 		func(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.Follow], error) {
 			rows, err := h.follows.List(ctx, c.Scope)
-			return answer(each(rows, func(row gitpush.Follow) wire.Follow { return h.follows.View(row, c.Operator) }), err)
+			return answer(wire.Each(rows, func(row gitpush.Follow) wire.Follow { return h.follows.View(row, c.Operator) }), err)
 		})
 	scoped(h, operation(admins, http.MethodPut, "/follows/{name}", "set-follow", "Have a stack, which need not exist, follow a git branch; or only give it a webhook"),
 		func(ctx context.Context, c caller, in *followInput) (*reply[wire.Follow], error) {

@@ -64,7 +64,7 @@ func (h *handlers) routeZones() {
 	route(h, operation(operators, http.MethodGet, root+"/zones", "list-zones", "List the DNS zones that shc writes records in"),
 		func(ctx context.Context, _ caller, _ *struct{}) (*reply[[]wire.Zone], error) {
 			zones, err := h.Zones.List(ctx)
-			return answer(each(zones, func(z zone.Zone) wire.Zone {
+			return answer(wire.Each(zones, func(z zone.Zone) wire.Zone {
 				return wire.Zone{Name: z.Name, ZoneSettings: z.Settings, CreatedBy: z.CreatedBy, CreatedAt: z.CreatedAt.UTC()}
 			}), err)
 		})

@@ -22,7 +22,7 @@ func (h *handlers) routeNetworks() {
 		func(ctx context.Context, c caller, _ *InScope) (*reply[[]wire.Network], error) {
 			rows, err := network.Virtuals(h.DB.Read(ctx), c.Scope)
 			users, unread := stack.SegmentUsers(h.DB.Read(ctx), c.Scope)
-			return answer(each(rows, func(row network.Virtual) wire.Network { return viewNetwork(row, users) }), cmp.Or(err, unread))
+			return answer(wire.Each(rows, func(row network.Virtual) wire.Network { return viewNetwork(row, users) }), cmp.Or(err, unread))
 		})
 	scoped(h, operation(viewers, http.MethodGet, "/networks/{name}", "get-network", "Show a virtual network"),
 		func(ctx context.Context, c caller, in *Named) (*reply[wire.Network], error) {

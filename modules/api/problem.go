@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"net/http"
 
@@ -21,22 +20,12 @@ func (p *problem) Error() string             { return p.Detail }
 func (p *problem) GetStatus() int            { return p.Status }
 func (p *problem) ContentType(string) string { return problemType }
 
-func internalError() *errs.Error {
-	return errs.Internal.Newf("the server failed").Hint("the server's log has the cause")
-}
-
-// coded keeps the text of an unexpected error, which may name paths or other tenants, for the log.
 func (h *handlers) coded(err error) *errs.Error {
-	if coded, ok := errors.AsType[*errs.Error](err); ok {
-		return coded
-	}
-	if !errors.Is(err, context.Canceled) {
-		h.log.Error("a request failed", "error", err)
-	}
+	instead := errs.Unexpected()
 	if docker.IsUnreachable(err) {
-		return errs.Unavailable.Newf("the server cannot reach its engine").Hint("check that Docker runs")
+		instead = errs.Unavailable.Newf("the server cannot reach its engine").Hint("check that Docker runs")
 	}
-	return internalError()
+	return errs.Shown(err, instead, h.log, "a request")
 }
 
 func (h *handlers) problem(err error) *problem {
@@ -55,7 +44,7 @@ func refusedByHuma(status int, message string, causes ...error) huma.StatusError
 	case status == http.StatusRequestEntityTooLarge:
 		refusal = errs.TooLarge.Newf("the body is larger than the call takes: %d MiB with a token, and a few KiB without", maxBody>>20)
 	case status >= http.StatusInternalServerError:
-		return &problem{wire.NewProblem(internalError())}
+		return &problem{wire.NewProblem(errs.Unexpected())}
 	}
 	for _, cause := range causes {
 		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {

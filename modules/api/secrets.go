@@ -73,7 +73,7 @@ func (c caller) recording(event errs.Code, subject string, details ...string) fu
 func listNamed[I any](h *handlers, kind secret.Kind) func(context.Context, caller, *I) (*reply[[]wire.Secret], error) {
 	return func(ctx context.Context, c caller, _ *I) (*reply[[]wire.Secret], error) {
 		rows, err := h.Shelf.List(ctx, c.Scope, kind)
-		return answer(each(rows, func(n secret.Named) wire.Secret {
+		return answer(wire.Each(rows, func(n secret.Named) wire.Secret {
 			return wire.Secret{Name: n.Name, SetBy: n.SetBy, SetAt: n.SetAt.UTC()}
 		}), err)
 	}

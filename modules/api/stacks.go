@@ -39,7 +39,7 @@ func (h *handlers) listStacks(ctx context.Context, c caller, in *stacksInput) (*
 	replicas, err := h.Runtime.ObserveAll(ctx, c.Scope, rows)
 	spent, unread := h.Stacks.Finished(ctx, rows)
 	byStack := runtime.ByStack(replicas)
-	return answer(each(rows, func(row stack.Stack) wire.Stack { return h.viewStack(row, byStack[row.ID], spent, newer) }), cmp.Or(err, unread))
+	return answer(wire.Each(rows, func(row stack.Stack) wire.Stack { return h.viewStack(row, byStack[row.ID], spent, newer) }), cmp.Or(err, unread))
 }
 
 func (h *handlers) getStack(ctx context.Context, c caller, in *Named) (*reply[wire.Stack], error) {
@@ -74,7 +74,7 @@ func (h *handlers) viewStack(row stack.Stack, replicas []runtime.Replica, spent 
 			view.TLS = append(view.TLS, h.Certificates.Status(row.Scope, host))
 		}
 	}
-	view.Services = each(row.Summary.Services, func(summary stack.ServiceSummary) wire.Service {
+	view.Services = wire.Each(row.Summary.Services, func(summary stack.ServiceSummary) wire.Service {
 		summary.Replicas *= len(view.Nodes)
 		return viewService(summary, replicas)
 	})

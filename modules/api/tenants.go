@@ -69,14 +69,14 @@ func (h *handlers) viewTenant(ctx context.Context, c caller, name string) (wire.
 	found, noTenant := tenant.Find(h.DB.Read(ctx), name)
 	allowed, noAllowances := tenant.Allowed(h.DB.Read(ctx), name)
 	environments, err := h.environmentsOf(ctx, c, name)
-	names := each(environments, func(e wire.Environment) string { return e.Name })
+	names := wire.Each(environments, func(e wire.Environment) string { return e.Name })
 	return wire.Tenant{Name: name, Environments: names, Allowed: allowed, Removing: found.Removing}, cmp.Or(noTenant, noAllowances, err)
 }
 
 func (h *handlers) environmentsOf(ctx context.Context, c caller, name string) ([]wire.Environment, error) {
 	all, err := tenant.Environments(h.DB.Read(ctx), spec.Scope{Tenant: name})
 	seen := slices.DeleteFunc(all, func(e tenant.Environment) bool { return !c.token.Sees(e.Scope()) })
-	return each(seen, func(e tenant.Environment) wire.Environment { return wire.Environment(e) }), err
+	return wire.Each(seen, func(e tenant.Environment) wire.Environment { return wire.Environment(e) }), err
 }
 
 func (h *handlers) createEnvironment(ctx context.Context, c caller, in *tenantBody[wire.NameRequest]) (*reply[wire.Environment], error) {

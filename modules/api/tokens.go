@@ -78,7 +78,7 @@ func (h *handlers) listTokens(ctx context.Context, c caller, in *Filter) (*reply
 		return nil, err
 	}
 	tokens, err := h.Accounts.Tokens(ctx, c.token.Rights, c.Scope)
-	return answer(each(tokens, viewToken), err)
+	return answer(wire.Each(tokens, viewToken), err)
 }
 
 func (h *handlers) revoke(ctx context.Context, c caller, id string) error {

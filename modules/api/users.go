@@ -29,7 +29,7 @@ func (h *handlers) routeUsers() {
 	route(h, operation(admins, http.MethodGet, inTenant+"/users", "list-users", "List the users that the caller could have made"),
 		func(ctx context.Context, c caller, _ *InTenant) (*reply[[]wire.User], error) {
 			users, err := h.Accounts.Users(ctx, c.token.Rights, c.Tenant)
-			return answer(each(users, viewUser), err)
+			return answer(wire.Each(users, viewUser), err)
 		})
 	route(h, operation(admins, http.MethodDelete, inTenant+"/users/{name}", "remove-user", "Remove a user, with their logins and the tokens that they made"),
 		func(ctx context.Context, c caller, in *NamedInTenant) (*struct{}, error) {

@@ -80,7 +80,7 @@ func viewData(record storage.Holding, links []wire.Integration) []wire.Volume {
 			volumes = []storage.Volume{{Name: storage.SecretsEntry, CreatedAt: record.CreatedAt}}
 		}
 	}
-	return each(volumes, func(v storage.Volume) wire.Volume {
+	return wire.Each(volumes, func(v storage.Volume) wire.Volume {
 		return wire.Volume{Stack: record.Name, Name: v.Name, App: record.App, EngineName: v.EngineName, Node: v.Node, Provider: record.Provider, Status: status, CreatedAt: v.CreatedAt.UTC()}
 	})
 }

@@ -19,7 +19,7 @@ func wordReply(ctx huma.Context, _ string, body any) (any, error) {
 	case wire.Deployment:
 		return v.wordDeployment(body), nil
 	case []wire.Deployment:
-		return each(body, v.wordDeployment), nil
+		return wire.Each(body, v.wordDeployment), nil
 	}
 	return body, nil
 }

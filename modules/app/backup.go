@@ -45,8 +45,7 @@ func (s *Service) prepareBackup(ctx context.Context, o *Order, installed *stack.
 	if err != nil {
 		return nil, err
 	}
-	tree, err := s.backupTree(ctx, installed, how)
-	return &prepared{row: installed.Stack, tree: tree}, err
+	return &prepared{row: installed.Stack, tree: s.backupTree(installed, how)}, nil
 }
 
 func (s *Service) admitBackup(ctx context.Context, o *Order, installed *stack.Installed) error {
@@ -115,7 +114,7 @@ func (s *Service) planDump(ctx context.Context, scope spec.Scope, link spec.Link
 	return nil
 }
 
-func (s *Service) backupTree(ctx context.Context, installed *stack.Installed, how Saving) (_ steps.Node, err error) {
+func (s *Service) backupTree(installed *stack.Installed, how Saving) steps.Node {
 	var promise, before, stop, start, after steps.Node
 	// An app whose hooks are its whole way has no use for them when it is paused or stopped instead.
 	if installed.Status == stack.Running && (how.Consistency == spec.ByHooks || installed.Spec().Backup.Consistency != spec.ByHooks) {
@@ -125,23 +124,16 @@ func (s *Service) backupTree(ctx context.Context, installed *stack.Installed, ho
 		promise, after = s.promisePostBackup("see that post_backup will run", steps.None{}), after.Raises(postBackupBegun)
 	}
 	if how.Consistency == spec.ByStop {
-		stop, start, err = s.resting(ctx, installed)
+		stop = installed.OnEach("stop", installed.Gateways(), func(one *stack.Installed) steps.Node { return s.Runtime.Rest(one.Spec()) })
+		start = installed.OnEach("start", installed.Gateways(), func(one *stack.Installed) steps.Node {
+			return s.Runtime.Resume("services", one.Spec(), one.Spec().Order())
+		})
 	}
 	label := map[string]string{
 		spec.ByHooks: "copy the data that pre_backup made safe", spec.ByPause: "pause the stack and copy its data",
 		spec.ByStop: "copy the stopped stack's data", spec.AtRest: "copy the data",
 	}[how.Consistency]
-	return steps.Sequence("back up "+installed.Name, promise, before, stop, s.Backups.Save(label, how), start, after, s.Backups.Prune()), err
-}
-
-func (s *Service) resting(ctx context.Context, installed *stack.Installed) (stop, start steps.Node, err error) {
-	starts := map[string]steps.Node{}
-	stop = installed.OnEach("stop", installed.Gateways(), func(one *stack.Installed) steps.Node {
-		stopping, starting, unseen := s.Runtime.Rest(ctx, one)
-		starts[one.Node], err = starting, cmp.Or(err, unseen)
-		return stopping
-	})
-	return stop, installed.OnEach("start", installed.Gateways(), func(one *stack.Installed) steps.Node { return starts[one.Node] }), err
+	return steps.Sequence("back up "+installed.Name, promise, before, stop, s.Backups.Save(label, how), start, after, s.Backups.Prune())
 }
 
 // undoPromise runs post_backup after a failure or a cancel, since pre_backup may have left the app locked.

@@ -59,7 +59,7 @@ type branch struct {
 func branchOf(step wire.Step, chosen int, now time.Time) branch {
 	b := branch{Step: step, Chosen: step.ID == chosen, Parallel: narrate.Parallel(step) && len(step.Steps) > 1, Took: narrate.Took(step.StartedAt, step.FinishedAt, now)}
 	b.Open = step.Status != "skipped"
-	b.Branches = each(step.Steps, func(inner wire.Step) branch { return branchOf(inner, chosen, now) })
+	b.Branches = wire.Each(step.Steps, func(inner wire.Step) branch { return branchOf(inner, chosen, now) })
 	if step.Status == "running" && (len(step.Steps) == 0 || step.Deadline != nil) {
 		b.Gauge = new(narrate.GaugeOf(step, now))
 	} else if step.Status != "failed" || len(step.Steps) == 0 { // the step that failed a block is drawn below it
@@ -74,7 +74,7 @@ func (v *visit) viewDeployment(d wire.Deployment) (_ *page, err error) {
 		chosen = -1
 	}
 	shown := deploymentView{Deployment: d, CleanedUp: narrate.CleanedUp(d), Leftovers: narrate.Leftovers(d)}
-	shown.Tree = each(d.Steps, func(root wire.Step) branch { return branchOf(root, chosen, time.Now()) })
+	shown.Tree = wire.Each(d.Steps, func(root wire.Step) branch { return branchOf(root, chosen, time.Now()) })
 	for step := range narrate.All(d.Steps) {
 		if step.ID == chosen {
 			shown.Inspector, err = v.inspect(d.ID, step)

@@ -8,6 +8,7 @@ import (
 
 	"shc/modules/narrate"
 	"shc/modules/platform/errs"
+	"shc/modules/wire"
 )
 
 // field is one input. Its Name is what the API's findings call it.
@@ -104,5 +105,5 @@ func (v *visit) under(prefix string) map[string]string {
 }
 
 func optionsOf(values ...string) []option {
-	return each(values, func(value string) option { return option{value, cmp.Or(value, "—")} })
+	return wire.Each(values, func(value string) option { return option{value, cmp.Or(value, "—")} })
 }

@@ -55,14 +55,6 @@ type menuEntry struct {
 	Current              bool
 }
 
-func each[From, To any](list []From, view func(From) To) []To {
-	viewed := make([]To, len(list))
-	for i, item := range list {
-		viewed[i] = view(item)
-	}
-	return viewed
-}
-
 func capital(text string) string {
 	first, width := utf8.DecodeRuneInString(text)
 	if width == 0 {

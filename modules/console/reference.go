@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"shc/modules/wire"
 )
 
 // These are the parts of an OpenAPI document that the reference shows.
@@ -137,5 +139,5 @@ func (d document) chapters() []chapter {
 			}
 		}
 	}
-	return each(slices.Sorted(maps.Keys(byTag)), func(tag string) chapter { return chapter{tag, byTag[tag]} })
+	return wire.Each(slices.Sorted(maps.Keys(byTag)), func(tag string) chapter { return chapter{tag, byTag[tag]} })
 }

@@ -102,7 +102,7 @@ func (c *console) finishOIDC(v *visit) (*page, error) {
 	if err != nil {
 		return v.refuseSignIn(err)
 	}
-	return c.admit(v, flow.Next, each(logins, func(login wire.Token) string { return login.Token })...)
+	return c.admit(v, flow.Next, wire.Each(logins, func(login wire.Token) string { return login.Token })...)
 }
 
 // signOut ends logins. A token that was pasted in is not one, and goes on working elsewhere.

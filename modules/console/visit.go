@@ -127,12 +127,7 @@ func (c *console) page(path string, show handler, forms actions) {
 
 // coded keeps the text of an unexpected error for the log.
 func (v *visit) coded(err error) *errs.Error {
-	if coded, ok := errors.AsType[*errs.Error](err); ok {
-		return coded
-	} else if !errors.Is(err, context.Canceled) {
-		v.log.Error("a page failed", "error", err)
-	}
-	return errs.Internal.Newf("the server failed").Hint("the server's log has the cause")
+	return errs.Shown(err, errs.Unexpected(), v.log, "a page")
 }
 
 func (v *visit) failure(err error) *page {

@@ -7,7 +7,6 @@ import (
 	"shc/modules/platform/errs"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
-	"shc/modules/stack"
 )
 
 const kindRest = "service.rest"
@@ -19,15 +18,13 @@ type passedOver struct {
 	Replicas []int  `json:"replicas"`
 }
 
-// Rest returns the steps that stop a copy for a while, whose undo starts it again, and those that end its rest.
-func (r *Runtime) Rest(_ context.Context, one *stack.Installed) (stop, start steps.Node, _ error) {
-	return stopAll(r.rest, one.Spec()), r.Resume("services", one.Spec(), one.Spec().Order()), nil
-}
+// Rest stops a copy for a while. Resume ends that, and so does its undo.
+func (r *Runtime) Rest(st *spec.Stack) steps.Node { return stopAll(r.rest, st) }
 
 // doRest is not cancelled: the engine would finish the stop anyway, perhaps after the undo had found the service running.
 func (r *Runtime) doRest(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
 	ctx = steps.Uncancelled(ctx)
-	if service := t.service(o.Service); o.Only == nil && t.Spec().MayFinish(service) { // 0.9.0 chose as it planned
+	if service := t.service(o.Service); o.Only == nil && t.Spec().MayFinish(service) { // a step that names its replicas was stored by a build that chose them as it planned
 		if err := passOverEnded(ctx, s, t, service); err != nil {
 			return err
 		}

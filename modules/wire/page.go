@@ -43,3 +43,12 @@ func (p Page) Of[T any](list []T) []T {
 
 // Within reports whether a list's first count items hold all of the page.
 func (p Page) Within(count int) bool { return p.Limit > 0 && count-p.Limit >= p.Offset }
+
+// Each maps a list, and gives [] rather than null for an empty one.
+func Each[From, To any](list []From, view func(From) To) []To {
+	viewed := make([]To, len(list))
+	for i, item := range list {
+		viewed[i] = view(item)
+	}
+	return viewed
+}
