@@ -73,7 +73,7 @@ func unpackTar(archive io.Reader, limits Limits) (*Bundle, error) {
 	packed := &io.LimitedReader{R: archive, N: limits.Bytes + maxOverhead}
 	unzipped, err := gzip.NewReader(packed)
 	if err != nil {
-		return nil, errs.InvalidBundle.Newf("%s is not a tar.gz: %v", limits.What, err)
+		return nil, notPacked(limits, err)
 	}
 	plain := &io.LimitedReader{R: unzipped, N: limits.Bytes + maxOverhead}
 	b := NewBuilder(limits)
@@ -90,6 +90,10 @@ func unpackTar(archive io.Reader, limits Limits) (*Bundle, error) {
 	return b.Bundle, nil
 }
 
+func notPacked(limits Limits, cause error) error {
+	return errs.InvalidBundle.Newf("%s is not a tar.gz: %v", limits.What, cause).Hint("pack it with `tar -czC FOLDER .`, and send it as binary data, which curl's -d does not")
+}
+
 func (b Builder) addTar(entries *tar.Reader) error {
 	for range 2 * b.limits.Files {
 		header, err := entries.Next()
@@ -97,7 +101,7 @@ func (b Builder) addTar(entries *tar.Reader) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return errs.InvalidBundle.Newf("%s is not a tar.gz: %v", b.limits.What, err)
+			return notPacked(b.limits, err)
 		case header.Typeflag == tar.TypeXGlobalHeader: // git archive writes one
 			continue
 		}

@@ -48,6 +48,12 @@ func (s *session) down() *cobra.Command {
 		}
 		return cmp.Or(err, s.printOutcomes(files, nil, stacks))
 	})
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return misuse(cmd, "shc down takes its stacks from their files").Hint("for a stack by its name, run: shc uninstall %s", args[0])
+		}
+		return checkFlags(cmd, args)
+	}
 	files.register(cmd)
 	cmd.Flags().BoolVar(&removal.Volumes, "volumes", false, "also delete each stack's volumes, its secrets and its data in other stacks")
 	cmd.Flags().BoolVar(&removal.SkipHooks, "skip-hooks", false, "do not run pre_uninstall and post_uninstall, and go on if a provider cannot disconnect a stack")
