@@ -39,7 +39,7 @@ func writeProblem(w http.ResponseWriter, p *problem) { p.Send(w) }
 
 // refusedByHuma codes what the library refuses. It leaves out the offending values, which may be secrets.
 func refusedByHuma(status int, message string, causes ...error) huma.StatusError {
-	refusal := errs.BadRequest.Newf("%s", message).Hint("/openapi.json describes the call")
+	refusal := errs.BadRequest.Newf("%s", message).Hint("send JSON, with Content-Type: application/json, and only the fields and parameters that /reference or /openapi.json gives for the call")
 	switch {
 	case status == http.StatusRequestEntityTooLarge:
 		refusal = errs.TooLarge.Newf("the body is larger than the call takes: %d MiB with a token, and a few KiB without", maxBody>>20)
