@@ -269,7 +269,7 @@ func TestALargeImportTakesLittleMemory(t *testing.T) {
 			took, step := time.Since(began), world.Step(t, world.Decode[wire.Deployment](t, world.Reply{Status: result.Code, Body: result.Stdout}, 0), "import data")
 			peaks := []int{peak(), peakOf(fmt.Sprint("/proc/", server.PID())), int(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)}
 			t.Logf("%s from %s: %s, of which the step took %s; KiB of the helper, the server and the CLI: %v", name, filepath.Base(source), took, step.FinishedAt.Sub(*step.StartedAt), peaks)
-			if slices.Max(peaks) > mostMemory || slices.Min(peaks) == 0 {
+			if slices.Max(peaks) > mostMemory && !world.Race || slices.Min(peaks) == 0 { // the race detector multiplies memory
 				t.Errorf("the peaks are %v KiB", peaks)
 			}
 			requireEqual(t, "whether the copy is the same", listing(t, volumePaths(t, server)["data"]) == listing(t, folder), true)

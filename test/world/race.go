@@ -15,7 +15,8 @@ var Race = os.Getenv("SHC_TEST_RACE") != ""
 // buildRaced puts such an shc in the place of the one in dir. It is static, like a release.
 func buildRaced(kept, dir string) error {
 	raced := kept + "-race/shc"
-	build := exec.Command("go", "build", "-race", "-tags=netgo,osusergo", "-ldflags=-linkmode=external -extldflags=-static", "-o", raced, "shc/cmd/shc")
+	const plainHashing = "-gcflags=golang.org/x/crypto/blowfish=-race=false" // a login would take seconds, and outlast the limits under test
+	build := exec.Command("go", "build", "-race", plainHashing, "-tags=netgo,osusergo", "-ldflags=-linkmode=external -extldflags=-static", "-o", raced, "shc/cmd/shc")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=1"), os.Stderr
 	if err := build.Run(); err != nil {
 		return err
