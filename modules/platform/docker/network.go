@@ -82,12 +82,18 @@ func (c *Client) Join(ctx context.Context, id, networkName string) error {
 	defer cancel()
 	return settle(ctx, func() (bool, error) {
 		found, err := c.Inspect(ctx, id)
-		if err != nil || found.NetworkSettings.Networks[networkName] != nil {
+		if err != nil || isJoined(found, networkName) {
 			return false, err
 		}
 		err = pastOverlays(func() error { return c.api.NetworkConnect(ctx, networkName, id, nil) })
 		return err != nil && strings.Contains(err.Error(), "already exists"), err
 	})
+}
+
+// isJoined does not count an overlay that a running container lists with no endpoint, as it does after a connect that failed.
+func isJoined(c Container, networkName string) bool {
+	endpoint := c.NetworkSettings.Networks[networkName]
+	return endpoint != nil && (endpoint.EndpointID != "" || !c.State.Running || c.State.Restarting)
 }
 
 // Leave disconnects a container from a network. An absent one counts as disconnected.
