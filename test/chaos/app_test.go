@@ -83,7 +83,7 @@ var hooksOf = map[verb][]string{
 
 // settings are what tells one revision from another.
 type settings struct {
-	// marks has, for each service, the number of the operation that last changed it.
+	// marks has, for each service, the mark of the attempt that last changed it.
 	marks    map[string]int
 	replicas int
 }

@@ -31,13 +31,12 @@ func TestFaultsThatRunsHaveFound(t *testing.T) {
 		}
 	})
 
-	t.Run("a task that ended with its engine does not keep its volume", func(t *testing.T) {
-		first := w1.Docker(t, "ps", "--quiet", "--filter", "is-task=true")
-		w1.KillEngine(t)()
-		world.Await(t, "another task", func() bool {
-			now := w1.Docker(t, "ps", "--quiet", "--filter", "is-task=true")
-			return now != "" && now != first && server.Node(t, w1.Name).Status == "ready"
-		})
+	t.Run("a container that Swarm has forgotten does not keep its volume", func(t *testing.T) {
+		world.Await(t, "the node to return", func() bool { return server.Node(t, w1.Name).Status == "ready" })
+		// A crash of the engine leaves one only sometimes, so this is a task's twin that Swarm never knew.
+		task := w1.Docker(t, "ps", "--latest", "--quiet", "--filter", "is-task=true")
+		like := w1.Docker(t, "inspect", task, "--format", `{{range $key, $value := .Config.Labels}}--label={{$key}}={{$value}} {{end}}--volume={{(index .Mounts 0).Name}}:/data`)
+		w1.Docker(t, append(strings.Fields("create "+like), world.Image, "true")...)
 		member.Uninstall(t, "notes", true)
 		server.RequireInventory(t, nil)
 	})

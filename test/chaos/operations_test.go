@@ -27,6 +27,8 @@ type attempt struct {
 	operation
 	*rig
 	stack *stack
+	// mark is no other attempt's.
+	mark int
 	// cue sets off the operation's fault.
 	cue   func()
 	tries int
@@ -41,12 +43,23 @@ type outcome struct {
 
 func (o outcome) succeeded() bool { return o.Status == "succeeded" }
 
+// perform does what fits the slot in the operation's stead, if a fault has left that short. The opening must have
+// each of its verbs, so there the operation still follows.
 func (r *rig) perform(op operation, cue func()) {
-	ctx, cancel := context.WithTimeout(r.t.Context(), 2*patience)
+	s, mark := r.stacks[op.slot], 10*op.number
+	for ; op.number <= shortRun && !op.verb.installs() && s.stage.fit(op.verb) != op.verb && mark < 10*op.number+5; mark++ {
+		first := op
+		first.flaw = ""
+		(&attempt{operation: first, rig: r, stack: s, mark: mark, cue: func() {}}).run()
+	}
+	(&attempt{operation: op, rig: r, stack: s, mark: mark, cue: cue}).run()
+}
+
+func (a *attempt) run() {
+	ctx, cancel := context.WithTimeout(a.t.Context(), 2*patience)
 	defer cancel()
-	a := &attempt{operation: op, rig: r, stack: r.stacks[op.slot], cue: cue}
 	var err error
-	switch a.verb = a.stack.stage.fit(op.verb); a.verb {
+	switch a.verb = a.stack.stage.fit(a.verb); a.verb {
 	case job:
 		err = a.runJob(ctx)
 	case uninstall, purge:
@@ -55,7 +68,7 @@ func (r *rig) perform(op operation, cue func()) {
 		err = a.revise(ctx)
 	}
 	if err != nil {
-		r.t.Errorf("operation %d, %s of %s: %v", op.number, a.verb, a.stack, err)
+		a.t.Errorf("operation %d, %s of %s: %v", a.number, a.verb, a.stack, err)
 	}
 }
 
@@ -83,14 +96,14 @@ func (a *attempt) revise(ctx context.Context) error {
 }
 
 func (a *attempt) revision() (settings, client.Change) {
-	s, next := a.stack, settings{map[string]int{"web": a.number, "store": a.number}, a.replicas}
+	s, next := a.stack, settings{map[string]int{"web": a.mark, "store": a.mark}, a.replicas}
 	switch a.verb {
 	case rollback:
 		return s.good[len(s.good)-2], client.Rollback(s.name, wire.RollbackRequest{})
 	case upgrade:
 		if !a.both {
 			next.marks = maps.Clone(s.live().marks)
-			next.marks["web"] = a.number
+			next.marks["web"] = a.mark
 		}
 		return next, client.Upgrade(s.name, wire.UpgradeRequest{StackRequest: s.request(next, a.flaw)})
 	default:
@@ -139,7 +152,7 @@ func (a *attempt) judge(o outcome) error {
 func (a *attempt) deploy(ctx context.Context, change client.Change) (o outcome, err error) {
 	began, weather, api := time.Now(), a.weather.Load(), a.stack.api.In(a.stack.api.Scope)
 	a.tries++
-	api.IdempotencyKey = fmt.Sprint(a.number, "-", a.tries)
+	api.IdempotencyKey = fmt.Sprint(a.mark, "-", a.tries)
 	shown, _ := api.Stack(ctx, a.stack.name) // without an answer it is not known to be whole
 	o.Deployment, err = persist(ctx, func() (wire.Deployment, error) { return api.Submit(ctx, change) })
 	if refusal, refused := errors.AsType[*errs.Error](err); refused && ctx.Err() == nil {

@@ -118,6 +118,8 @@ func drawPlan(seed uint64, count int) plan {
 		op.number, op.replicas, op.both = i+1, 1+random.IntN(maxReplicas), random.IntN(3) == 0
 		if op.job, op.moment = pick(random, "inside", "beside"), 0.8*random.Float64(); op.verb == job {
 			op.moment = 0 // it has one step
+		} else if i < len(opening) {
+			op.moment /= 2 // the only fault of its kind must not miss the deployment
 		}
 		if op.fault != nil {
 			op.fault = &fault{op.fault.kind, drawWorker(random, p.slots[op.slot])}

@@ -21,7 +21,7 @@ const (
 	// A tenant's quotas have little to spare, so that what leaks soon refuses a sound change.
 	stackQuota  = 4
 	memoryQuota = 20 * replicaLimit
-	// patience is past the longest pause between the retries of a stuck clean-up.
+	// patience is past the longest pause between the retries of a stuck clean-up, and the 5 minutes for which an overlay's bridge may misplace an address.
 	patience = 6 * time.Minute
 )
 

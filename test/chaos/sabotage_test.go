@@ -48,7 +48,7 @@ func TestEachCheckNoticesItsDamage(t *testing.T) {
 		{"values", "two writers", write(filepath.Join(volume, "lock.clash"), "")},
 		{"ledgers", "jobs", write(filepath.Join(s.ledger, "jobs"), "inside\ninside\n")},
 		{"objects", "extra:   local stray", docker("volume", "create", "--label", "shc.stack=gone", "stray")},
-		{"replicas", "has the hash", func() { s.hashes["web 1"] = "another" }},
+		{"replicas", "has the hash", func() { s.hashes["web 10"] = "another" }},
 		{"replicas", "web 1 r exited", docker("stop", web)},
 		{"pages", "web." + s.name, func() {}},
 		{"stacks", "running 2", sql("UPDATE stacks SET revision = 2")},
