@@ -1,4 +1,4 @@
-// Command bench times shc beside its peers and bare Engine API calls. See docs/benchmarks.md.
+// Command bench times shc beside its peers and bare Engine API calls. See docs/performance.md.
 package main
 
 import (
