@@ -99,7 +99,7 @@ func TestATenantRunsOnlyImagesThatItCanPull(t *testing.T) {
 	failure(t, owner, running(owner, ref), errs.NotAllowed, "--registry "+registry)
 	server.Must(t, "tenant", "allow", "owner", "--registry", registry)
 	server.Must(t, "tenant", "allow", "rival", "--registry", registry)
-	failure(t, owner, running(owner, ref), errs.ImageRefused, "registry login")
+	failure(t, owner, running(owner, ref), errs.ImageRefused, "PUT /api/v1/tenants/owner/registries/"+registry)
 	logIn(owner, world.RegistryPassword)
 	owner.Install(t, running(owner, ref))
 	requireEqual(t, "the image that runs", inside(t, owner, "s", "web", "cat /origin"), "from the registry")

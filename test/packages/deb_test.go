@@ -120,7 +120,7 @@ func requireContents(t *testing.T, m machine) {
 	// A slim system has dpkg leave manuals out.
 	unpacked := world.Folder(t, "unpacked", nil)
 	m.must("dpkg-deb --extract " + deb(t) + " " + unpacked)
-	for _, command := range regexp.MustCompile(`(?m)^  ([a-z]+) `).FindAllStringSubmatch(m.must("shc --help | sed -n '/^Available/,/^$/p' | grep -v '^  help '"), -1) {
+	for _, command := range regexp.MustCompile(`(?m)^  ([a-z][a-z-]*) `).FindAllStringSubmatch(m.must("shc --help | sed -n '/^Stacks:/,/^Flags:/p' | grep -v '^  help '"), -1) {
 		_, err := os.Stat(unpacked + "/usr/share/man/man1/shc-" + command[1] + ".1.gz")
 		check(t, err)
 	}
