@@ -60,11 +60,11 @@ type firewall struct {
 func (f *firewall) apply(rules wire.FirewallRules) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	next := newRuleset(f.table, rules)
 	standing := f.loaded != nil && f.loaded.inForce()
 	if standing && reflect.DeepEqual(f.loaded.FirewallRules, rules) {
 		return nil
 	}
+	next := newRuleset(f.table, rules)
 	if !standing || !next.hasChainsOf(f.loaded) || next.changePorts(f.loaded) != nil { // someone may have changed the sets
 		if err := next.load(); err != nil {
 			return err

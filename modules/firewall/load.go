@@ -28,12 +28,13 @@ func (r *ruleset) load() error {
 // changePorts does load's work where the rules in force differ only in their ports. The kernel takes some 20 ms to replace a table's hooks.
 func (r *ruleset) changePorts(old *ruleset) error {
 	return transact(func(conn *nftables.Conn) (err error) {
+		before := old.sets()
 		for i, set := range r.sets() {
 			wanted := map[string]bool{}
 			for _, element := range set.elements {
 				wanted[string(element.Key)] = true
 			}
-			closed := slices.DeleteFunc(old.sets()[i].elements, func(e nftables.SetElement) bool { return wanted[string(e.Key)] })
+			closed := slices.DeleteFunc(before[i].elements, func(e nftables.SetElement) bool { return wanted[string(e.Key)] })
 			err = errors.Join(err, inMessages(conn.SetDeleteElements, set.Set, closed), inMessages(conn.SetAddElements, set.Set, set.elements))
 		}
 		return err

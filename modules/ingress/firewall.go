@@ -1,14 +1,11 @@
 package ingress
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/netip"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -44,11 +41,8 @@ type Firewall struct {
 	news chan struct{}
 
 	mu sync.Mutex
-	// seen has each node's own rules, and published its containers' ports.
-	seen      map[string]wire.FirewallRules
-	published map[string][]wire.OpenPort
-	// synced is when the last look at each node began whose findings are in force.
-	synced map[string]time.Time
+	// found has the last findings on each node.
+	found map[string]*findings
 	// workers are the addresses of the swarm's nodes that have no agent.
 	workers []netip.Addr
 }
@@ -57,7 +51,7 @@ type Firewall struct {
 func NewFirewall(nodes *node.Nodes, networks *network.Service, settings FirewallSettings, log *slog.Logger) *Firewall {
 	return &Firewall{
 		FirewallSettings: settings, nodes: nodes, networks: networks, log: log, turns: limit.NewGate(1), news: make(chan struct{}, 1),
-		seen: map[string]wire.FirewallRules{}, published: map[string][]wire.OpenPort{}, synced: map[string]time.Time{},
+		found: map[string]*findings{},
 	}
 }
 
@@ -76,36 +70,26 @@ func (f *Firewall) Start(ctx context.Context, nodeName string) {
 		f.logFailure(ctx, f.remove(ctx, host))
 		return
 	}
-	rules, err := f.observe(ctx, host)
+	found, err := f.observe(ctx, host, look{node: nodeName}, nil)
 	if err == nil {
-		err = f.run(ctx, host, f.withPeers(host, rules))
+		err = f.run(ctx, host, f.rulesFor(host, found))
 	}
 	f.logFailure(ctx, err)
 }
 
-// Sync opens the ports that the node's containers publish now, and closes the rest. Those who wait together share one look.
+// Sync opens the ports that the node's containers publish now, and closes the rest.
 func (f *Firewall) Sync(ctx context.Context, nodeName string) {
-	asked := time.Now()
-	f.logFailure(ctx, f.inTurn(ctx, nodeName, func() error {
-		f.mu.Lock()
-		began, last := time.Now(), f.synced[nodeName]
-		f.mu.Unlock()
-		if last.After(asked) {
-			return nil
-		}
-		err := f.send(ctx, nodeName, true)
-		if err == nil {
-			f.mu.Lock()
-			defer f.mu.Unlock()
-			f.synced[nodeName] = began
-		}
-		return err
-	}))
+	f.logFailure(ctx, f.enforce(ctx, look{node: nodeName, again: true}))
+}
+
+// SyncStack is Sync for one stack's containers, which takes no longer on a node that has hundreds.
+func (f *Firewall) SyncStack(ctx context.Context, nodeName, stackID string) {
+	f.logFailure(ctx, f.enforce(ctx, look{node: nodeName, again: true, stackID: stackID}))
 }
 
 // Require refuses a node whose firewall is not in force at this moment.
 func (f *Firewall) Require(ctx context.Context, nodeName string) error {
-	err := f.enforce(ctx, nodeName, false)
+	err := f.enforce(ctx, look{node: nodeName})
 	if err == nil || ctx.Err() != nil || docker.IsUnreachable(err) {
 		return err
 	}
@@ -120,86 +104,34 @@ func (f *Firewall) logFailure(ctx context.Context, err error) {
 	}
 }
 
-func (f *Firewall) enforce(ctx context.Context, nodeName string, lookAgain bool) error {
-	return f.inTurn(ctx, nodeName, func() error { return f.send(ctx, nodeName, lookAgain) })
-}
-
-func (f *Firewall) inTurn(ctx context.Context, nodeName string, act func() error) error {
+// enforce sends the node its rules. Those who wait together for the same look share one.
+func (f *Firewall) enforce(ctx context.Context, l look) error {
 	if f.Waived {
 		return nil
 	}
-	leave, err := f.turns.Enter(ctx, nodeName)
+	asked := time.Now()
+	leave, err := f.turns.Enter(ctx, l.node)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	return act()
-}
-
-func (f *Firewall) send(ctx context.Context, nodeName string, lookAgain bool) (err error) {
-	host := f.nodes.Host(nodeName)
-	f.mu.Lock()
-	rules, known := f.seen[nodeName]
-	f.mu.Unlock()
-	if lookAgain || !known {
-		if rules, err = f.observe(ctx, host); err != nil {
-			return err
-		}
+	last := f.foundOn(l.node)
+	if l.again && last != nil && last.inForce[l.stackID].After(asked) {
+		return nil
 	}
-	rules = f.withPeers(host, rules)
-	if err = host.SendRules(ctx, rules); err == nil || errors.Is(err, control.ErrRefused) || ctx.Err() != nil {
+	host, began := f.nodes.Host(l.node), time.Now()
+	found, err := f.observe(ctx, host, l, last)
+	if err != nil {
 		return err
 	}
-	return f.run(ctx, host, rules)
-}
-
-// observe asks the engine and not the database, since a port that is only reserved may be one of the node's own.
-func (f *Firewall) observe(ctx context.Context, host node.Host) (wire.FirewallRules, error) {
-	rules := wire.FirewallRules{Blocked: f.Blocked}
-	containers, err := host.Engine().Containers(ctx, docker.Labels{spec.LabelInstance: host.Instance()})
-	if err == nil {
-		rules.Bridges, err = network.FencedBridges(ctx, host)
+	rules := f.rulesFor(host, found)
+	if err = host.SendRules(ctx, rules); err != nil && !errors.Is(err, control.ErrRefused) && ctx.Err() == nil {
+		err = f.run(ctx, host, rules)
 	}
-	overlays, unread := f.networks.HasOverlays(ctx)
-	if err := cmp.Or(err, unread); err != nil {
-		return rules, err
-	} else if overlays {
-		rules.Bridges, rules.Discard = append(rules.Bridges, network.SwarmBridge), spec.LatchTarget
+	if err == nil && l.again {
+		found.inForce[l.stackID] = began
 	}
-	published := publishedBy(containers)
-	rules.Open = slices.Concat(f.Open, published)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if !slices.Equal(f.published[host.Name], published) {
-		f.tellPeers()
-	}
-	f.seen[host.Name], f.published[host.Name] = rules, published
-	return rules, nil
-}
-
-func publishedBy(containers []docker.ContainerSummary) (open []wire.OpenPort) {
-	for _, c := range containers {
-		for _, port := range c.Ports {
-			address, _ := netip.ParseAddr(port.IP) // one that is not published has none
-			if address.IsUnspecified() {
-				address = netip.Addr{}
-			}
-			if port.PublicPort != 0 && !address.IsLoopback() && (port.PublicPort < spec.FirstLatch || port.PrivatePort != spec.LatchTarget) {
-				open = append(open, wire.OpenPort{Address: address, Number: port.PublicPort, Protocol: port.Type})
-			}
-		}
-	}
-	slices.SortFunc(open, func(a, b wire.OpenPort) int {
-		return cmp.Or(cmp.Compare(a.Number, b.Number), strings.Compare(a.Protocol, b.Protocol), a.Address.Compare(b.Address))
-	})
-	return slices.Compact(open)
-}
-
-// LagsBehind reports whether the node's containers publish other ports than at the last Sync, as after a restart by the engine.
-func (f *Firewall) LagsBehind(nodeName string, containers []docker.ContainerSummary) bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return !f.Waived && !slices.Equal(f.published[nodeName], publishedBy(containers))
+	return err
 }
 
 func (f *Firewall) run(ctx context.Context, host node.Host, rules wire.FirewallRules) error {

@@ -41,7 +41,7 @@ func (f *Firewall) withPeers(host node.Host, rules wire.FirewallRules) wire.Fire
 	for _, peer := range hosts {
 		for _, address := range addressesOf(peer) {
 			claims[address]++
-			open[address] = slices.Concat(f.Open, f.published[peer.Name])
+			open[address] = slices.Concat(f.Open, f.publishedOn(peer.Name))
 		}
 	}
 	rules.Blocked = slices.Clone(rules.Blocked)
@@ -75,7 +75,7 @@ func (f *Firewall) Follow(ctx context.Context) {
 		changed := f.nodes.Changed()
 		if members, err := f.nodes.Members(ctx); err == nil && len(members) > 1 {
 			f.noteWorkers(members)
-			f.onEach(members, func(m node.Member) { f.logFailure(ctx, f.enforce(ctx, m.Name, false)) })
+			f.onEach(members, func(m node.Member) { f.logFailure(ctx, f.enforce(ctx, look{node: m.Name})) })
 		}
 		select {
 		case <-changed:
@@ -115,7 +115,7 @@ func (f *Firewall) Fenced(ctx context.Context, members []node.Member, lookAgain 
 	fenced := map[string]bool{}
 	f.noteWorkers(members)
 	f.onEach(members, func(m node.Member) {
-		err := f.enforce(ctx, m.Name, lookAgain)
+		err := f.enforce(ctx, look{node: m.Name, again: lookAgain})
 		// A node that has lost its link keeps its firewall, and without the mark Swarm would move its tasks.
 		if lookAgain && !f.Waived && ctx.Err() == nil && (err == nil || m.Host.Serves(ctx)) {
 			err = errors.Join(err, f.nodes.MarkFenced(ctx, m, err == nil))

@@ -108,7 +108,7 @@ func (d composeDriver) Halt(ctx context.Context, _ *steps.Step, t Target, c spec
 		}
 	}
 	if len(found.HostConfig.PortBindings) > 0 {
-		defer d.firewall.Sync(ctx, t.Node)
+		defer d.firewall.SyncStack(ctx, t.Node, t.ID)
 	}
 	grace := defaultStopGrace
 	if seconds := found.Config.StopTimeout; seconds != nil {
@@ -153,7 +153,7 @@ func (r *Runtime) undoRestore(ctx context.Context, s *steps.Step, t Target, o co
 
 // reviveAll falls short if an old container does not get ready: retrying that would lock the stack for ever.
 func (r *Runtime) reviveAll(ctx context.Context, s *steps.Step, t Target, olds []retiree) error {
-	defer r.firewall.Sync(ctx, t.Node)
+	defer r.firewall.SyncStack(ctx, t.Node, t.ID)
 	unready := make([]error, len(olds))
 	err := each(ctx, spec.UpTo(len(olds)), func(n int) error {
 		err := t.revive(ctx, s, olds[n-1])

@@ -23,7 +23,7 @@ import (
 
 // Firewall lets containers reach the ports that others publish.
 type Firewall interface {
-	Sync(ctx context.Context, node string)
+	SyncStack(ctx context.Context, node, stackID string)
 	Fenced(ctx context.Context, members []node.Member, lookAgain bool) map[string]bool
 }
 

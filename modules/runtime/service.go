@@ -83,11 +83,11 @@ func (r *Runtime) syncPorts(ctx context.Context, t Target, service string) {
 	switch {
 	case len(t.service(service).Ports) == 0:
 	case !t.OnSwarm():
-		r.firewall.Sync(ctx, t.Node)
+		r.firewall.SyncStack(ctx, t.Node, t.ID)
 	default:
 		for _, id := range t.Current.Layout.Services[service].Nodes {
 			if host := r.nodes.InSwarm(id); host.Present {
-				r.firewall.Sync(ctx, host.Name)
+				r.firewall.SyncStack(ctx, host.Name, t.ID)
 			}
 		}
 	}
