@@ -2,12 +2,12 @@ package stack
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"shc/modules/platform/db"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
 )
@@ -92,21 +92,13 @@ type ServiceKey struct{ StackID, Service string }
 
 // Finished counts the replicas of the stacks' services that were last seen to have finished.
 func (s *Store) Finished(ctx context.Context, stacks []Stack) (map[ServiceKey]int, error) {
-	counts := map[ServiceKey]int{}
-	for some := range slices.Chunk(stacks, idsAtOnce) {
-		var ids []string
-		for _, row := range some {
-			ids = append(ids, row.ID)
-		}
-		var rows []fateRow
-		if err := s.db.Read(ctx).Where("stack_id IN ? AND state = ?", ids, HasFinished).Find(&rows).Error; err != nil {
-			return nil, err
-		}
-		for _, row := range rows {
-			counts[ServiceKey{row.StackID, row.Service}]++
-		}
+	ids, counts := make([]string, len(stacks)), map[ServiceKey]int{}
+	for i, row := range stacks {
+		ids[i] = row.ID
 	}
-	return counts, nil
+	rows, err := db.Among[fateRow](s.db.Read(ctx).Where("state = ?", HasFinished), "stack_id", ids)
+	for _, row := range rows {
+		counts[ServiceKey{row.StackID, row.Service}]++
+	}
+	return counts, err
 }
-
-const idsAtOnce = 500

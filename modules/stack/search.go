@@ -8,14 +8,12 @@ import (
 	"strings"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"shc/modules/platform/db"
 	"shc/modules/spec"
 	"shc/modules/wire"
 )
-
-// SQLite's driver takes quadratic time over a statement's values.
-const namesAtOnce = 200
 
 // Search returns the page of an environment's stacks that the query selects, by name.
 func (s *Store) Search(ctx context.Context, scope spec.Scope, q wire.StackQuery) (rows []Stack, err error) {
@@ -32,30 +30,28 @@ func (s *Store) Search(ctx context.Context, scope spec.Scope, q wire.StackQuery)
 }
 
 // Named returns the stacks that have those names.
-func (s *Store) Named(ctx context.Context, scope spec.Scope, names []string) (all []Stack, _ error) {
-	for some := range slices.Chunk(names, namesAtOnce) {
-		var rows []Stack
-		if err := within(s.db.Read(ctx), scope).Where("name IN ?", some).Order("name").Find(&rows).Error; err != nil {
-			return nil, err
-		}
-		all = append(all, rows...)
-	}
-	return all, nil
+func (s *Store) Named(ctx context.Context, scope spec.Scope, names []string) ([]Stack, error) {
+	return db.Among[Stack](within(s.db.Read(ctx), scope).Order("name"), "name", names)
 }
 
 // Exporting returns the stacks that have metrics targets, and perhaps a few others.
 func (s *Store) Exporting(ctx context.Context, scope spec.Scope) (rows []Stack, err error) {
-	err = within(s.db.Read(ctx), scope).Where("summary LIKE ?", `%"exporters"%`).Order("name").Find(&rows).Error
+	err = within(s.db.Read(ctx), scope).Where(mentions("exporters")).Order("name").Find(&rows).Error
 	return rows, err
 }
 
-// matching returns names up to the page's end. The databases share no way to look inside a summary, so they only rule rows out.
+// mentions only rules out summaries that lack the key or value, since the databases share no way to look inside one.
+func mentions(word string) clause.Like {
+	return clause.Like{Column: "summary", Value: `%"` + word + `"%`}
+}
+
+// matching returns names up to the page's end.
 func matching(query *gorm.DB, words []string, q wire.StackQuery) (names []string, _ error) {
 	for _, word := range words {
 		query = query.Where("name || ' ' || app || ' ' || summary LIKE ?", "%"+word+"%")
 	}
 	if q.Socket != "" {
-		query = query.Where("summary LIKE ?", `%"sockets"%`)
+		query = query.Where(mentions("sockets"))
 	}
 	rows, err := query.Select("name", "app", "summary").Rows()
 	if err != nil {

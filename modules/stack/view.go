@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"shc/modules/platform/db"
 	"shc/modules/platform/steps"
 	"shc/modules/spec"
 )
@@ -113,7 +114,7 @@ func (s *Store) All(ctx context.Context) (rows []Stack, err error) {
 
 // Near returns every stack that is placed on the node, or that has one of the ids, and perhaps a few others. The first node has all of Swarm's.
 func (s *Store) Near(ctx context.Context, node string, ids []string) (rows []Stack, _ error) {
-	query := s.db.Read(ctx).Where("node = ? OR summary LIKE ?", node, `%"`+node+`"%`)
+	query := s.db.Read(ctx).Where("node = ?", node).Or(mentions(node))
 	if node == firstNode {
 		query = query.Or("runtime = ?", spec.Swarm)
 	}
@@ -129,14 +130,8 @@ func (s *Store) With(ctx context.Context, rows []Stack, ids []string) ([]Stack, 
 	for _, row := range rows {
 		has[row.ID] = true
 	}
-	for lacking := range slices.Chunk(slices.DeleteFunc(ids, func(id string) bool { return has[id] }), namesAtOnce) {
-		var more []Stack
-		if err := s.db.Read(ctx).Where("id IN ?", lacking).Find(&more).Error; err != nil {
-			return nil, err
-		}
-		rows = slices.Concat(rows, more)
-	}
-	return rows, nil
+	more, err := db.Among[Stack](s.db.Read(ctx), "id", slices.DeleteFunc(ids, func(id string) bool { return has[id] }))
+	return append(slices.Clip(rows), more...), err
 }
 
 // Nodes returns those of the stack's present revision, without unsealing it.

@@ -10,6 +10,7 @@ import (
 	"math"
 	"net/url"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -178,6 +179,22 @@ func Under(query *gorm.DB, tenant, environment string) *gorm.DB {
 
 // Sum is the SQL for an expression's total as a whole number, which is 0 for no rows.
 func Sum(expression string) string { return "CAST(COALESCE(SUM(" + expression + "), 0) AS BIGINT)" }
+
+// SQLite's driver takes quadratic time over a statement's values.
+const valuesAtOnce = 200
+
+// Among returns the query's rows whose column has one of the values, however many those are.
+func Among[Row any](query *gorm.DB, column string, values []string) (all []Row, _ error) {
+	query = query.Session(&gorm.Session{})
+	for some := range slices.Chunk(values, valuesAtOnce) {
+		var rows []Row
+		if err := query.Where(column+" IN ?", some).Find(&rows).Error; err != nil {
+			return nil, err
+		}
+		all = append(all, rows...)
+	}
+	return all, nil
+}
 
 // Page leaves out a query's first rows, and takes at most limit of the rest. A limit of 0 takes all.
 func Page(query *gorm.DB, offset, limit int) *gorm.DB {
