@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ import (
 	"shc/modules/wire"
 )
 
-var engineVolumeName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,254}$`)
+var engineVolumeName = spec.MustForm(`^[a-zA-Z0-9][a-zA-Z0-9_.-]*$`, 255)
 
 // admitImports refuses what an install cannot import. Until its images are pulled it may have no spec or no nodes, and is then admitted again.
 func (s *Service) admitImports(ctx context.Context, o *Order, row stack.Stack, revision stack.Revision) error {

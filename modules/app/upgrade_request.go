@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 
 	"shc/modules/manifest"
@@ -14,7 +13,7 @@ import (
 	"shc/modules/wire"
 )
 
-var tagPattern = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
+var tagPattern = spec.MustForm(`^\w[\w.-]*$`, 128)
 
 func checkUpgrade(row stack.Stack, asked wire.UpgradeRequest, earlier stack.Revision) error {
 	name := row.Name

@@ -1,14 +1,13 @@
 package manifest
 
 import (
-	"regexp"
 	"strings"
 
 	"shc/modules/platform/input"
 	"shc/modules/spec"
 )
 
-var labelName = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]{0,99}$`)
+var labelName = spec.MustForm(`^[a-zA-Z][a-zA-Z0-9_]*$`, 100)
 
 // exporter is a NAME.exporter.yaml.
 type exporter struct {

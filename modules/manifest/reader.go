@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -166,7 +165,7 @@ func (r *reader) urlPath(into *string) field {
 	})
 }
 
-var keyName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$`)
+var keyName = spec.MustForm(`^[A-Za-z0-9][A-Za-z0-9_-]*$`, 63)
 
 // claim gives a name to the first that asks for it, and reports whether that is n.
 func (r *reader) claim(taken map[string]*input.Node, name string, n *input.Node) bool {

@@ -10,13 +10,14 @@ import (
 	"unicode/utf8"
 
 	"shc/modules/platform/input"
+	"shc/modules/spec"
 	"shc/modules/wire"
 )
 
 // Linux refuses to start a program with a longer variable.
 const maxValue = 120 << 10
 
-var varName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,199}$`)
+var varName = spec.MustForm(`^[A-Za-z_][A-Za-z0-9_]*$`, 200)
 
 // variable is a var's declaration.
 type variable struct {

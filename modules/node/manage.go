@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +18,7 @@ import (
 	"shc/modules/wire"
 )
 
-var labelPattern = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,62}$`)
+var labelPattern = spec.MustForm(`^[a-zA-Z0-9][a-zA-Z0-9_.-]*$`, 63)
 
 // Member is a node by the name that an operator knows it by: one of shc's, one of the swarm's, or both.
 type Member struct {

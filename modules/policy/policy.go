@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,7 +27,7 @@ const (
 )
 
 // These become parts of the engine's names.
-var resourceName = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,99}$`)
+var resourceName = spec.MustForm(`^[a-zA-Z0-9][a-zA-Z0-9_.-]*$`, 100)
 
 // Input is a loaded app, and what the operator allows it.
 type Input struct {

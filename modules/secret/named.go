@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"strconv"
 	"time"
 
@@ -34,7 +33,7 @@ const (
 	maxNamed       = 1000
 )
 
-var sharedName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$`)
+var sharedName = spec.MustForm(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`, 100)
 
 // Named is a secret that a user has set. The store knows it only by its ID.
 type Named struct {

@@ -11,7 +11,7 @@ import (
 	"shc/modules/platform/errs"
 )
 
-var namePattern = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,38}[a-z0-9])?$`)
+var namePattern = MustForm(`^[a-z]([a-z0-9-]*[a-z0-9])?$`, 40)
 
 // CheckName refuses what cannot name a stack, app, repo, tenant or environment.
 func CheckName(what, name string) error {
