@@ -22,6 +22,11 @@ type Changing struct {
 	IdempotencyKey string `header:"Idempotency-Key" doc:"A repeat of the call with this key gets the first call's deployment, and starts none."`
 }
 
+// Bounded is in the input of a change that has no body to give its timeout in.
+type Bounded struct {
+	Timeout string `query:"timeout" doc:"Bounds the whole deployment, such as 10m."`
+}
+
 // Planning is the choice of the changes that have a plan.
 type Planning struct {
 	DryRun bool `query:"dry_run" doc:"Change nothing, and answer with the plan."`
@@ -65,7 +70,7 @@ type uninstallInput struct {
 
 type powerInput struct {
 	OfStack
-	Timeout string `query:"timeout" doc:"Bounds the whole deployment, such as 10m."`
+	Bounded
 }
 
 // changeOutput holds a deployment or a plan.

@@ -56,6 +56,7 @@ func (h *handlers) routeDeployments() {
 type deletionInput struct {
 	ID string `path:"id"`
 	Changing
+	Bounded
 	Confirm string `query:"confirm" doc:"The stack's name, without which the live deployment is not deleted."`
 }
 
@@ -80,7 +81,7 @@ func (h *handlers) deleteDeployment(ctx context.Context, c caller, in *deletionI
 		return nil, errs.Conflict.Newf("deployment %s is what stack %s runs, so deleting it removes the stack's containers", run.ID, run.Subject).
 			Hint("to take the stack down, confirm with its name: --confirm %s", run.Subject)
 	}
-	return h.submit(ctx, app.Order{Caller: c.Caller, Kind: app.KindDown, Name: run.Subject, Live: run.ID}, in.Changing, Planning{})
+	return h.submit(ctx, app.Order{Caller: c.Caller, Kind: app.KindDown, Name: run.Subject, Live: run.ID, Timeout: in.Timeout}, in.Changing, Planning{})
 }
 
 // findDeployment returns one that the caller may see, and the caller in its environment.

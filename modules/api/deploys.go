@@ -30,6 +30,7 @@ type followInput struct {
 type syncInput struct {
 	Named
 	Changing
+	Bounded
 }
 
 type webhookInput struct {
@@ -76,6 +77,7 @@ func (h *handlers) routeFollows() {
 			if err != nil {
 				return nil, err
 			}
+			order.Timeout = in.Timeout
 			return h.submit(ctx, order, in.Changing, Planning{})
 		})
 }

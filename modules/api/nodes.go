@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 
+	"shc/modules/app"
 	"shc/modules/node"
 	"shc/modules/wire"
 )
@@ -17,6 +18,16 @@ type NodeName struct {
 type nodeChangeInput struct {
 	NodeName
 	Body wire.NodeChange
+}
+
+type evacuationInput struct {
+	NodeName
+	Bounded
+	IdempotencyKey string `header:"Idempotency-Key" doc:"A repeat of the call with this key gets the moves that are under way, and starts no second one."`
+}
+
+func (in *evacuationInput) order(c caller) app.Order {
+	return app.Order{Caller: c.Caller, Timeout: in.Timeout, IdempotencyKey: in.IdempotencyKey}
 }
 
 type placedInput struct {
@@ -47,16 +58,16 @@ func (h *handlers) routeNodes() {
 		})
 	route(h, operation(operators, http.MethodPost, root+"/nodes/{name}/activate", "activate-node", "Let a drained node take work again"),
 		func(ctx context.Context, c caller, in *NodeName) (*struct{}, error) {
-			_, err := h.SetNodeState(ctx, c.Caller, in.Name, node.Active)
+			_, err := h.SetNodeState(ctx, app.Order{Caller: c.Caller}, in.Name, node.Active)
 			return nil, err
 		})
 	route(h, operation(operators, http.MethodPost, root+"/nodes/{name}/drain", "drain-node", "Move what can move off a node; of a silent one, this says that it has stopped"),
-		func(ctx context.Context, c caller, in *NodeName) (*reply[wire.Evacuation], error) {
-			return answer(h.SetNodeState(ctx, c.Caller, in.Name, node.Drained))
+		func(ctx context.Context, c caller, in *evacuationInput) (*reply[wire.Evacuation], error) {
+			return answer(h.SetNodeState(ctx, in.order(c), in.Name, node.Drained))
 		})
 	route(h, operation(operators, http.MethodDelete, root+"/nodes/{name}", "remove-node", "Revoke a node's identity; this says that it has stopped"),
-		func(ctx context.Context, c caller, in *NodeName) (*reply[wire.Evacuation], error) {
-			return answer(h.SetNodeState(ctx, c.Caller, in.Name, node.Removed))
+		func(ctx context.Context, c caller, in *evacuationInput) (*reply[wire.Evacuation], error) {
+			return answer(h.SetNodeState(ctx, in.order(c), in.Name, node.Removed))
 		})
 }
 

@@ -3,7 +3,9 @@ package app
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
 
 	"shc/modules/node"
@@ -20,7 +22,7 @@ import (
 var errNothingToMove = errors.New("the stack has nothing to move")
 
 // evacuate starts a deployment for each stack that can leave the node, and says why the others stay.
-func (s *Service) evacuate(ctx context.Context, caller Caller, m node.Member) (wire.Evacuation, error) {
+func (s *Service) evacuate(ctx context.Context, moves Order, m node.Member) (wire.Evacuation, error) {
 	out := wire.Evacuation{Node: m.Name, Moving: []wire.Resident{}, Pinned: []wire.Resident{}}
 	rows, err := s.residents(ctx, m)
 	records, volumes, unread := storage.Everywhere(s.DB.Read(ctx))
@@ -30,8 +32,7 @@ func (s *Service) evacuate(ctx context.Context, caller Caller, m node.Member) (w
 	for _, row := range rows {
 		delete(records, row.DataID)
 		resident := wire.Resident{Tenant: row.Tenant, Environment: row.Environment, Stack: row.Name}
-		caller.Scope = row.Scope
-		if resident.Deployment, resident.Reason = s.moveOff(ctx, caller, row, m); resident.Deployment != "" {
+		if resident.Deployment, resident.Reason = s.moveOff(ctx, moves, row, m); resident.Deployment != "" {
 			out.Moving = append(out.Moving, wire.Resident{Tenant: row.Tenant, Environment: row.Environment, Stack: row.Name, Deployment: resident.Deployment})
 		}
 		if resident.Deployment = ""; resident.Reason != "" {
@@ -62,7 +63,7 @@ func (s *Service) residents(ctx context.Context, m node.Member) ([]stack.Stack, 
 }
 
 // moveOff may give both: a Swarm stack's stateless replicas leave, while those with its data stay.
-func (s *Service) moveOff(ctx context.Context, caller Caller, row stack.Stack, m node.Member) (deployment, stays string) {
+func (s *Service) moveOff(ctx context.Context, move Order, row stack.Stack, m node.Member) (deployment, stays string) {
 	installed, err := s.Stacks.Open(ctx, row)
 	var pinned []string
 	if err == nil {
@@ -81,7 +82,11 @@ func (s *Service) moveOff(ctx context.Context, caller Caller, row stack.Stack, m
 	} else if row.Status != stack.Running && row.Status != stack.Created {
 		return "", cmp.Or(stays, "it is "+string(row.Status)+", and moves at its next upgrade")
 	}
-	started, err := s.Submit(ctx, Order{Caller: caller, Kind: KindUpgrade, Name: row.Name, Moves: true, Request: wire.UpgradeRequest{SkipHooks: true}})
+	move.Scope, move.Kind, move.Name, move.Moves, move.Request.SkipHooks = row.Scope, KindUpgrade, row.Name, true, true
+	if move.IdempotencyKey != "" { // each stack needs its own, of no more than a key's length
+		move.IdempotencyKey = fmt.Sprintf("%s:%x", row.Name, sha256.Sum256([]byte(m.Name+" "+move.IdempotencyKey)))
+	}
+	started, err := s.Submit(ctx, move)
 	if err != nil && !errors.Is(err, errNothingToMove) {
 		stays = cmp.Or(stays, errs.From(err, errs.Conflict).Message)
 	}

@@ -104,9 +104,13 @@ func (s *Service) ChangeNode(ctx context.Context, caller Caller, name string, ch
 	return s.Nodes.Change(ctx, m, change, caller.onNodes(errs.NodeChanged, name, details...))
 }
 
-// SetNodeState drains, removes or activates a node. Unless it activates, it starts to move what can leave the node.
-func (s *Service) SetNodeState(ctx context.Context, caller Caller, name string, state node.State) (wire.Evacuation, error) {
-	ctx = context.WithoutCancel(ctx)
+// SetNodeState drains, removes or activates a node. Unless it activates, it starts to move what can leave the node,
+// with the order's caller, timeout and idempotency key.
+func (s *Service) SetNodeState(ctx context.Context, moves Order, name string, state node.State) (wire.Evacuation, error) {
+	ctx, caller := context.WithoutCancel(ctx), moves.Caller
+	if _, err := moves.check(); err != nil {
+		return wire.Evacuation{}, err
+	}
 	m, unlisted := s.Nodes.Member(ctx, name)
 	if m.Name != name { // a swarm that has lost its leader must not keep a node's key from being revoked
 		return wire.Evacuation{}, unlisted
@@ -130,7 +134,7 @@ func (s *Service) SetNodeState(ctx context.Context, caller Caller, name string, 
 	if err != nil || state == node.Active {
 		return wire.Evacuation{}, err
 	}
-	return s.evacuate(ctx, caller, m)
+	return s.evacuate(ctx, moves, m)
 }
 
 // requireNoWriter keeps a node that is plainly alive from being given up while a compose stack there uses a provider's

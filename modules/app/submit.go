@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"time"
 
 	"gorm.io/gorm"
@@ -16,11 +15,11 @@ import (
 	"shc/modules/tenant"
 )
 
-var keyPattern = regexp.MustCompile(`^[!-~]{1,255}$`)
+var keyPattern = spec.MustForm(`^[!-~]+$`, 255)
 
 // Submit starts a deployment, which goes on whatever becomes of ctx.
 func (s *Service) Submit(ctx context.Context, o Order) (steps.Snapshot, error) {
-	within, err := parseTimeout(o.Timeout)
+	within, err := o.check()
 	if err != nil {
 		return steps.Snapshot{}, err
 	}
@@ -49,6 +48,14 @@ func (s *Service) Submit(ctx context.Context, o Order) (steps.Snapshot, error) {
 			return started, err
 		}
 	}
+}
+
+// check returns the order's timeout, if that and its idempotency key are well formed.
+func (o Order) check() (within time.Duration, _ error) {
+	if o.IdempotencyKey != "" && !keyPattern.MatchString(o.IdempotencyKey) {
+		return 0, errs.BadRequest.Newf("an idempotency key is 1 to 255 printable ASCII characters, with no space")
+	}
+	return parseTimeout(o.Timeout)
 }
 
 // With more rivals than this for the last room, an order gives up.
@@ -102,9 +109,6 @@ func (o Order) explain(err error) error {
 
 // replay finds the deployment that an earlier call with the order's key started. If there is none, it gives run the key.
 func (s *Service) replay(ctx context.Context, o Order, run *steps.Run) (_ steps.Snapshot, found bool, _ error) {
-	if !keyPattern.MatchString(o.IdempotencyKey) {
-		return steps.Snapshot{}, false, errs.BadRequest.Newf("an idempotency key is 1 to 255 printable ASCII characters, with no space")
-	}
 	asked := o
 	asked.Actor = ""
 	encoded, _ := json.Marshal(asked) // plain data always encodes

@@ -64,8 +64,8 @@ func historyRow(d wire.Deployment) []string {
 }
 
 func (s *session) deleteDeployment() *cobra.Command {
-	var w waiting
-	var name string
+	var how changing
+	var name, timeout string
 	cmd := s.command("delete ID", "Delete a deployment's record; the live one takes its stack down", func(ctx context.Context, args []string) error {
 		d, err := s.server.Deployment(ctx, args[0])
 		if err != nil {
@@ -80,14 +80,15 @@ func (s *session) deleteDeployment() *cobra.Command {
 			return errs.BadRequest.Newf("deployment %s is what stack %s runs, and that name was not given, so nothing was changed", d.ID, d.Stack).
 				Hint("to take the stack down, add --confirm %s", d.Stack)
 		}
-		started, err := s.server.TakeDown(ctx, d.ID, name)
+		s.server.IdempotencyKey = how.key
+		started, err := s.server.TakeDown(ctx, d.ID, name, timeout)
 		if err != nil {
 			return err
 		}
-		return s.conclude(ctx, w, started)
+		return s.conclude(ctx, how.waiting, started)
 	})
 	cmd.Flags().StringVar(&name, "confirm", "", "the `stack`'s name, which deleting its live deployment needs")
-	w.register(cmd)
+	how.registerUnguarded(cmd, &timeout)
 	return cmd
 }
 

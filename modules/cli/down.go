@@ -19,47 +19,52 @@ func (s *session) down() *cobra.Command {
 	var removal wire.Removal
 	var how changing
 	var yes consent
-	cmd := s.command("down", "Uninstall the stacks that deploy would deploy, and keep their data unless told otherwise", func(ctx context.Context, _ []string) error {
-		tree, err := files.readValid()
-		if err != nil {
-			return err
+	cmd := s.command("down [STACK]", "Uninstall the stacks that deploy would deploy, or the one named, and keep their data unless told otherwise", func(ctx context.Context, args []string) error {
+		if len(args) == 0 {
+			return s.uninstallDeclared(ctx, files, removal, how, yes)
+		} else if at := slices.IndexFunc(fileFlags, files.cmd.Flags().Changed); at >= 0 {
+			return misuse(files.cmd, "--%s is for stacks that are taken from their files, and cannot go with a name", fileFlags[at])
 		}
-		ordered, _ := tree.Order(nil)
-		var stacks []*outcome
-		var names []string
-		for _, stack := range slices.Backward(ordered) { // consumers go before their providers
-			stacks, names = append(stacks, &outcome{Stack: stack.Name, Folder: stack.Folder, Status: notReached}), append(names, stack.Name)
-		}
-		if err := s.requireOwn(ctx, ordered); err != nil {
-			return err
-		} else if removal.Volumes {
-			if err := s.confirm(yes, strings.Join(names, ", ")+" with their volumes, their secrets and their data in other stacks"); err != nil {
-				return err
-			}
-		}
-		s.server.IdempotencyKey, s.server.ExpectedRevision = how.key, how.expected
-		for _, o := range stacks {
-			if err == nil {
-				err = s.takeDown(ctx, how.waiting, o, removal)
-			}
-		}
-		if files.dir == "" && err != nil && stacks[0].Deployment == nil {
-			return err
-		}
-		return cmp.Or(err, s.printOutcomes(files, nil, stacks))
+		return s.uninstallStack(ctx, args[0], removal, how, yes)
 	})
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			return misuse(cmd, "shc down takes its stacks from their files").Hint("for a stack by its name, run: shc uninstall %s", args[0])
-		}
-		return checkFlags(cmd, args)
-	}
 	files.register(cmd)
 	cmd.Flags().BoolVar(&removal.Volumes, "volumes", false, "also delete each stack's volumes, its secrets and its data in other stacks")
 	cmd.Flags().BoolVar(&removal.SkipHooks, "skip-hooks", false, "do not run pre_uninstall and post_uninstall, and go on if a provider cannot disconnect a stack")
+	acceptReplace(cmd)
+	refuseFlag(cmd, "service", "down takes whole stacks; to stop one service, run: shc upgrade STACK --scale SERVICE=0")
 	yes.register(cmd)
 	how.register(cmd, &removal.Timeout)
 	return cmd
+}
+
+func (s *session) uninstallDeclared(ctx context.Context, files chosenFiles, removal wire.Removal, how changing, yes consent) error {
+	tree, err := files.readValid()
+	if err != nil {
+		return err
+	}
+	ordered, _ := tree.Order(nil)
+	var stacks []*outcome
+	var names []string
+	for _, stack := range slices.Backward(ordered) { // consumers go before their providers
+		stacks, names = append(stacks, &outcome{Stack: stack.Name, Folder: stack.Folder, Status: notReached}), append(names, stack.Name)
+	}
+	if err := s.requireOwn(ctx, ordered); err != nil {
+		return err
+	} else if removal.Volumes {
+		if err := s.confirm(yes, strings.Join(names, ", ")+" with their volumes, their secrets and their data in other stacks"); err != nil {
+			return err
+		}
+	}
+	s.server.IdempotencyKey, s.server.ExpectedRevision = how.key, how.expected
+	for _, o := range stacks {
+		if err == nil {
+			err = s.takeDown(ctx, how.waiting, o, removal)
+		}
+	}
+	if files.dir == "" && err != nil && stacks[0].Deployment == nil {
+		return err
+	}
+	return cmp.Or(err, s.printOutcomes(files, nil, stacks))
 }
 
 // requireOwn refuses a stack, or kept data, that has only its name in common with the files.

@@ -71,10 +71,11 @@ func (s *session) setFollow() *cobra.Command {
 }
 
 func (s *session) syncFollow() *cobra.Command {
-	var w waiting
+	var how changing
+	var timeout string
 	cmd := s.command("sync STACK", "Deploy what a stack follows, as it is now", func(ctx context.Context, args []string) error {
-		return s.change(ctx, changing{waiting: w}, client.SyncFollow(args[0]))
+		return s.change(ctx, how, client.SyncFollow(args[0], timeout))
 	})
-	w.register(cmd)
+	how.registerUnguarded(cmd, &timeout)
 	return cmd
 }

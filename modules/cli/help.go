@@ -32,6 +32,12 @@ func addChapter(root *cobra.Command, title string, commands ...*cobra.Command) {
 func withHelp(root *cobra.Command) *cobra.Command {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
+	commandOf(root, []string{"shc", "help"}).Args = func(_ *cobra.Command, words []string) error {
+		if cmd, rest, _ := root.Find(words); len(rest) > 0 && cmd.HasSubCommands() { // left to cobra, this would succeed
+			return unknownCommand(cmd, rest[0])
+		}
+		return nil
+	}
 	for line := range strings.Lines(examples) {
 		cmd := commandOf(root, strings.Fields(line))
 		if cmd.Example == "" && cmd.HasParent() {

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -45,7 +46,12 @@ func (s *session) root(programs []*cobra.Command) *cobra.Command {
 	addChapter(root, "The server and its nodes", append(programs, s.node(), s.dns(), s.notify())...)
 	root.AddCommand(s.mcp(), s.version())
 	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, wire.Version()
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return misuse(cmd, "%v", err) })
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if reason, found := errors.AsType[reasonedRefusal](err); found {
+			err = reason
+		}
+		return misuse(cmd, "%v", err)
+	})
 	flags := root.PersistentFlags()
 	flags.StringVar(&s.scope.Tenant, "tenant", "", "the tenant (default: SHC_TENANT, else the token's)")
 	flags.StringVar(&s.scope.Environment, "env", "", "the environment (default: SHC_ENV, else the token's, else production)")
@@ -62,15 +68,19 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 		if len(args) == 0 {
 			return nil
 		}
-		unknown := misuse(cmd, "%s has no command %q", cmd.CommandPath(), args[0])
-		if meant := guess(cmd, args[0]); meant != "" {
-			return unknown.Hint("did you mean: %s", meant)
-		}
-		return unknown
+		return unknownCommand(cmd, args[0])
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+func unknownCommand(group *cobra.Command, word string) error {
+	unknown := misuse(group, "%s has no command %q", group.CommandPath(), word)
+	if meant := guess(group, word); meant != "" {
+		return unknown.Hint("did you mean: %s", meant)
+	}
+	return unknown
 }
 
 func codeMisuse(program *cobra.Command) {
@@ -83,6 +93,16 @@ func codeMisuse(program *cobra.Command) {
 		}
 	}
 }
+
+// refuseFlag says why a flag of a like command is not one of this.
+func refuseFlag(cmd *cobra.Command, name, reason string) {
+	cmd.Flags().BoolFunc(name, "", func(string) error { return reasonedRefusal(reason) })
+	cmd.Flag(name).Hidden = true
+}
+
+type reasonedRefusal string
+
+func (r reasonedRefusal) Error() string { return string(r) }
 
 func misuse(cmd *cobra.Command, format string, args ...any) *errs.Error {
 	return errs.BadRequest.Newf(format, args...).Hint("see: %s --help", cmd.CommandPath())

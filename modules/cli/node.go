@@ -92,27 +92,29 @@ func (s *session) labelNode(ctx context.Context, args []string) error {
 	return s.sayIfDone(s.server.ChangeNode(ctx, args[0], change), "Labelled node %s.", args[0])
 }
 
-func (s *session) evacuation(verb, short string, start func(*client.Client, context.Context, string) (wire.Evacuation, error)) *cobra.Command {
-	var w waiting
+func (s *session) evacuation(verb, short string, start func(*client.Client, context.Context, string, string) (wire.Evacuation, error)) *cobra.Command {
+	var how changing
+	var timeout string
 	var yes bool
 	cmd := s.command(verb+" NODE", short, func(ctx context.Context, args []string) error {
 		if !yes && s.typing() && s.err.Terminal && verb == "remove" && s.ask("This says that node %s has stopped, and revokes its key.\nType its name to go on: ", args[0]) != args[0] {
 			return errs.BadRequest.Newf("that is not the node's name, so nothing was changed")
 		}
-		out, err := start(s.server, ctx, args[0])
+		s.server.IdempotencyKey = how.key
+		out, err := start(s.server, ctx, args[0], timeout)
 		if err != nil {
 			return err
 		}
 		var failed error
 		for _, moving := range out.Moving {
-			if w.wait {
+			if how.wait {
 				failed = cmp.Or(failed, s.seeMoved(ctx, moving.Deployment))
 			}
 		}
 		return cmp.Or(failed, s.out.print(out, describeEvacuation(out)...))
 	})
 	cmd.Long = short + ".\nOf a silent node this says that it has stopped: stacks on shared storage then start elsewhere, with its data."
-	w.register(cmd)
+	how.registerUnguarded(cmd, &timeout)
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	return cmd
 }

@@ -24,6 +24,8 @@ type chosenFiles struct {
 	cmd       *cobra.Command
 }
 
+var fileFlags = []string{"file", "dir", "stack", "only", "no-network"}
+
 func (f *chosenFiles) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	f.cmd = cmd
@@ -135,5 +137,12 @@ func (s *session) validate() *cobra.Command {
 		return project.Refusal(problems)
 	})
 	files.register(cmd)
+	cmd.Flags().StringVar(&files.Service, "service", "", "also check that the files have the service of this `name`")
+	acceptReplace(cmd)
 	return cmd
+}
+
+// acceptReplace lets a script give all four commands the same flags.
+func acceptReplace(cmd *cobra.Command) {
+	cmd.Flags().Bool("replace", false, "changes nothing here, and is for deploy")
 }

@@ -24,16 +24,7 @@ func (s *session) uninstall() *cobra.Command {
 			req := wire.UpgradeRequest{Timeout: removal.Timeout, RemoveVApps: args, SkipHooks: removal.SkipHooks}
 			return s.change(ctx, how, client.Upgrade(cmp.Or(parent, app), req))
 		}
-		if removal.Volumes && !how.dryRun {
-			if err := s.confirm(yes, "stack "+args[0]+" with its volumes, its secrets and its data in other stacks"); err != nil {
-				return err
-			}
-		}
-		err := s.change(ctx, how, client.Uninstall(args[0], removal))
-		if err == nil && how.wait && !how.dryRun && !removal.Volumes {
-			s.sayWhatWasKept(ctx, args[0])
-		}
-		return err
+		return s.uninstallStack(ctx, args[0], removal, how, yes)
 	})
 	cmd.Flags().BoolVar(&removal.Volumes, "volumes", false, "also delete the stack's volumes, its secrets and its data in other stacks")
 	cmd.Flags().StringVar(&parent, "stack", "", "the `name` of the stack to take a VApp out of (default: its parent's)")
@@ -41,6 +32,19 @@ func (s *session) uninstall() *cobra.Command {
 	yes.register(cmd)
 	how.registerPlanned(cmd, &removal.Timeout)
 	return cmd
+}
+
+func (s *session) uninstallStack(ctx context.Context, name string, removal wire.Removal, how changing, yes consent) error {
+	if removal.Volumes && !how.dryRun {
+		if err := s.confirm(yes, "stack "+name+" with its volumes, its secrets and its data in other stacks"); err != nil {
+			return err
+		}
+	}
+	err := s.change(ctx, how, client.Uninstall(name, removal))
+	if err == nil && how.wait && !how.dryRun && !removal.Volumes {
+		s.sayWhatWasKept(ctx, name)
+	}
+	return err
 }
 
 // sayWhatWasKept cannot fail the uninstall, which is done.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -35,8 +34,9 @@ func (s *session) upgrade() *cobra.Command {
 	flags.StringArrayVar(&req.RemoveVApps, "remove-vapp", nil, "take the VApp of this `name` out of the stack; repeatable")
 	flags.StringSliceVar(&req.Clear, "clear", nil, "drop the stack's earlier `hosts`, ports, scale, images, allow, nodes or segments")
 	flags.BoolVar(&req.SkipHooks, "skip-hooks", false, skipUpgradeHooks)
-	flags.Func("import", "", func(string) error { return errors.New("only an install imports data") }) // before gigabytes are uploaded
-	flags.Lookup("import").Hidden = true
+	refuseFlag(cmd, "import", "only an install imports data") // before gigabytes are uploaded
+	refuseFlag(cmd, "skip-post-install", "an upgrade has no post_install to skip; --skip-hooks leaves out its own")
+	refuseFlag(cmd, "stack", "an upgrade takes its stack's name first, with no --stack, and cannot rename it")
 	how.registerPlanned(cmd, &shared.request.Timeout)
 	return cmd
 }

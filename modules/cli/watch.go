@@ -35,12 +35,16 @@ type changing struct {
 }
 
 func (c *changing) register(cmd *cobra.Command, timeout *string) {
+	if c.registerUnguarded(cmd, timeout); cmd.Name() != "install" {
+		cmd.Flags().IntVar(&c.expected, "expected-revision", 0, "refuse unless the stack has revision `N` when its turn comes")
+	}
+}
+
+// registerUnguarded is for a command that has no revision to expect.
+func (c *changing) registerUnguarded(cmd *cobra.Command, timeout *string) {
 	c.waiting.register(cmd)
 	cmd.Flags().StringVar(timeout, "timeout", "", "fail the deployment after this `duration`, such as 10m")
 	cmd.Flags().StringVar(&c.key, "idempotency-key", "", "a repeat of the command with this `key` follows the first one's deployment, and starts none")
-	if cmd.Name() != "install" {
-		cmd.Flags().IntVar(&c.expected, "expected-revision", 0, "refuse unless the stack has revision `N` when its turn comes")
-	}
 }
 
 func (c *changing) registerPlanned(cmd *cobra.Command, timeout *string) {

@@ -32,6 +32,6 @@ func (c *Client) DeleteDeployment(ctx context.Context, id string) error {
 }
 
 // TakeDown starts the deployment that removes a stack's containers, and then the record of its live deployment.
-func (c *Client) TakeDown(ctx context.Context, live, stack string) (wire.Deployment, error) {
-	return decode[wire.Deployment](c.send(ctx, call{method: http.MethodDelete, path: path("deployments", live), query: with(nil, "confirm", stack), change: true}))
+func (c *Client) TakeDown(ctx context.Context, live, stack, timeout string) (wire.Deployment, error) {
+	return decode[wire.Deployment](c.send(ctx, call{method: http.MethodDelete, path: path("deployments", live), query: with(with(nil, "confirm", stack), "timeout", timeout), change: true}))
 }

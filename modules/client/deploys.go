@@ -50,6 +50,6 @@ func (c *Client) RemoveFollow(ctx context.Context, stack string) error {
 }
 
 // SyncFollow is the change that deploys what a stack follows.
-func SyncFollow(stack string) Change {
-	return Change{call{method: http.MethodPost, path: path("follows", stack, "sync")}}
+func SyncFollow(stack, timeout string) Change {
+	return Change{call{method: http.MethodPost, path: path("follows", stack, "sync"), query: with(nil, "timeout", timeout)}}
 }

@@ -28,10 +28,10 @@ func (c *Client) ActivateNode(ctx context.Context, name string) error {
 }
 
 // DrainNode returns once the moves have started, as RemoveNode does.
-func (c *Client) DrainNode(ctx context.Context, name string) (wire.Evacuation, error) {
-	return decode[wire.Evacuation](c.send(ctx, call{method: http.MethodPost, path: path("nodes", name, "drain")}))
+func (c *Client) DrainNode(ctx context.Context, name, timeout string) (wire.Evacuation, error) {
+	return decode[wire.Evacuation](c.send(ctx, call{method: http.MethodPost, path: path("nodes", name, "drain"), query: with(nil, "timeout", timeout), change: true}))
 }
 
-func (c *Client) RemoveNode(ctx context.Context, name string) (wire.Evacuation, error) {
-	return decode[wire.Evacuation](c.send(ctx, call{method: http.MethodDelete, path: path("nodes", name)}))
+func (c *Client) RemoveNode(ctx context.Context, name, timeout string) (wire.Evacuation, error) {
+	return decode[wire.Evacuation](c.send(ctx, call{method: http.MethodDelete, path: path("nodes", name), query: with(nil, "timeout", timeout), change: true}))
 }

@@ -50,7 +50,7 @@ func (v *visit) showNode(drained *wire.Evacuation) (*page, error) {
 }
 
 func drainNode(v *visit) (*page, error) {
-	drained, err := v.api.DrainNode(v.ctx, v.name())
+	drained, err := v.api.DrainNode(v.ctx, v.name(), "")
 	if err != nil {
 		return nil, err
 	}

@@ -66,8 +66,12 @@ func (e *examination) checkGatewayPort(ctx context.Context, flag string, at neti
 		address = at.String()
 	}
 	if holder, found := e.publisherOf(ctx, at); found {
-		if holder.Labels[spec.LabelRole] == spec.RoleGateway && (e.databaseFailed || holder.Labels[spec.LabelInstance] == e.instance) {
+		isGateway := holder.Labels[spec.LabelRole] == spec.RoleGateway
+		if isGateway && (e.databaseFailed || holder.Labels[spec.LabelInstance] == e.instance) {
 			return passed("%s %s is held by the gateway", flag, address)
+		} else if isGateway && e.instance == "" {
+			return fix("give the --data-dir and --db of that installation, or for a second one choose another address with %s", flag).
+				failed("%s %s is held by the gateway of an installation, and this database is empty", flag, address)
 		}
 		return fix("stop that container, or choose another address with %s", flag).
 			failed("%s %s is published by the container %s", flag, address, strings.TrimPrefix(holder.Names[0], "/"))

@@ -34,7 +34,8 @@ type Report struct {
 	Problems []errs.Finding `json:"problems"`
 	// Unchecked says what could not be looked at.
 	Unchecked string `json:"unchecked,omitempty"`
-	// Segments are those that it joins.
+	// Services are those that it has, and Segments those that it joins.
+	Services []string `json:"-"`
 	Segments []string `json:"-"`
 }
 
@@ -138,7 +139,7 @@ func (r *Report) loadAs(files *bundle.Bundle, app *manifest.App, in manifest.Inp
 	loaded, err := manifest.Load(files, app, in)
 	if r.add(err); err == nil {
 		r.add(policy.Admit(loaded.Stack, policy.InputOf(loaded, nil)))
-		r.Segments = loaded.Stack.Segments()
+		r.Services, r.Segments = loaded.Stack.Order(), loaded.Stack.Segments()
 	}
 }
 

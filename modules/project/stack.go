@@ -26,6 +26,8 @@ type Options struct {
 	// Stack and Chosen are for one stack alone: its name, and the shc.yaml or the compose files to read in place of the usual ones.
 	Stack  string
 	Chosen []string
+	// Service is one that the files must have.
+	Service string
 	// Only names the folders or stacks of a tree to read.
 	Only []string
 	// NamesOnly reads no more than a stack's name and its providers need.
@@ -188,7 +190,9 @@ func (s *Stack) load() {
 			report = lint.Request(s.Files, checked, s.outside(req.Env, req.Files))
 		}
 	}
-	s.add(report.Problems...)
+	if s.add(report.Problems...); report.OK && s.Service != "" && !slices.Contains(report.Services, s.Service) {
+		s.problem("", "has no service %.100q, only %s", s.Service, strings.Join(report.Services, ", "))
+	}
 	s.Grants, s.Segments = report.Grants, slices.Concat(s.Segments, report.Segments)
 }
 

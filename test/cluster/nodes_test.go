@@ -91,8 +91,11 @@ func TestAComposeStackRunsOnAnotherNode(t *testing.T) {
 	server.Install(t, expect.Upload(t, server, "free", stateless))
 	picked := expect.Stack(t, server, "free").Node
 	other := map[string]string{"w1": "w2", "w2": "w1"}[picked]
-	expect.Words(t, server.Must(t, "node", "drain", picked), "default/production/free", "Pinned to "+picked, "own disk", "--node")
+	drain := []string{"node", "drain", picked, "--idempotency-key", "once", "--timeout", "5m"}
+	server.Must(t, append(drain, "--wait=false")...)
+	expect.Words(t, server.Must(t, drain...), "default/production/free", "Pinned to "+picked, "own disk", "--node")
 	expect.Equal(t, "the node that it moved to", nodesOf(t, server, "free", "web"), other)
+	expect.Equal(t, "the deployments of an install and a drain that was repeated", server.Must(t, "deployments", "free", "--transform", "length"), "2\n")
 	expect.Refusal(t, server, "install hello --node "+picked, 4, "drained")
 
 	for _, stack := range []string{"free", "shop", "store", "site", "notes"} {

@@ -103,6 +103,7 @@ func TestHistoryAndTakingAStackDown(t *testing.T) {
 		problemOf(t, server.Call(http.MethodDelete, "/api/v1/deployments/"+live.ID+unconfirmed, nil), errs.Conflict)
 	}
 	requireWords(t, server.Run("deployments", "delete", live.ID).String(), "exit code 2", "--confirm s")
+	requireWords(t, server.Run("deployments", "delete", live.ID, "--confirm", "s", "--timeout", "soon").String(), "exit code 2", "soon")
 	requireEqual(t, "the containers", containersOf(t, server, "s"), containers)
 	requireEqual(t, "the rows that are left", len(historyOf(t, server)), 1)
 
