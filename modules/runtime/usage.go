@@ -29,13 +29,13 @@ type gauge struct {
 	last map[string]docker.Reading
 }
 
-// run publishes the stack's use until ctx ends or the stack is gone.
 // Usage yields what the stack's services use, about once a second. It ends with an error, which is StackNotFound once the stack
 // is gone. All who watch a stack share one gauge.
 func (r *Runtime) Usage(ctx context.Context, row stack.Stack) iter.Seq2[wire.Usage, error] {
 	return r.gauges.Follow(ctx, row.ID, (&gauge{Runtime: r, row: row}).run)
 }
 
+// run publishes the stack's use until ctx ends or the stack is gone.
 func (g *gauge) run(ctx context.Context, publish func(wire.Usage) int) error {
 	for {
 		began, first, pause := time.Now(), g.last == nil, usageInterval

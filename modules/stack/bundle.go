@@ -18,8 +18,11 @@ import (
 	"shc/modules/spec"
 )
 
-// How long a bundle that no revision uses is kept, for the install that it was uploaded for.
-const bundleGrace = time.Hour
+const (
+	// How long a bundle that no revision uses is kept, for the install that it was uploaded for.
+	bundleGrace = time.Hour
+	bundleFresh = 5 * time.Minute
+)
 
 // A bundle is sealed because its env files hold secrets.
 type bundleRow struct {
@@ -38,12 +41,8 @@ func bundleOwner(scope spec.Scope, digest string) string {
 
 // KeepBundle stores the bundle unless the environment has it, and returns its digest. stored runs with the insert.
 func (s *Store) KeepBundle(ctx context.Context, scope spec.Scope, actor string, b *bundle.Bundle, stored func(tx *gorm.DB, digest string) error) (string, error) {
-	digest, had := b.Digest(), false
-	err := s.db.Write(ctx, func(tx *gorm.DB) error {
-		touched := within(tx, scope).Model(&bundleRow{}).Where("digest = ?", digest).Update("stored_at", db.Now())
-		had = touched.RowsAffected > 0
-		return touched.Error
-	})
+	digest := b.Digest()
+	had, err := s.renewBundle(ctx, scope, digest)
 	if s.remember(bundleOwner(scope, digest), b); err != nil || had {
 		return digest, err
 	}
@@ -57,6 +56,25 @@ func (s *Store) KeepBundle(ctx context.Context, scope spec.Scope, actor string, 
 	})
 }
 
+// renewBundle starts a bundle's grace again, unless that has only just begun: SQLite writes the whole row for it.
+func (s *Store) renewBundle(ctx context.Context, scope spec.Scope, digest string) (found bool, _ error) {
+	var fresh int64
+	err := bundleOf(s.db.Read(ctx), scope, digest).Where("stored_at > ?", db.Now().Add(-bundleFresh)).Count(&fresh).Error
+	if err != nil || fresh > 0 {
+		return true, err
+	}
+	err = s.db.Write(ctx, func(tx *gorm.DB) error {
+		touched := bundleOf(tx, scope, digest).Update("stored_at", db.Now())
+		found = touched.RowsAffected > 0
+		return touched.Error
+	})
+	return found, err
+}
+
+func bundleOf(query *gorm.DB, scope spec.Scope, digest string) *gorm.DB {
+	return within(query, scope).Model(&bundleRow{}).Where("digest = ?", digest)
+}
+
 func errNoBundle(scope spec.Scope, digest string) error {
 	return errs.NotFound.Newf("there is no bundle %.80q in %s", digest, scope.Path()).Hint("upload it again")
 }
@@ -64,7 +82,7 @@ func errNoBundle(scope spec.Scope, digest string) error {
 // RequireBundle refuses a digest that the environment does not have, or may be about to lose.
 func (s *Store) RequireBundle(ctx context.Context, scope spec.Scope, digest string) error {
 	var count int64
-	err := within(s.db.Read(ctx), scope).Model(&bundleRow{}).Where("digest = ?", digest).Where("stored_at > ? OR NOT "+unused, db.Now().Add(-bundleGrace/2)).Count(&count).Error
+	err := bundleOf(s.db.Read(ctx), scope, digest).Where("stored_at > ? OR NOT "+unused, db.Now().Add(-bundleGrace/2)).Count(&count).Error
 	if err == nil && count == 0 {
 		return errNoBundle(scope, digest)
 	}
@@ -74,7 +92,7 @@ func (s *Store) RequireBundle(ctx context.Context, scope spec.Scope, digest stri
 // Bundle returns one of the environment's bundles.
 func (s *Store) Bundle(ctx context.Context, scope spec.Scope, digest string) (*bundle.Bundle, error) {
 	var row bundleRow
-	owner, query := bundleOwner(scope, digest), within(s.db.Read(ctx), scope).Where("digest = ?", digest)
+	owner, query := bundleOwner(scope, digest), bundleOf(s.db.Read(ctx), scope, digest)
 	files := s.recall(owner)
 	if files != nil {
 		query = query.Select("digest")
@@ -124,6 +142,6 @@ func ForgetBundles(tx *gorm.DB, scope spec.Scope) error {
 // SweepBundles deletes the bundles that no revision uses and nobody has stored lately.
 func (s *Store) SweepBundles(ctx context.Context, now time.Time) error {
 	return s.db.Write(ctx, func(tx *gorm.DB) error {
-		return tx.Where("stored_at < ?", now.Add(-bundleGrace)).Where(unused).Delete(&bundleRow{}).Error
+		return tx.Where("stored_at < ?", now.Add(-bundleGrace-bundleFresh)).Where(unused).Delete(&bundleRow{}).Error
 	})
 }
