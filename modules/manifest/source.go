@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -136,7 +135,11 @@ func (i *interpolation) substitute(n *input.Node) string {
 	}
 	text, err := template.SubstituteWithOptions(written, lookup, template.WithoutLogging)
 	if missing, ok := errors.AsType[*template.MissingRequiredError](err); ok {
-		i.fault(n, "the var %s is required: %s", missing.Variable, cmp.Or(missing.Reason, "set it with --var"))
+		reason := "set it with --var"
+		if missing.Reason != "" {
+			reason = strconv.Quote(missing.Reason)
+		}
+		i.fault(n, "the var %s is required: %s", missing.Variable, reason)
 	} else if err != nil {
 		i.fault(n, "has a ${…} that is not ${NAME}, ${NAME:-DEFAULT} or the like; write $$ for a dollar sign")
 	}

@@ -2,6 +2,7 @@ package narrate
 
 import (
 	"cmp"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -80,7 +81,11 @@ func (d Door) command(words []string) string {
 			break
 		}
 	}
-	worded := placeholder.ReplaceAllStringFunc(d.pick(Commands[name]), func(place string) string {
+	wording := Commands[name]
+	if name == "volume remove" && len(args) > 1 { // without the volume, it would advise deleting them all
+		wording = Wording{API: wording.API + "?volume=" + url.QueryEscape(args[1])}
+	}
+	worded := placeholder.ReplaceAllStringFunc(d.pick(wording), func(place string) string {
 		if at, _ := strconv.Atoi(place[1:2]); at <= len(args) {
 			return args[at-1]
 		}
@@ -89,7 +94,7 @@ func (d Door) command(words []string) string {
 	for _, word := range flags {
 		if !strings.HasPrefix(word, "--") {
 			worded += " " + word
-		} else if flag := d.pick(Flags[word]); flag != "" && d.pick(Commands[name]) != "" {
+		} else if flag := d.pick(Flags[word]); flag != "" && d.pick(wording) != "" {
 			worded += d.with + flag
 		} else {
 			return ""

@@ -22,6 +22,8 @@ func TestEachDoorHasItsOwnWords(t *testing.T) {
 		{api, "an operator allows it with: shc tenant allow acme --registry r", "an operator allows it with: shc tenant allow acme --registry r"},
 		{MCP(), "unplug it: shc upgrade shop --disconnect db", "unplug it: shc upgrade shop --disconnect db"},
 		{api, `--host "--port, or: shc stack list" is taken, as is xn--tag`, "`hosts` \"--port, or: shc stack list\" is taken, as is xn--tag"},
+		{api, "or run: shc volume remove shop ./a&b", "or use DELETE /api/v1/tenants/acme/environments/staging/volumes/shop?volume=.%2Fa%26b"},
+		{Console(), "or run: shc volume remove shop media", "or run: shc volume remove shop media"},
 		{api, "", "list the stacks with GET " + stacks},
 	} {
 		if got := c.door.Reword(errs.StackNotFound.Newf("none").Hint("%s", c.hint)).Next; got != c.want {
