@@ -153,7 +153,8 @@ func (r *Runtime) IsIdle(ctx context.Context, one *stack.Installed, volume strin
 		ofImage := strings.HasPrefix(volume, spec.AnonymousVolume(service.Name, "/"))
 		for _, number := range spec.UpTo(service.Replicas) {
 			mounted := ofImage || slices.ContainsFunc(service.Mounts, func(m spec.Mount) bool { return e.volumeOf(m.Volume, number).Name == volume })
-			if mounted && !e.isSpent(service, fates[stack.ReplicaKey{StackID: e.ID, Container: e.Current.Layout.Container(service.Name, number)}]) {
+			fate := fates[stack.ReplicaKey{StackID: e.ID, Container: e.Current.Layout.Container(service.Name, number)}]
+			if mounted && (fate == stack.HasCrashed || !e.isSpent(service, fate)) { // a server with no restart policy crashes too
 				return false, err
 			}
 		}

@@ -9,42 +9,43 @@ import (
 	"shc/modules/spec"
 )
 
-const kindRest = "service.rest"
+const kindNoteEnded = "service.note-ended"
 
-// passedOver are the replicas that a rest found ended or pruned, and that must not run again. Its JSON is a stored format.
+// passedOver has the replicas of each service that had ended or been pruned before a rest, and must not run again. Its JSON is a stored format.
 type passedOver struct {
-	Node     string `json:"node"`
-	Service  string `json:"service"`
-	Replicas []int  `json:"replicas"`
+	Node     string           `json:"node"`
+	Replicas map[string][]int `json:"replicas"`
 }
 
 // Rest stops a copy for a while. Resume ends that, and so does its undo.
-func (r *Runtime) Rest(st *spec.Stack) steps.Node { return stopAll(r.rest, st) }
-
-// doRest is not cancelled: the engine would finish the stop anyway, perhaps after the undo had found the service running.
-func (r *Runtime) doRest(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
-	ctx = steps.Uncancelled(ctx)
-	if service := t.service(o.Service); o.Only == nil && t.Spec().MayFinish(service) { // a step that names its replicas was stored by a build that chose them as it planned
-		if err := passOverEnded(ctx, s, t, service); err != nil {
-			return err
-		}
+func (r *Runtime) Rest(st *spec.Stack) steps.Node {
+	if !slices.ContainsFunc(st.Services, st.MayFinish) {
+		return stopAll(r.rest, st)
 	}
-	return r.applyToOthers(ctx, s, t, o, Stopped)
+	return steps.Sequence("stop the stack", r.noteEnded("see what has ended", steps.None{}), stopAll(r.rest, st))
 }
 
-// passOverEnded looks only once, since to a repeated step all that it has stopped would seem to have ended.
-func passOverEnded(ctx context.Context, s *steps.Step, t Target, service spec.Service) error {
-	if looked, err := s.Saved(new(passedOver)); err != nil || looked {
-		return err
-	}
-	replicas, err := t.driver.Observe(ctx, t, t.owner(spec.LabelService, service.Name))
+// doNoteEnded comes before any stop, since a service may end only because another has stopped.
+func doNoteEnded(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
+	replicas, err := t.driver.Observe(ctx, t, t.owner())
 	if err != nil {
 		return err
 	}
-	return s.Save(passedOver{t.Node, service.Name, slices.DeleteFunc(spec.UpTo(service.Replicas), func(number int) bool {
-		c := t.Current.Layout.Container(service.Name, number)
-		return slices.ContainsFunc(replicas, func(r Replica) bool { return r.container() == c && r.State != "exited" })
-	})})
+	ended := passedOver{t.Node, map[string][]int{}}
+	for _, service := range t.Spec().Services {
+		for _, number := range spec.UpTo(service.Replicas) {
+			c := t.Current.Layout.Container(service.Name, number)
+			if t.Spec().MayFinish(service) && !slices.ContainsFunc(replicas, func(r Replica) bool { return r.container() == c && r.State != "exited" }) {
+				ended.Replicas[service.Name] = append(ended.Replicas[service.Name], number)
+			}
+		}
+	}
+	return s.Save(ended)
+}
+
+// doRest is not cancelled: the engine would finish the stop anyway, perhaps after the undo had found the service running.
+func (r *Runtime) doRest(ctx context.Context, s *steps.Step, t Target, o serviceOptions) error {
+	return r.applyToOthers(steps.Uncancelled(ctx), s, t, o, Stopped)
 }
 
 // undoRest falls short if the service does not start: retrying that would lock the stack for ever.
@@ -76,10 +77,10 @@ func (r *Runtime) applyToOthers(ctx context.Context, s *steps.Step, t Target, o 
 // notPassedOver returns those of the replicas, or without any of all, that no rest of the deployment has passed over.
 func notPassedOver(s *steps.Step, t Target, service string, only []int) ([]int, error) {
 	replicas := slices.Clone(Want{Only: only}.replicas(t.service(service)))
-	rests, err := s.SavedBy[passedOver](kindRest)
+	rests, err := s.SavedBy[passedOver](kindNoteEnded)
 	for _, rest := range rests {
-		if rest.Node == t.Node && rest.Service == service {
-			replicas = slices.DeleteFunc(replicas, func(number int) bool { return slices.Contains(rest.Replicas, number) })
+		if rest.Node == t.Node {
+			replicas = slices.DeleteFunc(replicas, func(number int) bool { return slices.Contains(rest.Replicas[service], number) })
 		}
 	}
 	return replicas, err

@@ -34,7 +34,8 @@ func (r *Runtime) defineServices(engine *steps.Engine) {
 	r.resume = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.resume", Do: on(r, r.doResume), Salvage: on(r, r.saveLogs)})
 	r.wake = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.wake", Do: on(r, r.applying(Running)), Undo: on(r, r.applying(Stopped))})
 	r.stop = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.stop", Do: on(r, r.applying(Stopped))})
-	r.rest = steps.Define(engine, steps.Kind[serviceOptions]{Name: kindRest, Do: on(r, r.doRest), Undo: on(r, r.undoRest)})
+	r.rest = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.rest", Do: on(r, r.doRest), Undo: on(r, r.undoRest)})
+	r.noteEnded = steps.Define(engine, steps.Kind[steps.None]{Name: kindNoteEnded, Do: on(r, doNoteEnded)})
 	r.remove = steps.Define(engine, steps.Kind[serviceOptions]{Name: "service.remove", Do: remove})
 	r.removeLeft = steps.Define(engine, steps.Kind[steps.None]{
 		Name: "throwaway.remove",

@@ -215,3 +215,16 @@ func TestABackupThatStopsAStackRunsNoOneShotAgain(t *testing.T) {
 	world.Docker(t, "volume", "rm", scratch)
 	expect.Refusal(t, server, "backup create site --consistency stop", 0, "Left out: volume scratch")
 }
+
+func TestABackupThatStopsAStackStartsWhatEndedBecauseOfThat(t *testing.T) {
+	server := world.Serve(t)
+	// api ends as db is stopped, which is before its own turn: web keeps that waiting.
+	server.Install(t, expect.Upload(t, server, "site", expect.Files{"compose.yaml": `services:
+  db: {image: IMAGE, command: [sh, -c, "trap 'touch /data/quit; exit' TERM; testapp & wait"], expose: [8080], volumes: [data:/data]}
+  api: {image: IMAGE, command: [sh, -c, "testapp & until rm /data/quit; do sleep 0.05; done 2>/dev/null; exit 1"], expose: [8080], volumes: [data:/data]}
+  web: {image: IMAGE, command: [sh, -c, "trap 'while nc api 8080 </dev/null; do sleep 0.05; done; exit' TERM; testapp & wait"], expose: [8080], depends_on: [api]}
+volumes: {data: {}}
+`}))
+	do(t, server, "backup create site --consistency stop")
+	expect.Equal(t, "whether api runs", world.Docker(t, "inspect", "--format", "{{.State.Running}}", expect.Container(t, server, "site", "api")), "true")
+}
