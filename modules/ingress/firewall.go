@@ -43,6 +43,8 @@ type Firewall struct {
 	mu sync.Mutex
 	// found has the last findings on each node.
 	found map[string]*findings
+	// fencesSwarm says of each node whether the last rules that its firewall took fence in Swarm's tasks.
+	fencesSwarm map[string]bool
 	// workers are the addresses of the swarm's nodes that have no agent.
 	workers []netip.Addr
 }
@@ -51,7 +53,7 @@ type Firewall struct {
 func NewFirewall(nodes *node.Nodes, networks *network.Service, settings FirewallSettings, log *slog.Logger) *Firewall {
 	return &Firewall{
 		FirewallSettings: settings, nodes: nodes, networks: networks, log: log, turns: limit.NewGate(1), news: make(chan struct{}, 1),
-		found: map[string]*findings{},
+		found: map[string]*findings{}, fencesSwarm: map[string]bool{},
 	}
 }
 
@@ -128,10 +130,25 @@ func (f *Firewall) enforce(ctx context.Context, l look) error {
 	if err = host.SendRules(ctx, rules); err != nil && !errors.Is(err, control.ErrRefused) && ctx.Err() == nil {
 		err = f.run(ctx, host, rules)
 	}
-	if err == nil && l.again {
-		found.inForce[l.stackID] = began
+	if err == nil {
+		f.noteTaken(l, found, began)
 	}
 	return err
+}
+
+func (f *Firewall) noteTaken(l look, found *findings, began time.Time) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.fencesSwarm[l.node] = found.overlays; l.again {
+		found.inForce[l.stackID] = began
+	}
+}
+
+// FencesSwarm reports whether the node's firewall is known to fence in Swarm's tasks, which it goes on doing while the node is silent.
+func (f *Firewall) FencesSwarm(nodeName string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.Waived || f.fencesSwarm[nodeName]
 }
 
 func (f *Firewall) run(ctx context.Context, host node.Host, rules wire.FirewallRules) error {

@@ -49,21 +49,44 @@ func (r *Runtime) EnsureOverlay(ctx context.Context, provider *stack.Installed, 
 }
 
 // doReadySwarm comes between a stack's overlays and its first task.
-func (r *Runtime) doReadySwarm(ctx context.Context, _ *steps.Step, t Target, _ steps.None) error {
-	members, err := r.nodes.Swarm(ctx)
-	if err != nil {
-		return err
-	}
-	fenced := r.firewall.Fenced(ctx, members, true)
-	// Each member is judged by the link that it was asked over. One that has linked since is brought up to date by that.
-	for _, m := range members {
-		for _, placed := range t.Current.Layout.Services {
-			if placed.Roaming.Fenced && slices.Contains(placed.Nodes, m.Swarm.ID) && m.Host.Present && !fenced[m.Swarm.ID] && m.Host.Serves(ctx) {
-				return errs.NoFirewall.Newf("node %s cannot enforce its firewall", m.Name)
-			}
+func (r *Runtime) doReadySwarm(ctx context.Context, s *steps.Step, t Target, _ steps.None) error {
+	for {
+		silent, err := r.fenceSwarm(ctx, t)
+		if err != nil || silent == "" {
+			return err
+		} else if err := cmp.Or(s.Await(ctx, silent), s.Pause(ctx, lookGap)); err != nil {
+			return err
 		}
 	}
-	return nil
+}
+
+// fenceSwarm names a node on which Swarm would start a task, although its firewall can neither be told nor is known to fence tasks in.
+// Each member is judged by the link that it was asked over.
+func (r *Runtime) fenceSwarm(ctx context.Context, t Target) (silent string, _ error) {
+	members, err := r.nodes.Swarm(ctx)
+	if err != nil {
+		return "", err
+	}
+	fenced := r.firewall.Fenced(ctx, members, true)
+	for _, m := range members {
+		switch {
+		case fenced[m.Swarm.ID] || !t.needsFenceOn(m.Swarm.ID):
+		case m.Host.Present && m.Host.Serves(ctx):
+			return "", errs.NoFirewall.Newf("node %s cannot enforce its firewall", m.Name)
+		case m.HasAgent() && !m.Down() && !m.Host.Stopped() && !r.firewall.FencesSwarm(m.Name):
+			silent = m.Name
+		}
+	}
+	return silent, nil
+}
+
+func (t Target) needsFenceOn(swarmID string) bool {
+	for _, placed := range t.Current.Layout.Services {
+		if placed.Roaming.Fenced && slices.Contains(placed.Nodes, swarmID) {
+			return true
+		}
+	}
+	return false
 }
 
 // doSpreadImages gives the swarm's agents the images that only the server's engine has.

@@ -158,7 +158,7 @@ func (t Target) mountOf(m spec.Mount, replica int) docker.Mount {
 func reachOf(req docker.ContainerRequest) spec.Service {
 	h := req.Host
 	reach := spec.Service{
-		Name: req.Config.Labels[spec.LabelService], ExtraHosts: h.ExtraHosts, MACAddress: req.Config.MacAddress, //nolint:staticcheck // see configOf
+		Name: req.Config.Labels[spec.LabelService], DNS: h.DNS, ExtraHosts: h.ExtraHosts, MACAddress: req.Config.MacAddress, //nolint:staticcheck // see configOf
 		Logging:   spec.Logging{Driver: h.LogConfig.Type, Options: h.LogConfig.Config},
 		Resources: spec.Resources{CPUSet: h.CpusetCpus},
 		Isolation: spec.Isolation{
@@ -174,6 +174,9 @@ func reachOf(req docker.ContainerRequest) spec.Service {
 				Target: mount.Target, HostPath: mount.Source, ReadOnly: mount.ReadOnly, Propagation: string(mount.BindOptions.Propagation),
 			})
 		}
+	}
+	for _, limit := range h.Ulimits {
+		reach.Resources.Ulimits = append(reach.Resources.Ulimits, spec.Ulimit{Name: limit.Name})
 	}
 	for _, device := range h.Devices {
 		reach.Isolation.Devices = append(reach.Isolation.Devices, spec.Device{Source: device.PathOnHost, Target: device.PathInContainer})

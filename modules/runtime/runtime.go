@@ -24,6 +24,7 @@ import (
 // Firewall lets containers reach the ports that others publish.
 type Firewall interface {
 	SyncStack(ctx context.Context, node, stackID string)
+	FencesSwarm(node string) bool
 	Fenced(ctx context.Context, members []node.Member, lookAgain bool) map[string]bool
 }
 
@@ -52,7 +53,7 @@ type Runtime struct {
 	rest                                        steps.Maker[serviceOptions]
 	create, start, resume, wake, stop, remove   steps.Maker[serviceOptions]
 	await                                       steps.Maker[awaitOptions]
-	writeVars, render                           steps.Maker[steps.None]
+	writeVars, render, noteEnded                steps.Maker[steps.None]
 	removeNetworks, removeDirectory, removeLeft steps.Maker[steps.None]
 	removeVolumes                               steps.Maker[volumeRemoval]
 	fillVolume                                  steps.Maker[importOptions]
