@@ -79,11 +79,10 @@ func errNoBundle(scope spec.Scope, digest string) error {
 	return errs.NotFound.Newf("there is no bundle %.80q in %s", digest, scope.Path()).Hint("upload it again")
 }
 
-// RequireBundle refuses a digest that the environment does not have, or may be about to lose.
+// RequireBundle refuses a digest that the environment does not have. One that it has is kept as if it had just been uploaded.
 func (s *Store) RequireBundle(ctx context.Context, scope spec.Scope, digest string) error {
-	var count int64
-	err := bundleOf(s.db.Read(ctx), scope, digest).Where("stored_at > ? OR NOT "+unused, db.Now().Add(-bundleGrace/2)).Count(&count).Error
-	if err == nil && count == 0 {
+	found, err := s.renewBundle(ctx, scope, digest)
+	if err == nil && !found {
 		return errNoBundle(scope, digest)
 	}
 	return err

@@ -115,7 +115,8 @@ func TestWhatTheEngineMadeTooLateIsSweptUp(t *testing.T) {
 	gone := server.Query(t, "SELECT id FROM stacks WHERE name = 'gone'")[0]
 	server.Uninstall(t, "gone", true)
 	old, fresh := upload(t, server, "", compose("old")).Bundle, upload(t, server, "", compose("fresh")).Bundle
-	server.Query(t, "UPDATE bundles SET stored_at = '2020-01-01' WHERE digest <> '"+fresh+"'")
+	server.Query(t, "UPDATE bundles SET stored_at = '2020-01-01'")
+	world.Decode[wire.Bundle](t, server.Call(http.MethodGet, server.Scope()+"/bundles/"+fresh, nil), http.StatusOK) // so a client does not upload it again
 	want := server.Inventory(t)
 	server.Signal(syscall.SIGTERM)
 	labels := []string{"--label=shc.instance=" + server.Instance(t), "--label=shc.tenant=default", "--label=shc.environment=production", "--label=shc.stack=gone", "--label=shc.stack-id=" + gone}
