@@ -6,7 +6,7 @@ import (
 )
 
 // usualBits is the length of a stack's usual network, with its fixed addresses.
-const usualBits = 24
+const usualBits = 25
 
 // Room counts the usual networks that the pools could still give, and says whether a shared one would fit.
 func Room(pools, taken []netip.Prefix) (usual int, shared bool) {

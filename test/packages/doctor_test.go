@@ -107,6 +107,7 @@ func TestDoctorFindsEachFaultOfTheMachine(t *testing.T) {
 
 	output(t, exec.Command("ip", "route", "add", "10.99.0.0/21", "dev", "lo"))
 	doctor("--subnet-pool", "10.99.0.0/21").finds("failed subnets", "no subnet free", "--subnet-pool")
+	output(t, exec.Command("ip", "route", "add", "10.99.8.0/22", "dev", "lo"))
 	doctor("--subnet-pool", "10.99.0.0/20").finds("warning subnets", "only 8 more")
 
 	doctor("--domain", "here.test", "--advertise", "https://api.nowhere.test", "--acme", "https://acme.nowhere.test/directory").
@@ -123,7 +124,7 @@ func TestDoctorReadsAnInstallationAndLeavesItAlone(t *testing.T) {
 	server := world.Serve(t)
 	doctor := func(flags ...string) diagnosis { t.Helper(); return examine(t, doctorOf(server, flags...)) }
 	doctor().healthy().finds("ok ports", "held by the running server").finds("ok ports", "held by the gateway").finds("ok secrets", "opens the embedded store")
-	doctor("--data-dir", world.Folder(t, "second", nil)).finds("failed ports", "--listen").finds("failed ports", "the container shc-gateway-")
+	doctor("--data-dir", world.Folder(t, "second", nil)).finds("failed ports", "--listen").finds("failed ports", "the gateway of an installation", "--data-dir")
 
 	server.Signal(syscall.SIGTERM)
 	server.Query(t, "DELETE FROM goose_db_version WHERE version_id = (SELECT MAX(version_id) FROM goose_db_version)")
