@@ -73,7 +73,7 @@ func (h *handlers) guard(ctx huma.Context, next func(huma.Context)) {
 		if err != nil {
 			refusal := h.problem(err)
 			h.recordRefusal(v, refusal)
-			writeProblem(w, v.wordProblem(refusal))
+			v.wordProblem(refusal).Send(w)
 			return
 		}
 	}

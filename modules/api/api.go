@@ -69,10 +69,10 @@ func New(apps *app.Service, follows *gitpush.Service, backups *backup.Service, a
 	router := chi.NewRouter()
 	router.Use(h.logRequests, h.requireText)
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
-		writeProblem(w, h.problem(errs.NotFound.Newf("there is no %.200s", r.URL.Path).Hint("/openapi.json lists the calls")))
+		h.problem(errs.NotFound.Newf("there is no %.200s", r.URL.Path).Hint("/openapi.json lists the calls")).Send(w)
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
-		writeProblem(w, h.problem(errs.BadRequest.Newf("%.200s takes no %.20s", r.URL.Path, r.Method).Hint("/openapi.json lists the calls")))
+		h.problem(errs.BadRequest.Newf("%.200s takes no %.20s", r.URL.Path, r.Method).Hint("/openapi.json lists the calls")).Send(w)
 	})
 	router.Get("/healthz", alive)
 	router.Get("/readyz", h.ready)
@@ -139,7 +139,7 @@ func (h *handlers) ready(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write([]byte("ok\n"))
 		return
 	}
-	writeProblem(w, h.problem(errs.Unavailable.Newf("the %s does not answer", away).Hint("the operator finds out why with: shc doctor")))
+	h.problem(errs.Unavailable.Newf("the %s does not answer", away).Hint("the operator finds out why with: shc doctor")).Send(w)
 }
 
 func (h *handlers) logRequests(next http.Handler) http.Handler {
@@ -148,7 +148,7 @@ func (h *handlers) logRequests(next http.Handler) http.Handler {
 		defer func() {
 			if cause := recover(); cause != nil {
 				h.log.Error("a request panicked", "path", r.URL.Path, "panic", cause, "trace", string(debug.Stack()))
-				writeProblem(counted, h.problem(errs.Unexpected()))
+				h.problem(errs.Unexpected()).Send(counted)
 			}
 			h.countRequest(r, counted.Status(), time.Since(began))
 			level := slog.LevelInfo
@@ -166,7 +166,7 @@ func (h *handlers) requireText(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		query, _ := url.QueryUnescape(r.URL.RawQuery) // a malformed parameter is never read
 		if text := r.URL.Path + query; !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-			writeProblem(w, h.problem(errs.BadRequest.Newf("the URL holds a NUL, or is not UTF-8")))
+			h.problem(errs.BadRequest.Newf("the URL holds a NUL, or is not UTF-8")).Send(w)
 			return
 		}
 		next.ServeHTTP(w, r)

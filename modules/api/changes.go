@@ -135,7 +135,7 @@ func (h *handlers) change(method, path, id, summary string, planned bool) huma.O
 	op.DefaultStatus = http.StatusAccepted
 	op.Responses = map[string]*huma.Response{
 		"200": ended, "202": response("The deployment, which has started.", "application/json", deployment),
-		"default": response("The refusal, or with wait the deployment's error.", problemType, schemaOf[problem](h)),
+		"default": response("The refusal, or with wait the deployment's error.", wire.ProblemType, schemaOf[problem](h)),
 	}
 	return op
 }

@@ -74,8 +74,12 @@ func (h *handlers) deleteDeployment(ctx context.Context, c caller, in *deletionI
 			return &changeOutput{Status: http.StatusAccepted, Body: view}, err
 		}
 	}
-	if live, err := h.DeleteDeployment(ctx, c.Caller, run); err != nil || !live {
-		return &changeOutput{Status: http.StatusNoContent}, err
+	if repeats, err := h.RepeatsTakeDown(ctx, run, in.IdempotencyKey); err != nil {
+		return nil, err
+	} else if !repeats {
+		if live, err := h.DeleteDeployment(ctx, c.Caller, run); err != nil || !live {
+			return &changeOutput{Status: http.StatusNoContent}, err
+		}
 	}
 	if in.Confirm != run.Subject {
 		return nil, errs.Conflict.Newf("deployment %s is what stack %s runs, so deleting it removes the stack's containers", run.ID, run.Subject).

@@ -11,14 +11,12 @@ import (
 	"shc/modules/wire"
 )
 
-const problemType = wire.ProblemType
-
 // problem is the one form of every error reply.
 type problem struct{ wire.Problem }
 
 func (p *problem) Error() string             { return p.Detail }
 func (p *problem) GetStatus() int            { return p.Status }
-func (p *problem) ContentType(string) string { return problemType }
+func (p *problem) ContentType(string) string { return wire.ProblemType }
 
 func (h *handlers) coded(err error) *errs.Error {
 	instead := errs.Unexpected()
@@ -34,8 +32,6 @@ func (h *handlers) problem(err error) *problem {
 	}
 	return &problem{wire.NewProblem(h.coded(err))}
 }
-
-func writeProblem(w http.ResponseWriter, p *problem) { p.Send(w) }
 
 // refusedByHuma codes what the library refuses. It leaves out the offending values, which may be secrets.
 func refusedByHuma(status int, message string, causes ...error) huma.StatusError {

@@ -16,7 +16,7 @@ func WithoutDatabase() http.Handler {
 	router.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Retry-After", "5")
 		away := errs.Unavailable.Newf("the server has lost its database, and waits for it").Hint("stacks keep running; the server's log has the cause")
-		writeProblem(w, &problem{wire.NewProblem(away)})
+		wire.NewProblem(away).Send(w)
 	})
 	return router
 }

@@ -84,7 +84,7 @@ func (s *Service) moveOff(ctx context.Context, move Order, row stack.Stack, m no
 	}
 	move.Scope, move.Kind, move.Name, move.Moves, move.Request.SkipHooks = row.Scope, KindUpgrade, row.Name, true, true
 	if move.IdempotencyKey != "" { // each stack needs its own, of no more than a key's length
-		move.IdempotencyKey = fmt.Sprintf("%s:%x", row.Name, sha256.Sum256([]byte(m.Name+" "+move.IdempotencyKey)))
+		move.IdempotencyKey = fmt.Sprintf("%s:%x", row.Name, sha256.Sum256([]byte(move.IdempotencyKey)))
 	}
 	started, err := s.Submit(ctx, move)
 	if err != nil && !errors.Is(err, errNothingToMove) {

@@ -37,6 +37,12 @@ func (s *Service) GiveUp(ctx context.Context, caller Caller, run steps.Run) (ste
 	return s.Steps.Await(ctx, run)
 }
 
+// RepeatsTakeDown reports whether the key has started to take the run's stack down, after which the run is no longer live.
+func (s *Service) RepeatsTakeDown(ctx context.Context, run steps.Run, key string) (bool, error) {
+	earlier, _, err := steps.ByKey(s.DB.Read(ctx), run.Tenant, run.Environment, key)
+	return earlier.Kind == KindDown && earlier.SubjectID == run.SubjectID, err
+}
+
 // DeleteDeployment deletes a deployment's record, unless it is the live one.
 func (s *Service) DeleteDeployment(ctx context.Context, caller Caller, run steps.Run) (live bool, _ error) {
 	err := s.DB.Write(ctx, func(tx *gorm.DB) error {

@@ -111,8 +111,13 @@ func (s *Service) SetNodeState(ctx context.Context, moves Order, name string, st
 	if _, err := moves.check(); err != nil {
 		return wire.Evacuation{}, err
 	}
+	if moves.IdempotencyKey != "" { // only the same call repeats a move
+		moves.IdempotencyKey = strings.Join([]string{name, string(state), moves.Timeout, moves.IdempotencyKey}, " ")
+	}
 	m, unlisted := s.Nodes.Member(ctx, name)
-	if m.Name != name { // a swarm that has lost its leader must not keep a node's key from being revoked
+	if host := s.Nodes.Host(name); m.Name != name && state == node.Removed && host.State == node.Removed && moves.IdempotencyKey != "" { // a repeat
+		return s.evacuate(ctx, moves, node.Member{Name: name, Host: host})
+	} else if m.Name != name { // a swarm that has lost its leader must not keep a node's key from being revoked
 		return wire.Evacuation{}, unlisted
 	}
 	record := caller.onNodes(errs.NodeChanged, name, string(state))

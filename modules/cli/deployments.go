@@ -63,6 +63,8 @@ func historyRow(d wire.Deployment) []string {
 	return []string{d.ID, d.Stack, strings.TrimSpace(d.Kind + " " + d.Task), status, moment(d.CreatedAt), narrate.Took(&d.CreatedAt, d.FinishedAt, time.Now()), d.Actor, revision, strings.Join(images, " "), failure}
 }
 
+const deletedRecord = "Deleted the record of deployment %s."
+
 func (s *session) deleteDeployment() *cobra.Command {
 	var how changing
 	var name, timeout string
@@ -70,7 +72,7 @@ func (s *session) deleteDeployment() *cobra.Command {
 		d, err := s.server.Deployment(ctx, args[0])
 		if err != nil {
 			return err
-		} else if !d.Live {
+		} else if mayRepeat := how.key != "" && name != "" && d.Status == "succeeded"; !d.Live && !mayRepeat {
 			return s.deleteRecord(ctx, d)
 		}
 		if name == "" && s.typing() && s.err.Terminal {
@@ -82,8 +84,8 @@ func (s *session) deleteDeployment() *cobra.Command {
 		}
 		s.server.IdempotencyKey = how.key
 		started, err := s.server.TakeDown(ctx, d.ID, name, timeout)
-		if err != nil {
-			return err
+		if err != nil || started.ID == "" {
+			return s.sayIfDone(err, deletedRecord, d.ID)
 		}
 		return s.conclude(ctx, how.waiting, started)
 	})
@@ -97,7 +99,7 @@ func (s *session) deleteRecord(ctx context.Context, d wire.Deployment) error {
 	if _, gone := s.server.Deployment(ctx, d.ID); d.SilentNode != "" && gone == nil {
 		return s.sayIfDone(err, "Cancelled deployment %s. Its record stays until node %s is back to be tidied, or has been removed.", d.ID, d.SilentNode)
 	}
-	return s.sayIfDone(err, "Deleted the record of deployment %s.", d.ID)
+	return s.sayIfDone(err, deletedRecord, d.ID)
 }
 
 func (s *session) getDeployment(ctx context.Context, args []string) error {

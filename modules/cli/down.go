@@ -16,28 +16,24 @@ import (
 
 func (s *session) down() *cobra.Command {
 	files := chosenFiles{NamesOnly: true}
-	var removal wire.Removal
-	var how changing
-	var yes consent
+	var r removing
 	cmd := s.command("down [STACK]", "Uninstall the stacks that deploy would deploy, or the one named, and keep their data unless told otherwise", func(ctx context.Context, args []string) error {
 		if len(args) == 0 {
-			return s.uninstallDeclared(ctx, files, removal, how, yes)
+			return s.uninstallDeclared(ctx, files, r)
 		} else if at := slices.IndexFunc(fileFlags, files.cmd.Flags().Changed); at >= 0 {
 			return misuse(files.cmd, "--%s is for stacks that are taken from their files, and cannot go with a name", fileFlags[at])
 		}
-		return s.uninstallStack(ctx, args[0], removal, how, yes)
+		return s.uninstallStack(ctx, args[0], r)
 	})
 	files.register(cmd)
-	cmd.Flags().BoolVar(&removal.Volumes, "volumes", false, "also delete each stack's volumes, its secrets and its data in other stacks")
-	cmd.Flags().BoolVar(&removal.SkipHooks, "skip-hooks", false, "do not run pre_uninstall and post_uninstall, and go on if a provider cannot disconnect a stack")
 	acceptReplace(cmd)
 	refuseFlag(cmd, "service", "down takes whole stacks; to stop one service, run: shc upgrade STACK --scale SERVICE=0")
-	yes.register(cmd)
-	how.register(cmd, &removal.Timeout)
+	r.register(cmd)
+	r.how.register(cmd, &r.Timeout)
 	return cmd
 }
 
-func (s *session) uninstallDeclared(ctx context.Context, files chosenFiles, removal wire.Removal, how changing, yes consent) error {
+func (s *session) uninstallDeclared(ctx context.Context, files chosenFiles, r removing) error {
 	tree, err := files.readValid()
 	if err != nil {
 		return err
@@ -50,15 +46,15 @@ func (s *session) uninstallDeclared(ctx context.Context, files chosenFiles, remo
 	}
 	if err := s.requireOwn(ctx, ordered); err != nil {
 		return err
-	} else if removal.Volumes {
-		if err := s.confirm(yes, strings.Join(names, ", ")+" with their volumes, their secrets and their data in other stacks"); err != nil {
+	} else if r.Volumes {
+		if err := s.confirm(r.yes, strings.Join(names, ", ")+" with their volumes, their secrets and their data in other stacks"); err != nil {
 			return err
 		}
 	}
-	s.server.IdempotencyKey, s.server.ExpectedRevision = how.key, how.expected
+	s.server.IdempotencyKey, s.server.ExpectedRevision = r.how.key, r.how.expected
 	for _, o := range stacks {
 		if err == nil {
-			err = s.takeDown(ctx, how.waiting, o, removal)
+			err = s.takeDown(ctx, r.how.waiting, o, r.Removal)
 		}
 	}
 	if files.dir == "" && err != nil && stacks[0].Deployment == nil {

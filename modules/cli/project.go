@@ -137,7 +137,7 @@ func (s *session) validate() *cobra.Command {
 		return project.Refusal(problems)
 	})
 	files.register(cmd)
-	cmd.Flags().StringVar(&files.Service, "service", "", "also check that the files have the service of this `name`")
+	cmd.Flags().StringVar(&files.Service, "service", "", "also check that the compose files have the service of this `name`; the server does so for an app of the catalogue")
 	acceptReplace(cmd)
 	return cmd
 }

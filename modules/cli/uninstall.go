@@ -11,37 +11,46 @@ import (
 	"shc/modules/wire"
 )
 
+// removing has the choices that uninstall and down share.
+type removing struct {
+	wire.Removal
+	how changing
+	yes consent
+}
+
+func (r *removing) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&r.Volumes, "volumes", false, "also delete the stack's volumes, its secrets and its data in other stacks")
+	cmd.Flags().BoolVar(&r.SkipHooks, "skip-hooks", false, "do not run pre_uninstall and post_uninstall, and go on if a provider cannot disconnect the stack")
+	r.yes.register(cmd)
+}
+
 func (s *session) uninstall() *cobra.Command {
-	var removal wire.Removal
-	var how changing
-	var yes consent
+	var r removing
 	var parent string
 	var cmd *cobra.Command
 	cmd = s.command("uninstall STACK|PARENT/VAPP", "Remove a stack or a VApp, and keep its data unless told otherwise", func(ctx context.Context, args []string) error {
-		if app, _, isVApp := strings.Cut(args[0], "/"); (isVApp || parent != "") && removal.Volumes {
+		if app, _, isVApp := strings.Cut(args[0], "/"); (isVApp || parent != "") && r.Volumes {
 			return misuse(cmd, "a VApp's volumes are its stack's, and go only with that")
 		} else if isVApp || parent != "" {
-			req := wire.UpgradeRequest{Timeout: removal.Timeout, RemoveVApps: args, SkipHooks: removal.SkipHooks}
-			return s.change(ctx, how, client.Upgrade(cmp.Or(parent, app), req))
+			req := wire.UpgradeRequest{Timeout: r.Timeout, RemoveVApps: args, SkipHooks: r.SkipHooks}
+			return s.change(ctx, r.how, client.Upgrade(cmp.Or(parent, app), req))
 		}
-		return s.uninstallStack(ctx, args[0], removal, how, yes)
+		return s.uninstallStack(ctx, args[0], r)
 	})
-	cmd.Flags().BoolVar(&removal.Volumes, "volumes", false, "also delete the stack's volumes, its secrets and its data in other stacks")
 	cmd.Flags().StringVar(&parent, "stack", "", "the `name` of the stack to take a VApp out of (default: its parent's)")
-	cmd.Flags().BoolVar(&removal.SkipHooks, "skip-hooks", false, "do not run pre_uninstall and post_uninstall, and go on if a provider cannot disconnect the stack")
-	yes.register(cmd)
-	how.registerPlanned(cmd, &removal.Timeout)
+	r.register(cmd)
+	r.how.registerPlanned(cmd, &r.Timeout)
 	return cmd
 }
 
-func (s *session) uninstallStack(ctx context.Context, name string, removal wire.Removal, how changing, yes consent) error {
-	if removal.Volumes && !how.dryRun {
-		if err := s.confirm(yes, "stack "+name+" with its volumes, its secrets and its data in other stacks"); err != nil {
+func (s *session) uninstallStack(ctx context.Context, name string, r removing) error {
+	if r.Volumes && !r.how.dryRun {
+		if err := s.confirm(r.yes, "stack "+name+" with its volumes, its secrets and its data in other stacks"); err != nil {
 			return err
 		}
 	}
-	err := s.change(ctx, how, client.Uninstall(name, removal))
-	if err == nil && how.wait && !how.dryRun && !removal.Volumes {
+	err := s.change(ctx, r.how, client.Uninstall(name, r.Removal))
+	if err == nil && r.how.wait && !r.how.dryRun && !r.Volumes {
 		s.sayWhatWasKept(ctx, name)
 	}
 	return err

@@ -98,7 +98,7 @@ func (c *Client) send(ctx context.Context, call call) (*reply, error) {
 		defer response.Body.Close()
 		return nil, c.refusal(response)
 	}
-	return &reply{response.Body, ctx, c.URL}, nil
+	return &reply{response.Body, ctx, c.URL, response.StatusCode == http.StatusNoContent}, nil
 }
 
 func (c *Client) refusal(response *http.Response) *errs.Error {
@@ -112,8 +112,9 @@ func (c *Client) refusal(response *http.Response) *errs.Error {
 // reply is the body of an accepted call.
 type reply struct {
 	io.ReadCloser
-	ctx context.Context
-	url string
+	ctx   context.Context
+	url   string
+	empty bool
 }
 
 // broken explains why the reply could not be read to its end.

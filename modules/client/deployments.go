@@ -32,6 +32,11 @@ func (c *Client) DeleteDeployment(ctx context.Context, id string) error {
 }
 
 // TakeDown starts the deployment that removes a stack's containers, and then the record of its live deployment.
+// It returns none if that is no longer live, and only the record has gone.
 func (c *Client) TakeDown(ctx context.Context, live, stack, timeout string) (wire.Deployment, error) {
-	return decode[wire.Deployment](c.send(ctx, call{method: http.MethodDelete, path: path("deployments", live), query: with(with(nil, "confirm", stack), "timeout", timeout), change: true}))
+	answer, err := c.send(ctx, call{method: http.MethodDelete, path: path("deployments", live), query: with(with(nil, "confirm", stack), "timeout", timeout), change: true})
+	if err == nil && answer.empty {
+		return wire.Deployment{}, answer.Close()
+	}
+	return decode[wire.Deployment](answer, err)
 }

@@ -54,7 +54,8 @@ func TestBackupsAreRestoredOnAnyNode(t *testing.T) {
 	w2.Kill()
 	world.Await(t, "the node to fall silent", func() bool { return server.Node(t, "w2").Status == "silent" })
 	expect.Refusal(t, server, "backup create one", 1, "node w2 does not answer")
-	do("node remove w2 --yes")
+	do("node remove w2 --yes --idempotency-key lost")
+	do("node remove w2 --yes --idempotency-key lost")
 	do("backup restore --replace " + id)
 	expect.Equal(t, "the file after its node was lost", inside("one", "local", "cat /data/entry")+" "+volumes("one"), "old local")
 }

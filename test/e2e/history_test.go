@@ -10,6 +10,7 @@ import (
 
 	"shc/modules/platform/errs"
 	"shc/modules/wire"
+	"shc/test/expect"
 	"shc/test/world"
 )
 
@@ -98,7 +99,7 @@ func TestHistoryAndTakingAStackDown(t *testing.T) {
 
 	containers := containersOf(t, server, "s")
 	server.Must(t, "deployments", "delete", failed.ID)
-	server.Must(t, "deployments", "delete", installed.ID)
+	server.Must(t, "deployments", "delete", installed.ID, "--confirm", "s", "--idempotency-key", "unused")
 	for _, unconfirmed := range []string{"", "?confirm=other"} {
 		problemOf(t, server.Call(http.MethodDelete, "/api/v1/deployments/"+live.ID+unconfirmed, nil), errs.Conflict)
 	}
@@ -118,4 +119,20 @@ func TestHistoryAndTakingAStackDown(t *testing.T) {
 	requirePage(t, server, "shop.example.com", "/file/data/orders", "orders")
 	server.Must(t, "rollback", "s", "--to", "1") // its record is gone, and the revision is not
 	requirePage(t, server, "shop.example.com", "/env/N", "old")
+}
+
+func TestARepeatFollowsATakeDownThatHasBegun(t *testing.T) {
+	server := world.Serve(t)
+	live := server.Install(t, upload(t, server, "s", compose(`
+services:
+  web: {image: IMAGE, command: [sh, -c, "trap 'until [ -f /end ]; do sleep 0.05; done; exit' TERM; testapp & wait"], expose: [8080], stop_grace_period: 1h}
+`)))
+	container := expect.Container(t, server, "s", "web")
+	takeDown := []string{"deployments", "delete", live.ID, "--confirm", "s", "--idempotency-key", "once", "--wait=false"}
+	first := server.Must(t, takeDown...)
+	world.Await(t, "the stack to be marked down", func() bool { return stackOf(t, server, "s").Status == "down" })
+	repeated := server.Run(takeDown...).Stdout
+	world.Docker(t, "exec", "--detach", container, "touch", "/end")
+	requireEqual(t, "the deployment of the repeat", repeated, first)
+	requireEqual(t, "the take-down", server.Ended(t, strings.TrimSpace(first)).Status, "succeeded")
 }
