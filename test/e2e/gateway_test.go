@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"os/exec"
 	"syscall"
 	"testing"
 
@@ -57,6 +58,9 @@ func TestTheGatewayServesWithoutTheServer(t *testing.T) {
 	requireEqual(t, "the page", server.Fetch("hello.localhost", "/").Status, http.StatusOK)
 	world.Docker(t, "restart", gateway)
 	world.Await(t, "the restarted gateway to serve its saved routes", func() bool { return server.Fetch("hello.localhost", "/").Status == http.StatusOK })
+
+	forwarding := exec.Command("nsenter", "--net", "--target", world.Docker(t, "inspect", "--format", "{{.State.Pid}}", gateway), "cat", "/proc/sys/net/ipv4/ip_forward")
+	requireEqual(t, "whether it forwards packets between its networks", world.Run(forwarding).Stdout, "0\n")
 
 	started := world.Docker(t, "inspect", "--format", "{{.State.StartedAt}}", gateway)
 	server.Start(t)
