@@ -75,15 +75,26 @@ func (r Roller) RetireRest() steps.Node {
 	return steps.Sequence("stop the rest", r.retiring(func(m plan.Move) bool { return !m.Early && (m.Method == plan.Keep || m.Create == nil) })...)
 }
 
-// retiring takes each service before those that it depends on.
-func (r Roller) retiring(chosen func(plan.Move) bool) (nodes []steps.Node) {
-	order := r.installed.Previous.Spec.Order()
-	moves := slices.DeleteFunc(slices.Clone(r.rollout.Moves), func(m plan.Move) bool { return !chosen(m) })
-	slices.SortStableFunc(moves, func(a, b plan.Move) int { return slices.Index(order, b.Service) - slices.Index(order, a.Service) })
+// retiring takes each service before those that it depends on, and others side by side: Swarm takes seconds over each.
+func (r Roller) retiring(chosen func(plan.Move) bool) []steps.Node {
+	moves := slices.DeleteFunc(slices.Clone(r.rollout.Moves), func(m plan.Move) bool { return !chosen(m) || len(m.Retire) == 0 })
+	dependants := map[string][]string{}
 	for _, move := range moves {
-		nodes = append(nodes, r.giveUp("old "+move.Service, move.Retire, move.Early)...)
+		for _, name := range r.installed.Previous.Spec.WithDependencies(move.Service) {
+			if name != move.Service {
+				dependants[name] = append(dependants[name], move.Service)
+			}
+		}
 	}
-	return nodes
+	var nodes []steps.Node
+	for _, move := range slices.Backward(moves) {
+		stopping := r.giveUp("old "+move.Service, move.Retire, move.Early)
+		if len(moves) == 1 {
+			return stopping
+		}
+		nodes = append(nodes, inOrder("retire "+move.Service, stopping...).Named(move.Service, dependants[move.Service]...))
+	}
+	return []steps.Node{steps.Graph("old services", nodes...)}
 }
 
 func (r Roller) giveUp(what string, containers []spec.Container, hold bool) []steps.Node {

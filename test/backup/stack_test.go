@@ -228,3 +228,23 @@ volumes: {data: {}}
 	do(t, server, "backup create site --consistency stop")
 	expect.Equal(t, "whether api runs", world.Docker(t, "inspect", "--format", "{{.State.Running}}", expect.Container(t, server, "site", "api")), "true")
 }
+
+func TestARestoreStopsServicesSideBySideAndBeforeWhatTheyNeed(t *testing.T) {
+	const lingers = `{image: IMAGE, command: [sh, -c, "trap 'until [ -f /data/end ]; do sleep 0.05; done; exit' TERM; testapp & wait"], expose: [8080], volumes: [data:/data], depends_on: [db], stop_grace_period: 1m}`
+	server := world.Serve(t)
+	server.Install(t, expect.Upload(t, server, "site", expect.Files{"compose.yaml": `services:
+  db: {image: IMAGE, command: [testapp], expose: [8080], volumes: [data:/data]}
+  web: ` + lingers + `
+  worker: ` + lingers + `
+volumes: {data: {}}
+`}))
+	db := expect.Container(t, server, "site", "db")
+	id := do(t, server, "backup restore --replace --wait=false "+do(t, server, "backup create site"))
+	status := func(service string) string {
+		return world.Step(t, server.Deployment(t, id), "stop old "+service).Status
+	}
+	world.Await(t, "both to be stopping", func() bool { return status("web") == "running" && status("worker") == "running" })
+	expect.Equal(t, "the stop of their database", status("db"), "pending")
+	world.Docker(t, "exec", "--detach", db, "touch", "/data/end")
+	expect.Equal(t, "the restore", server.Ended(t, id).Status, "succeeded")
+}
