@@ -178,7 +178,12 @@ func (s *Server) OnLAN(t T) *Server {
 			_ = w.On(Program("shc"), "firewall", "--remove", "--table", "shc-"+s.Instance(t)).Run() // it may have had none
 		}
 		Await(t, "the manager's tasks to go", func() bool { return Docker(t, "ps", "-aq", "--filter", ours, "--filter", "is-task=true") == "" })
-		wipe(t, Docker, ours, "type=custom") // else the firewall would load its table again
+		wipeContainers(t, Docker, ours) // else the firewall would load its table again
+		Await(t, "Swarm to let go of the overlays, which it does a little after their last container", func() bool {
+			ids := strings.Fields(Docker(t, "network", "ls", "-q", "--filter", ours, "--filter", "scope=swarm"))
+			return len(ids) == 0 || exec.Command("docker", append([]string{"network", "rm"}, ids...)...).Run() == nil
+		})
+		wipe(t, Docker, ours, "type=custom")
 		_ = exec.Command(Program("shc"), "firewall", "--remove", "--table", "shc-"+s.Instance(t)).Run()
 		for id := range strings.FieldsSeq(Docker(t, "node", "ls", "-q")) {
 			Docker(t, "node", "update", "--availability", "active", id)

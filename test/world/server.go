@@ -162,13 +162,17 @@ func (s *Server) remove(t T) {
 
 // wipe removes what an engine has of an installation.
 func wipe(t T, docker func(T, ...string) string, ours, networks string) {
-	for id := range strings.FieldsSeq(docker(t, "ps", "-aq", "--filter", ours)) {
-		docker(t, "rm", "-fv", id)
-	}
+	wipeContainers(t, docker, ours)
 	for kind, filter := range map[string]string{"network": networks, "volume": ours} {
 		if ids := strings.Fields(docker(t, kind, "ls", "-q", "--filter", ours, "--filter", filter)); len(ids) > 0 {
 			docker(t, append([]string{kind, "rm"}, ids...)...)
 		}
+	}
+}
+
+func wipeContainers(t T, docker func(T, ...string) string, ours string) {
+	for id := range strings.FieldsSeq(docker(t, "ps", "-aq", "--filter", ours)) {
+		docker(t, "rm", "-fv", id)
 	}
 }
 
