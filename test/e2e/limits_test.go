@@ -91,8 +91,10 @@ func TestInputPastALimitIsRefusedCheaply(t *testing.T) {
 	world.OneIn(t, 3)
 	const memoryCap = 768 << 20
 	server := serveTenants(t, "--rate-limit", "0")
-	if err := unix.Prlimit(server.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil); err != nil {
-		t.Fatal(err)
+	if !world.Race { // the race detector multiplies both memory and time
+		if err := unix.Prlimit(server.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil); err != nil {
+			t.Fatal(err)
+		}
 	}
 	noisy, quiet := server.Tenant(t, "noisy"), server.Tenant(t, "quiet")
 	calls := map[string]func() world.Reply{}
@@ -108,7 +110,7 @@ func TestInputPastALimitIsRefusedCheaply(t *testing.T) {
 		before, began := processorTime(t, server), time.Now()
 		problemOf(t, call(), errs.TooLarge)
 		spent := processorTime(t, server) - before
-		if t.Logf("%s: %s, and %s of processor time", name, time.Since(began), spent); spent >= time.Second {
+		if t.Logf("%s: %s, and %s of processor time", name, time.Since(began), spent); spent >= time.Second && !world.Race {
 			t.Errorf("%s took too long", name)
 		}
 	}
