@@ -47,7 +47,7 @@ func (s *session) root(programs []*cobra.Command) *cobra.Command {
 	root.AddCommand(s.mcp(), s.version())
 	root.SilenceUsage, root.SilenceErrors, root.Version = true, true, wire.Version()
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		if reason, found := errors.AsType[reasonedRefusal](err); found {
+		if reason, found := errors.AsType[refusedFlagError](err); found {
 			err = reason
 		}
 		return misuse(cmd, "%v", err)
@@ -96,13 +96,13 @@ func codeMisuse(program *cobra.Command) {
 
 // refuseFlag says why a flag of a like command is not one of this.
 func refuseFlag(cmd *cobra.Command, name, reason string) {
-	cmd.Flags().BoolFunc(name, "", func(string) error { return reasonedRefusal(reason) })
+	cmd.Flags().BoolFunc(name, "", func(string) error { return refusedFlagError(reason) })
 	cmd.Flag(name).Hidden = true
 }
 
-type reasonedRefusal string
+type refusedFlagError string
 
-func (r reasonedRefusal) Error() string { return string(r) }
+func (r refusedFlagError) Error() string { return string(r) }
 
 func misuse(cmd *cobra.Command, format string, args ...any) *errs.Error {
 	return errs.BadRequest.Newf(format, args...).Hint("see: %s --help", cmd.CommandPath())
