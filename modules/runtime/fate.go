@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"shc/modules/node"
@@ -25,7 +26,7 @@ func (r *Runtime) NoteFates(ctx context.Context, sight *Sight, rows []stack.Stac
 	if sight.Fates, err = r.stacks.Fates(ctx, sight.Host.Name); err != nil {
 		return err
 	}
-	changed := map[stack.ReplicaKey]stack.Fate{}
+	changed := sight.finishedUnseen()
 	for _, row := range rows {
 		// A replica has one record, which a revision that may yet be undone must not take.
 		replicas := slices.DeleteFunc(slices.Clone(sight.Replicas[row.ID]), func(r Replica) bool { return r.Generation > row.Revision })
@@ -41,6 +42,23 @@ func (r *Runtime) NoteFates(ctx context.Context, sight *Sight, rows []stack.Stac
 	}
 	maps.Copy(sight.Fates, changed)
 	return r.stacks.SetFates(ctx, sight.Host.Name, changed)
+}
+
+// finishedUnseen returns the one-shots that have both finished and been removed since the last look.
+func (s *Sight) finishedUnseen() map[stack.ReplicaKey]stack.Fate {
+	finished := map[stack.ReplicaKey]stack.Fate{}
+	for key, fate := range s.Fates {
+		if fate != stack.WasRunning || slices.ContainsFunc(s.Replicas[key.StackID], func(r Replica) bool { return r.key() == key }) {
+			continue
+		}
+		if s.Host.Engine().FinishedUnasked(docker.Labels{
+			spec.LabelRole: spec.RoleService, spec.LabelStackID: key.StackID, spec.LabelService: key.Service,
+			spec.LabelReplica: strconv.Itoa(key.Replica), spec.LabelGeneration: generationLabel(key.Container),
+		}) {
+			finished[key] = stack.HasFinished
+		}
+	}
+	return finished
 }
 
 func (r Replica) key() stack.ReplicaKey {

@@ -19,6 +19,8 @@ const endingMemory = 15 * time.Minute
 type ending struct {
 	signalled, died bool
 	heard           time.Time
+	// said has a death's attributes, which are the container's labels and its exit code.
+	said map[string]string
 }
 
 // FollowEvents wakes the watchers of containers that have the labels, until ctx ends. The engine
@@ -76,7 +78,7 @@ func (c *Client) noteEnding(message events.Message) {
 	if last := c.endings[message.Actor.ID]; message.Action == events.ActionKill {
 		c.endings[message.Actor.ID] = ending{signalled: true, heard: time.Now()}
 	} else if message.Action == events.ActionDie { // a second death is another run's: an engine that starts restarts containers unheard
-		c.endings[message.Actor.ID] = ending{signalled: last.signalled && !last.died, died: true, heard: time.Now()}
+		c.endings[message.Actor.ID] = ending{signalled: last.signalled && !last.died, died: true, heard: time.Now(), said: message.Actor.Attributes}
 	}
 }
 
@@ -97,6 +99,19 @@ func (c *Client) WasSignalled(id string) bool {
 func (c *Client) EndedUnasked(id string) bool {
 	e, known := c.endingOf(id)
 	return known && !e.signalled
+}
+
+// FinishedUnasked reports whether the last container with the labels that was heard to end did so by itself, and with exit code 0.
+func (c *Client) FinishedUnasked(labels Labels) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var last ending
+	for _, e := range c.endings {
+		if labels.On(e.said) && e.heard.After(last.heard) {
+			last = e
+		}
+	}
+	return !last.signalled && last.said["exitCode"] == "0"
 }
 
 // Watch returns a channel that receives when the container may have changed.
