@@ -51,7 +51,7 @@ func TestAHealTakesOnlyWhatIsDamaged(t *testing.T) {
 	world.Docker(t, "kill", find("side"))
 	failed := awaitHeal(t, server, "works", func() { world.Docker(t, "rm", "--force", find("flaky")) })
 	expect.Words(t, failed.Error.Message, "service flaky stopped")
-	expect.Refusal(t, server, "backup create works", 5, "volume scratch") // no backup may hide the heal's failure from its retry
+	expect.Refusal(t, server, "backup create works", 0, "Left out: volume scratch") // no backup may hide the heal's failure from its retry
 	inDB("rm /data/broken")
 	world.Await(t, "a retry to succeed", func() bool {
 		last := history(t, server, "works")[0]
