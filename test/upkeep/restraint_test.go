@@ -102,8 +102,9 @@ func TestNoTenantHoldsUpAnothersHeals(t *testing.T) {
 	requireHeal(t, acme, "notes", func() { expect.Inside(t, acme, "notes", "web", "touch /tmp/go") })
 }
 
-func TestAOneShotThatEndsJustBeforeItsEngineIsNotRunAgain(t *testing.T) {
-	world.OneIn(t, 4)
+// requireNoSecondRun has a one-shot finish, and the damage follow, before the server can look.
+func requireNoSecondRun(t *testing.T, damage func(once, worker string)) {
+	t.Helper()
 	server := (&world.Server{Flags: []string{noSweeps}}).Start(t)
 	server.Install(t, expect.Upload(t, server, "late", expect.Files{"compose.yaml": `services:
   worker: {image: IMAGE, command: [sh, -c, "trap 'exit 0' TERM; sleep 1d & wait"], volumes: [data:/data]}
@@ -116,32 +117,24 @@ volumes: {data: {}}
 		whileHeld(server, func() {
 			world.Docker(t, "exec", worker, "touch", "/data/end")
 			world.Docker(t, "wait", once)
-			world.RestartEngine(t)
+			damage(once, worker)
 		})
 	})
 	expect.Equal(t, "what runs", running(t, server, "late"), "worker")
 	expect.Equal(t, "the one-shot's runs", expect.Inside(t, server, "late", "worker", "cat /data/log"), "once")
 }
 
+func TestAOneShotThatEndsJustBeforeItsEngineIsNotRunAgain(t *testing.T) {
+	world.OneIn(t, 4)
+	requireNoSecondRun(t, func(_, _ string) { world.RestartEngine(t) })
+}
+
 func TestAOneShotThatIsRemovedAsItFinishesIsSpent(t *testing.T) {
 	world.OneIn(t, 4)
-	server := (&world.Server{Flags: []string{noSweeps}}).Start(t)
-	server.Install(t, expect.Upload(t, server, "late", expect.Files{"compose.yaml": `services:
-  worker: {image: IMAGE, command: [sleep, 1d], volumes: [data:/data]}
-  once: {image: IMAGE, command: [sh, -c, "echo once >>/data/log; until test -e /data/end; do sleep 0.1; done"], volumes: [data:/data]}
-volumes: {data: {}}
-`}))
-	once, worker := expect.Container(t, server, "late", "once"), expect.Container(t, server, "late", "worker")
-	world.Await(t, "both to be seen running", func() bool { return len(server.Query(t, "SELECT state FROM last_seen WHERE state = 'running'")) == 2 })
-	requireHeal(t, server, "late", func() {
-		whileHeld(server, func() {
-			world.Docker(t, "exec", worker, "touch", "/data/end")
-			world.Docker(t, "wait", once)
-			world.Docker(t, "rm", once)
-			world.Docker(t, "rm", "--force", worker)
-		})
+	requireNoSecondRun(t, func(once, worker string) {
+		world.Docker(t, "rm", once)
+		world.Docker(t, "rm", "--force", worker)
 	})
-	expect.Equal(t, "the one-shot's runs", expect.Inside(t, server, "late", "worker", "cat /data/log"), "once")
 }
 
 func TestAOneShotThatFinishesItsSecondRunIsSpent(t *testing.T) {
